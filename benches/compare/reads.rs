@@ -1,0 +1,74 @@
+//! Bernoulli fit and predict, in reads of the same matrix.
+
+use linfa::prelude::*;
+use linfa_tally::{BernoulliNb, Element};
+use ndarray::s;
+use rand::Rng;
+
+use crate::{
+    Outcome,
+    data::{self, Table},
+    timing::{head, job, ms, race, race_alone, read},
+};
+
+/// Fits and scores one row, so that the time includes building the log tables.
+fn fit<N: Element>(table: &Table<N>) -> BernoulliNb<usize> {
+    let model = BernoulliNb::params().fit(table).expect("the table is valid");
+    model.predict(&table.records.slice(s![..1, ..]));
+    model
+}
+
+fn in_reads<N: Element + Float>(name: &str, table: &Table<N>) {
+    let (model, values) =
+        (fit(table), table.records.as_slice_memory_order().expect("the table is contiguous"));
+    let jobs = [job(|| read(values)), job(|| fit(table)), job(|| model.predict(table))];
+    let cells = [race(&jobs), race_alone(&jobs)].map(|[read, fit, predict]| {
+        format!("{} | {:.2} | {:.2}", ms(read), fit / read, predict / read)
+    });
+    println!("| {name} | {} |", cells.join(" | "));
+}
+
+fn against_plain(name: &str, plain: &Table, other: &Table) {
+    let (plain_model, model) = (fit(plain), fit(other));
+    let jobs = [
+        job(|| fit(plain)),
+        job(|| fit(other)),
+        job(|| plain_model.predict(plain)),
+        job(|| model.predict(other)),
+    ];
+    let [plain_fit, fit, plain_predict, predict] = race(&jobs);
+    println!("| {name} | {:.2} | {:.2} |", fit / plain_fit, predict / plain_predict);
+}
+
+pub fn run() -> Outcome {
+    head(&["Table", "Read, ms", "Fit", "Predict", "One thread: read, ms", "Fit", "Predict"]);
+    for (name, table) in data::workloads() {
+        in_reads(name, &table);
+        in_reads(&format!("{name}, f32"), &data::single(&table));
+    }
+    for (rows, width, classes, density) in [
+        (2_000_000, 23, 2, 0.2),
+        (1_000_000, 50, 3, 0.5),
+        (250_000, 201, 5, 0.2),
+        (50_000, 1_000, 20, 0.2),
+    ] {
+        in_reads(
+            &format!("{rows} × {width}, {classes} classes"),
+            &data::binary(rows, width, classes, density),
+        );
+    }
+    println!();
+    head(&["Times the plain case", "Fit", "Predict"]);
+    for (name, table) in data::workloads() {
+        let mut random = data::random();
+        let gaps = table.records.mapv(|value| if random.gen_bool(0.05) { f64::NAN } else { value });
+        against_plain(&format!("{name}, 5% missing"), &table, &table.clone().with_records(gaps));
+        against_plain(
+            &format!("{name}, weights"),
+            &table,
+            &table.clone().with_weights(table.targets.map(|_| random.gen_range(0.5..2.0))),
+        );
+        against_plain(&format!("{name}, column-major"), &table, &data::column_major(&table));
+    }
+    Ok(())
+}

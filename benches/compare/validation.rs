@@ -1,0 +1,85 @@
+//! Tuning and leave-one-out, beside refitting.
+
+use linfa::prelude::*;
+use linfa_tally::{
+    BernoulliNb,
+    validate::{Folds, Grid, Split},
+};
+use ndarray::{Array1, ArrayView1, Axis};
+
+use crate::{
+    Outcome, data,
+    timing::{head, job, ms, race, race_alone},
+};
+
+pub fn run() -> Outcome {
+    head(&["Work", "Ours, ms", "Baseline, ms", "Ratio", "One thread: ours, ms", "Ratio"]);
+    sweep()?;
+    leave_one_out()
+}
+
+fn sweep() -> Outcome {
+    // linfa's folds are contiguous and drop the remainder: interleave the rows, and keep 4,600.
+    let (spambase, order) =
+        (data::spambase(), (0..4600).map(|row| row % 460 * 10 + row / 460).collect::<Vec<_>>());
+    let table = Dataset::new(
+        spambase.records.select(Axis(0), &order),
+        spambase.targets.select(Axis(0), &order),
+    );
+    let ours = || {
+        Folds::new(10).split(Split::Contiguous).sweep(&BernoulliNb::params(), &Grid::new(), &table)
+    };
+    let trials = ours()?.trials().to_vec();
+    let alphas = trials.iter().filter_map(|trial| trial.setting.alpha);
+    let models: Vec<_> =
+        alphas.map(|alpha| linfa_bayes::BernoulliNb::params().alpha(alpha)).collect();
+    let accuracy = |predicted: &Array1<usize>, truth: &ArrayView1<usize>| {
+        Ok(predicted.iter().zip(truth).filter(|(predicted, truth)| predicted == truth).count()
+            as f64
+            / truth.len() as f64)
+    };
+    let theirs = || -> linfa_bayes::Result<Array1<f64>> {
+        table.clone().cross_validate_single(10, &models, accuracy)
+    };
+    if trials
+        .iter()
+        .zip(theirs()?)
+        .any(|(trial, theirs)| (trial.scores.mean_accuracy() - theirs).abs() > 1e-12)
+    {
+        return Err("linfa-bayes gives other accuracies".into());
+    }
+    let ([ours_alone], [ours], [theirs]) =
+        (race_alone(&[job(ours)]), race(&[job(ours)]), race(&[job(theirs)]));
+    println!(
+        "| Spambase, 10 folds × 13 α, against linfa-bayes | {} | {} | {:.0}× faster | {} | {:.0}× faster |",
+        ms(ours),
+        ms(theirs),
+        theirs / ours,
+        ms(ours_alone),
+        theirs / ours_alone
+    );
+    Ok(())
+}
+
+fn leave_one_out() -> Outcome {
+    let (table, params) = (data::tall(1_000_000), BernoulliNb::params());
+    let jobs = [
+        job(|| Folds::leave_one_out().cross_validate(&params, &table).expect("the table is valid")),
+        job(|| {
+            params
+                .fit(&table)
+                .and_then(|model| model.predict_proba(&table.records))
+                .expect("the table is valid")
+        }),
+    ];
+    let ([ours, baseline], [alone, baseline_alone]) = (race(&jobs), race_alone(&jobs));
+    println!(
+        "| Tall, leave-one-out, against one fit and `predict_proba` | {} | {} | {:.1}× the cost | {} | {:.1}× the cost |",
+        ms(ours),
+        ms(baseline),
+        ours / baseline,
+        ms(alone),
+        alone / baseline_alone
+    );
+    Ok(())
+}

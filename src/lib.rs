@@ -1,0 +1,88 @@
+//! Naive Bayes for [linfa]: six families, missing values, sparse rows and text, with
+//! cross-validation and tuning for about the price of one fit.
+//!
+//! ```
+//! use linfa::prelude::*;
+//! use linfa_tally::{BernoulliNb, ndarray::array};
+//!
+//! // Does the message hold "free", "meeting"? NaN is a missing value.
+//! let mail = array![[1.0, 0.0], [1.0, f64::NAN], [0.0, 1.0], [0.0, 1.0]];
+//! let train = Dataset::new(mail, array!["spam", "spam", "ham", "ham"]);
+//!
+//! let model = BernoulliNb::params().alpha(1.0).fit(&train)?;
+//! assert_eq!(model.predict(&array![[1.0, 0.0]]), array!["spam"]);
+//! assert!(model.predict_proba(&array![[1.0, 0.0]])?[(0, 1)] > 0.88);
+//! # Ok::<(), linfa_tally::NaiveBayesError>(())
+//! ```
+//!
+//! | Model | For |
+//! |---|---|
+//! | [`BernoulliNb`] | features that are present or absent |
+//! | [`MultinomialNb`], [`ComplementNb`] | counts, such as those of words |
+//! | [`GaussianNb`] | measurements |
+//! | [`CategoricalNb`] | category codes |
+//! | [`MixedNb`] | a table with columns of several kinds |
+//!
+//! All are [`NaiveBayes`], where their methods are documented. Their parameters are [`Params`].
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `serde` | serialisation of models, parameters and results |
+//! | `io` | `input` and `classifier`: users' files and the model file. It turns on `serde` |
+//! | `plot` | `report`: SVG figures |
+//! | `cli` (default) | the `tally` command, and all of the above |
+
+mod error;
+mod family;
+mod math;
+mod model;
+mod rows;
+mod tally;
+pub mod text;
+pub mod validate;
+
+pub use error::{NaiveBayesError, Result};
+pub use family::{Bernoulli, Categorical, Complement, Family, Gaussian, Mixed, Multinomial};
+pub use linfa;
+pub use model::{
+    Contribution, Cutoff, EnsembleParams, Explanation, LogOdds, NaiveBayes, Params, Priors,
+    Probability, RowScorer, ValidParams,
+};
+pub use ndarray;
+pub use rows::{Element, Rows, SelectRows, SparseRows};
+pub use sprs;
+pub use tally::Label;
+
+/// Naive Bayes for features that are present or absent. A value above the threshold is present,
+/// and absent features count in the score too.
+pub type BernoulliNb<L> = NaiveBayes<Bernoulli, L>;
+
+/// Naive Bayes for counts, which may be fractions (as TF-IDF gives) but not negative.
+pub type MultinomialNb<L> = NaiveBayes<Multinomial, L>;
+
+/// Naive Bayes for counts that judges each class by the rows of all others, which suits classes
+/// of very different sizes. Its priors are uniform by default.
+pub type ComplementNb<L> = NaiveBayes<Complement, L>;
+
+/// Naive Bayes for measurements that are normally distributed within each class.
+pub type GaussianNb<L> = NaiveBayes<Gaussian, L>;
+
+/// Naive Bayes for category codes. Any finite number is a code, and an unseen one is left out.
+pub type CategoricalNb<L> = NaiveBayes<Categorical, L>;
+
+/// Naive Bayes with a family for each column, or each bag of columns. The prior counts once.
+///
+/// ```
+/// use linfa::prelude::*;
+/// use linfa_tally::{MixedNb, ndarray::array};
+///
+/// // An island's code, then a bill length. Columns that are not named are Gaussian.
+/// let birds = array![[0.0, 39.1], [1.0, 40.3], [2.0, 47.5], [f64::NAN, 49.0]];
+/// let train = Dataset::new(birds, array!["Adelie", "Adelie", "Gentoo", "Gentoo"]);
+/// let model = MixedNb::params().categorical([0]).fit(&train)?;
+/// assert_eq!(model.predict(&array![[2.0, f64::NAN]]), array!["Gentoo"]);
+/// # Ok::<(), linfa_tally::NaiveBayesError>(())
+/// ```
+pub type MixedNb<L> = NaiveBayes<Mixed, L>;

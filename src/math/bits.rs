@@ -1,0 +1,196 @@
+//! A block of numbers reduced to one bit a cell: above a threshold, or not.
+
+use fearless_simd::{SimdFloatElement, prelude::*};
+use ndarray::{ArrayView2, NdFloat};
+
+/// Rows of bits, each starting `stride` bits after the one before.
+#[derive(Clone, Debug, Default)]
+pub struct BitRows {
+    words: Vec<u64>,
+    stride: usize,
+}
+
+impl BitRows {
+    fn reset(&mut self, rows: usize, stride: usize) {
+        self.stride = stride;
+        self.words.clear();
+        // The spare word lets `word` read past the last row without a branch.
+        self.words.resize((rows * stride).div_ceil(64) + 1, 0);
+    }
+
+    /// Columns `64 · index` onwards of a row. Bits past the last column are arbitrary.
+    #[inline(always)]
+    pub fn word(&self, row: usize, index: usize) -> u64 {
+        let start = row * self.stride;
+        let at = start / 64 + index;
+        let pair = &self.words[at..at + 2];
+        ((u128::from(pair[1]) << 64 | u128::from(pair[0])) >> (start % 64)) as u64
+    }
+}
+
+/// What one pass over a block found.
+#[derive(Clone, Debug, Default)]
+pub struct Bits {
+    pub above: BitRows,
+    pub missing: BitRows,
+    pub any_missing: bool,
+    /// Whether there is an infinity or, in a binary block, anything but 0, 1 and NaN.
+    pub any_invalid: bool,
+}
+
+/// How cells become bits.
+#[derive(Clone, Copy)]
+pub struct Cut<T> {
+    pub threshold: T,
+    /// Whether only 0 and 1 are valid.
+    pub binary: bool,
+}
+
+pub trait Real: SimdFloatElement + NdFloat {}
+impl Real for f32 {}
+impl Real for f64 {}
+
+impl Bits {
+    fn reset(&mut self, rows: usize, stride: usize) {
+        self.above.reset(rows, stride);
+        self.missing.reset(rows, stride);
+        (self.any_missing, self.any_invalid) = (false, false);
+    }
+
+    /// Reads a block in any layout.
+    pub fn read<T: Real>(&mut self, block: ArrayView2<T>, cut: Cut<T>) {
+        let (rows, width) = block.dim();
+        if let Some(values) = block.as_slice() {
+            self.reset(rows, width);
+            vectorized!(simd => self.read_run(simd, values, 0, cut));
+            return;
+        }
+        let words = width.div_ceil(64);
+        self.reset(rows, 64 * words);
+        if block.strides()[0] == 1 && rows >= 8 {
+            vectorized!(_ => self.read_columns(block, cut));
+            return;
+        }
+        for (index, row) in block.rows().into_iter().enumerate() {
+            if let Some(values) = row.as_slice() {
+                vectorized!(simd => self.read_run(simd, values, index * words, cut));
+                continue;
+            }
+            for (word, piece) in row.axis_chunks_iter(ndarray::Axis(0), 64).enumerate() {
+                let mut values = [T::zero(); 64];
+                values.iter_mut().zip(piece).for_each(|(slot, &value)| *slot = value);
+                vectorized!(simd => self.read_word(simd, &values, index * words + word, cut));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn read_run<S: Simd, T: Real>(
+        &mut self,
+        simd: S,
+        values: &[T],
+        first_word: usize,
+        cut: Cut<T>,
+    ) {
+        let (whole, rest) = values.as_chunks::<64>();
+        for (index, values) in whole.iter().enumerate() {
+            self.read_word(simd, values, first_word + index, cut);
+        }
+        if !rest.is_empty() {
+            let mut values = [T::zero(); 64];
+            values[..rest.len()].copy_from_slice(rest);
+            self.read_word(simd, &values, first_word + whole.len(), cut);
+        }
+    }
+
+    #[inline(always)]
+    fn read_word<S: Simd, T: Real>(&mut self, simd: S, values: &[T; 64], word: usize, cut: Cut<T>) {
+        let lanes = T::Native::<S>::LEN;
+        let splat = |value: T| T::Native::<S>::splat(simd, value);
+        let load = |at: usize| T::Native::<S>::from_slice(simd, &values[at * lanes..][..lanes]);
+        let (zero, threshold) = (splat(T::zero()), splat(cut.threshold));
+        let (mut above, mut not_finite) = (0, zero.to_bits());
+        for at in 0..64 / lanes {
+            let value = load(at);
+            above |= value.simd_gt(threshold).to_bitmask() << (at * lanes);
+            // x − x has no bit set, unless x is NaN or infinite.
+            #[expect(clippy::eq_op)]
+            let difference = value - value;
+            not_finite |= difference.to_bits();
+        }
+        self.above.words[word] = above;
+        if !cut.binary && T::Native::<S>::from_bits(not_finite).simd_eq(zero).all_true() {
+            return;
+        }
+        let (mut missing, mut invalid) = (0, zero.is_nan());
+        for at in 0..64 / lanes {
+            let value = load(at);
+            missing |= value.is_nan().to_bitmask() << (at * lanes);
+            invalid |= if cut.binary {
+                !(value.is_nan() | value.simd_eq(zero) | value.simd_eq(splat(T::one())))
+            } else {
+                value.is_infinite()
+            };
+        }
+        self.missing.words[word] = missing;
+        self.any_missing |= missing != 0;
+        self.any_invalid |= invalid.any_true();
+    }
+
+    /// Reads down eight columns at a time, which keeps as many streams from memory going.
+    #[inline(always)]
+    fn read_columns<T: Real>(&mut self, block: ArrayView2<T>, cut: Cut<T>) {
+        let (rows, width) = block.dim();
+        let words = width.div_ceil(64);
+        let (mut above, mut missing) = (vec![0; rows], vec![0; rows]);
+        for word in 0..words {
+            above.fill(0);
+            missing.fill(0);
+            for first in (64 * word..width.min(64 * word + 64)).step_by(8) {
+                let columns: [&[T]; 8] = std::array::from_fn(|offset| {
+                    let column =
+                        block.index_axis_move(ndarray::Axis(1), (first + offset).min(width - 1));
+                    &column.to_slice().expect("the stride down a column is 1")[..rows]
+                });
+                let is_odd = |value: T| !value.is_finite();
+                if mark(columns, first % 64, &mut above, |value| value > cut.threshold, is_odd)
+                    || cut.binary
+                {
+                    let is_invalid = |value: T| {
+                        let is_other = !value.is_nan() & (value != T::zero()) & (value != T::one());
+                        value.is_infinite() | (cut.binary & is_other)
+                    };
+                    self.any_invalid |=
+                        mark(columns, first % 64, &mut missing, T::is_nan, is_invalid);
+                }
+            }
+            for row in 0..rows {
+                self.above.words[row * words + word] = above[row];
+                self.missing.words[row * words + word] = missing[row];
+                self.any_missing |= missing[row] != 0;
+            }
+        }
+    }
+}
+
+/// Sets eight bits of each word, from `shift` on, by `test`. Says whether `alarm` held anywhere.
+#[inline(always)]
+fn mark<T: Real>(
+    columns: [&[T]; 8],
+    shift: usize,
+    words: &mut [u64],
+    test: impl Fn(T) -> bool,
+    alarm: impl Fn(T) -> bool,
+) -> bool {
+    let columns = columns.map(|column| &column[..words.len()]);
+    let mut any = 0;
+    for (row, word) in words.iter_mut().enumerate() {
+        let mut byte = 0;
+        for (bit, column) in columns.iter().enumerate() {
+            byte |= u64::from(test(column[row])) << bit;
+            any |= u64::from(alarm(column[row]));
+        }
+        *word |= byte << shift;
+    }
+    any != 0
+}

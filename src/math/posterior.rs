@@ -1,0 +1,104 @@
+//! From one row of scores to a winner or to probabilities.
+
+use super::term::Lanes;
+
+/// Scores this close are equal: the same terms added in another order differ by as much.
+#[inline(always)]
+pub fn rounding(score: f64) -> f64 {
+    64.0 * f64::EPSILON * (score.abs() + 16.0)
+}
+
+/// Adds the priors, and rules out every class with more zero factors than another.
+#[inline(always)]
+pub fn weigh<'a>(lanes: Lanes, row: &'a mut [f64], log_priors: &[f64]) -> &'a mut [f64] {
+    let (scores, zeros) = row.split_at_mut(lanes.classes);
+    for (score, prior) in scores.iter_mut().zip(log_priors) {
+        *score += prior;
+    }
+    if lanes.has_zeros {
+        let possible = scores.iter().zip(&*zeros).filter(|(score, _)| score.is_finite());
+        let fewest = possible.fold(f64::INFINITY, |fewest, (_, &zeros)| fewest.min(zeros));
+        for (score, &zeros) in scores.iter_mut().zip(&*zeros) {
+            if zeros > fewest + rounding(fewest) {
+                *score = f64::NEG_INFINITY;
+            }
+        }
+    }
+    scores
+}
+
+#[inline(always)]
+fn maximum(scores: &[f64]) -> f64 {
+    scores.iter().fold(f64::NEG_INFINITY, |best, &score| if score > best { score } else { best })
+}
+
+/// The first of the best scores.
+#[inline(always)]
+pub fn winner(scores: &[f64]) -> usize {
+    let best = maximum(scores);
+    let tied = best - rounding(best);
+    // Backwards and to the end, because a branch on the data would be mispredicted.
+    let classes = scores.iter().enumerate().rev();
+    classes.fold(0, |winner, (class, &score)| {
+        std::hint::select_unpredictable(score >= tied, class, winner)
+    })
+}
+
+/// Shifts the best score to 0, along with those that tie with it.
+#[inline(always)]
+fn shift(scores: &mut [f64]) {
+    let best = maximum(scores);
+    let tied = best - rounding(best);
+    for score in scores {
+        *score = if *score >= tied { 0.0 } else { *score - best };
+    }
+}
+
+/// Turns scores into probabilities.
+#[inline(always)]
+pub fn normalize(scores: &mut [f64]) {
+    shift(scores);
+    if let [first, second] = scores {
+        // One of the two is 0, so one exponential serves both.
+        let odds = (*first + *second).exp();
+        let (small, large) = (odds / (1.0 + odds), 1.0 / (1.0 + odds));
+        (*first, *second) =
+            std::hint::select_unpredictable(*first == 0.0, (large, small), (small, large));
+        return;
+    }
+    scores.iter_mut().for_each(|score| *score = score.exp());
+    let total: f64 = scores.iter().sum();
+    scores.iter_mut().for_each(|score| *score /= total);
+}
+
+/// Turns scores into logarithms of probabilities.
+#[inline(always)]
+pub fn log_normalize(scores: &mut [f64]) {
+    shift(scores);
+    let log_total = if let [first, second] = scores {
+        (*first + *second).exp().ln_1p()
+    } else {
+        let best = winner(scores);
+        others(scores, best).map(f64::exp).sum::<f64>().ln_1p()
+    };
+    scores.iter_mut().for_each(|score| *score -= log_total);
+}
+
+fn others(scores: &[f64], class: usize) -> impl Iterator<Item = f64> + Clone {
+    scores[..class].iter().chain(&scores[class + 1..]).copied()
+}
+
+/// ln Σ exp(score)
+pub fn log_sum_exp(scores: impl Iterator<Item = f64> + Clone) -> f64 {
+    let best = scores.clone().fold(f64::NEG_INFINITY, f64::max);
+    if best.is_infinite() {
+        return best;
+    }
+    best + scores.map(|score| (score - best).exp()).sum::<f64>().ln()
+}
+
+/// The log-odds of one class against all others, which keeps its precision where the
+/// probability has rounded to 0 or 1.
+pub fn log_odds(log_probabilities: &[f64], class: usize) -> f64 {
+    log_probabilities[class] - log_sum_exp(others(log_probabilities, class))
+}

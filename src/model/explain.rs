@@ -1,0 +1,164 @@
+//! Why a row got its class, and what a model looks for.
+
+use super::NaiveBayes;
+use crate::{
+    error::{Error, Result, expect_index, expect_width},
+    family::{Family, find_invalid},
+    math::{
+        posterior::{log_sum_exp, rounding},
+        term::Term,
+    },
+    rows::Rows,
+    tally::Label,
+};
+
+/// The log-odds of one class against another for one row, split into shares that add up.
+///
+/// With α = 0, a feature that rules a class out has an infinite share. If both classes are ruled
+/// out equally often, the shares are the finite ones of the limit α → 0.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Explanation<L> {
+    /// The class that positive shares speak for.
+    pub class: L,
+    /// The class that negative shares speak for.
+    pub against: L,
+    /// The share of the priors.
+    pub prior: f64,
+    /// The share of every feature, in the order of the columns. Absent words have one too.
+    pub features: Vec<Contribution>,
+    /// ln P(class | row) − ln P(against | row): the sum of all shares.
+    pub total: f64,
+}
+
+/// What one value of one feature adds to the log-odds: a share of an [`Explanation`], or one of the
+/// [`top_features`](NaiveBayes::top_features).
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Contribution {
+    /// The index of the feature.
+    pub column: usize,
+    /// Its name, or `feature 3` if the training data had no names.
+    pub name: String,
+    /// Its value.
+    pub value: f64,
+    /// Its share: 0 if it was left out.
+    pub log_odds: f64,
+}
+
+impl<L> Explanation<L> {
+    /// The `count` largest shares of either sign, largest first. Shares of 0 are not listed.
+    pub fn strongest(&self, count: usize) -> Vec<&Contribution> {
+        let mut shares: Vec<&Contribution> =
+            self.features.iter().filter(|share| share.log_odds != 0.0).collect();
+        shares.sort_by(|a, b| b.log_odds.abs().total_cmp(&a.log_odds.abs()));
+        shares.truncate(count);
+        shares
+    }
+}
+
+impl<F: Family, L: Label> NaiveBayes<F, L> {
+    pub(crate) fn contribution(&self, column: usize, value: f64, log_odds: f64) -> Contribution {
+        let name = self.names.get(column).cloned().unwrap_or_else(|| format!("feature {column}"));
+        Contribution { column, name, value, log_odds }
+    }
+
+    /// The share of the priors, and the value and share of each column.
+    pub(crate) fn shares(
+        &self,
+        records: impl Rows,
+        row: usize,
+        pair: [usize; 2],
+    ) -> Result<(f64, Vec<(f64, f64)>)> {
+        expect_width(self.n_features(), records.nfeatures())?;
+        expect_index("row", row, records.nsamples())?;
+        let matrix = records.matrix().slice(row..row + 1);
+        find_invalid(&self.params.family, matrix, &|_| Some(row))?;
+        let prior = if pair[0] == pair[1] {
+            0.0
+        } else {
+            self.log_priors[pair[0]] - self.log_priors[pair[1]]
+        };
+        if prior.is_nan() {
+            return Err(Error::parameter(
+                "classes",
+                "two with a prior of 0",
+                "one that is possible",
+            ));
+        }
+        let mut buffer = Vec::new();
+        let (scorer, values) = (self.scorer(), matrix.dense(&mut buffer));
+        let difference = |(column, &value): (usize, &f64)| {
+            let [ours, theirs] =
+                pair.map(|class| scorer.term(class, column, value, matrix.precision));
+            ours - theirs
+        };
+        let terms: Vec<Term> = values.iter().enumerate().map(difference).collect();
+        // Only the zero factors on the side that has more of them decide anything.
+        let excess: f64 = terms.iter().map(|term| term.zeros).sum();
+        let decides = |term: &Term| {
+            prior.is_finite() && excess.abs() > rounding(0.0) && term.zeros * excess > 0.0
+        };
+        let share = |term: &Term| if decides(term) { term.limit() } else { term.log + 0.0 };
+        Ok((prior, values.iter().copied().zip(terms.iter().map(share)).collect()))
+    }
+
+    /// Splits the log-odds of `class` against another class, for row `row` of `records`.
+    pub fn explain(
+        &self,
+        records: impl Rows,
+        row: usize,
+        class: &L,
+        against: &L,
+    ) -> Result<Explanation<L>> {
+        let (prior, shares) =
+            self.shares(records, row, [self.class_index(class)?, self.class_index(against)?])?;
+        let total = prior + shares.iter().map(|(_, share)| share).sum::<f64>();
+        let features = shares
+            .into_iter()
+            .enumerate()
+            .map(|(column, (value, share))| self.contribution(column, value, share));
+        Ok(Explanation {
+            class: class.clone(),
+            against: against.clone(),
+            prior,
+            features: features.collect(),
+            total,
+        })
+    }
+
+    /// Up to `count` feature values that speak most for a class, strongest first.
+    ///
+    /// The strength is the log-likelihood ratio of the value, between the class and the other
+    /// classes mixed by their weight. The values tried are presence, one occurrence of a word,
+    /// each category, and the class's own mean of a Gaussian feature.
+    pub fn top_features(&self, class: &L, count: usize) -> Result<Vec<Contribution>> {
+        let (class, scorer, weights) =
+            (self.class_index(class)?, self.scorer(), self.class_weights());
+        let others = || (0..weights.len()).filter(|&other| other != class);
+        let log_weight = others().map(|other| weights[other]).sum::<f64>().ln();
+        let mut clues = Vec::new();
+        for column in 0..self.n_features() {
+            for value in scorer.telling_values(class, column) {
+                let term = |class| {
+                    scorer.term(class, column, value, crate::rows::Precision::Double).limit()
+                };
+                let rest = log_sum_exp(
+                    others().map(|other| weights[other].ln() - log_weight + term(other)),
+                );
+                let strength = term(class) - rest;
+                if weights.len() > 1 && strength > rounding(0.0) {
+                    clues.push((column, value, strength));
+                }
+            }
+        }
+        clues.sort_by(|a, b| b.2.total_cmp(&a.2));
+        Ok(clues
+            .into_iter()
+            .take(count)
+            .map(|(column, value, strength)| self.contribution(column, value, strength))
+            .collect())
+    }
+}

@@ -1,0 +1,256 @@
+//! The borrowed view that every kernel reads, so that kernels are compiled once.
+
+use std::ops::Range;
+
+use ndarray::{ArrayView2, Axis, Slice};
+
+use super::sealed::Element;
+use crate::math::vectorized;
+
+/// Cells in a tile of converted values: small enough for the second-level cache.
+const TILE_CELLS: usize = 1 << 14;
+
+#[derive(Clone, Copy)]
+pub enum Values<'a> {
+    Double(&'a [f64]),
+    Single(&'a [f32]),
+    Count(&'a [usize]),
+}
+
+/// Compressed sparse rows. `columns` and `values` begin at entry `starts[0]`.
+#[derive(Clone, Copy)]
+pub struct Csr<'a> {
+    pub starts: &'a [usize],
+    pub columns: &'a [usize],
+    pub values: Values<'a>,
+    pub width: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Storage<'a> {
+    Double(ArrayView2<'a, f64>),
+    Single(ArrayView2<'a, f32>),
+    Count(ArrayView2<'a, usize>),
+    Sparse(Csr<'a>),
+}
+
+/// The type that the caller's values had, which a copy to `f64` remembers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Precision {
+    Single,
+    Double,
+}
+
+impl Precision {
+    /// Rounds a threshold as the values were, so that `0.1_f32` is not above `0.1`.
+    pub fn round(self, threshold: f64) -> f64 {
+        match self {
+            Self::Single => f64::from(threshold as f32),
+            Self::Double => threshold,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Matrix<'a> {
+    pub storage: Storage<'a>,
+    pub precision: Precision,
+}
+
+macro_rules! with_storage {
+    ($matrix:expr, $view:ident => $dense:expr, $csr:ident => $sparse:expr) => {
+        match $matrix.storage {
+            Storage::Double($view) => $dense,
+            Storage::Single($view) => $dense,
+            Storage::Count($view) => $dense,
+            Storage::Sparse($csr) => $sparse,
+        }
+    };
+}
+pub(super) use with_storage;
+
+macro_rules! with_values {
+    ($values:expr, $slice:ident => $body:expr) => {
+        match $values {
+            Values::Double($slice) => $body,
+            Values::Single($slice) => $body,
+            Values::Count($slice) => $body,
+        }
+    };
+}
+
+impl<'a> Csr<'a> {
+    #[inline]
+    pub fn entries(&self, rows: Range<usize>) -> Range<usize> {
+        self.starts[rows.start] - self.starts[0]..self.starts[rows.end] - self.starts[0]
+    }
+
+    /// The values as `f64`, copied to `buffer` only if they have another type.
+    pub fn doubles<'b>(&self, buffer: &'b mut Vec<f64>) -> &'b [f64]
+    where
+        'a: 'b,
+    {
+        if let Values::Double(values) = self.values {
+            return values;
+        }
+        self.map_values(buffer, |value| value)
+    }
+
+    /// Writes `map(value)` for every stored value to `buffer`.
+    pub fn map_values<'b>(&self, buffer: &'b mut Vec<f64>, map: impl Fn(f64) -> f64) -> &'b [f64] {
+        buffer.clear();
+        with_values!(self.values, values => buffer.extend(values.iter().map(|value| map(value.widen()))));
+        buffer
+    }
+}
+
+impl<'a> Matrix<'a> {
+    pub fn new(storage: Storage<'a>) -> Self {
+        let is_single = matches!(
+            storage,
+            Storage::Single(_) | Storage::Sparse(Csr { values: Values::Single(_), .. })
+        );
+        Self { storage, precision: if is_single { Precision::Single } else { Precision::Double } }
+    }
+
+    pub fn rows(&self) -> usize {
+        with_storage!(self, view => view.nrows(), csr => csr.starts.len() - 1)
+    }
+
+    pub fn width(&self) -> usize {
+        with_storage!(self, view => view.ncols(), csr => csr.width)
+    }
+
+    /// Stored values, plus one a row: a measure of the work in a pass.
+    pub fn cells(&self) -> usize {
+        self.rows() + with_storage!(self, view => view.len(), csr => csr.columns.len())
+    }
+
+    pub fn sparse(&self) -> Option<Csr<'a>> {
+        match self.storage {
+            Storage::Sparse(csr) => Some(csr),
+            _ => None,
+        }
+    }
+
+    pub fn is_column_major(&self) -> bool {
+        with_storage!(self, view => view.strides()[0] == 1 && view.ncols() > 1, _csr => false)
+    }
+
+    pub fn slice(&self, rows: Range<usize>) -> Self {
+        let storage = with_storage!(
+            self,
+            view => {
+                let mut view = view;
+                view.slice_axis_inplace(Axis(0), Slice::from(rows));
+                Element::dense(view)
+            },
+            csr => {
+                let entries = csr.entries(rows.clone());
+                Storage::Sparse(Csr {
+                    starts: &csr.starts[rows.start..=rows.end],
+                    columns: &csr.columns[entries.clone()],
+                    values: with_values!(csr.values, values => Element::values(&values[entries])),
+                    width: csr.width,
+                })
+            }
+        );
+        Self { storage, precision: self.precision }
+    }
+
+    /// Consecutive slices of `size` rows, each with its place.
+    pub fn blocks(self, size: usize) -> impl Iterator<Item = (Range<usize>, Self)> {
+        let rows = self.rows();
+        (0..rows).step_by(size).map(move |start| {
+            let range = start..rows.min(start + size);
+            (range.clone(), self.slice(range))
+        })
+    }
+
+    /// Blocks that are small enough to copy, given the cells that a copied row takes.
+    fn tiles_of(self, row_cells: usize) -> impl Iterator<Item = (Range<usize>, Self)> {
+        // A run down a column has to be long to be worth fetching.
+        let cells = if self.is_column_major() { 8 * TILE_CELLS } else { TILE_CELLS };
+        let rows = (cells / row_cells.max(1)).max(1);
+        self.blocks(if rows > 8 { rows - rows % 8 } else { rows })
+    }
+
+    /// Blocks that are small enough to copy as they are stored.
+    pub fn tiles(self) -> impl Iterator<Item = (Range<usize>, Self)> {
+        self.tiles_of(self.cells() / self.rows().max(1))
+    }
+
+    /// Blocks that are small enough for [`dense`](Self::dense).
+    pub fn dense_tiles(self) -> impl Iterator<Item = (Range<usize>, Self)> {
+        self.tiles_of(self.width())
+    }
+
+    /// Every cell as `f64`, row after row, copied to `buffer` only if it is not stored that way.
+    pub fn dense<'b>(&self, buffer: &'b mut Vec<f64>) -> &'b [f64]
+    where
+        'a: 'b,
+    {
+        if let Storage::Double(view) = self.storage
+            && let Some(values) = view.to_slice()
+        {
+            return values;
+        }
+        let width = self.width();
+        buffer.resize(self.rows() * width, 0.0);
+        with_storage!(self, view => copy_dense(view, buffer), _csr => {
+            buffer.fill(0.0);
+            for row in 0..self.rows() {
+                self.for_each_in_row(row, |column, value| buffer[row * width + column] = value);
+            }
+        });
+        buffer
+    }
+
+    /// Visits the stored cells of one row, in the order of their columns.
+    #[inline]
+    pub fn for_each_in_row(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
+        with_storage!(
+            self,
+            view => view.row(row).iter().enumerate().for_each(|(column, value)| visit(column, value.widen())),
+            csr => with_values!(csr.values, values => {
+                let entries = csr.entries(row..row + 1);
+                for (&column, value) in csr.columns[entries.clone()].iter().zip(&values[entries]) {
+                    visit(column, value.widen());
+                }
+            })
+        );
+    }
+}
+
+fn copy_dense<N: Element>(view: ArrayView2<N>, buffer: &mut [f64]) {
+    let width = view.ncols();
+    if let Some(values) = view.as_slice() {
+        vectorized!(_ => widen_into(values, buffer));
+    } else if view.strides()[0] == 1 {
+        // Eight columns at a time fill whole cache lines of the copy.
+        for first in (0..width).step_by(8) {
+            let columns: [&[N]; 8] = std::array::from_fn(|offset| {
+                let column = view.index_axis_move(Axis(1), (first + offset).min(width - 1));
+                column.to_slice().expect("the stride down a column is 1")
+            });
+            for (row, cells) in buffer.chunks_exact_mut(width).enumerate() {
+                let values = columns.map(|column| column[row].widen());
+                match cells[first..].first_chunk_mut::<8>() {
+                    Some(cells) => *cells = values,
+                    None => cells[first..].copy_from_slice(&values[..width - first]),
+                }
+            }
+        }
+    } else {
+        for (row, cells) in view.rows().into_iter().zip(buffer.chunks_exact_mut(width)) {
+            cells.iter_mut().zip(row).for_each(|(cell, value)| *cell = value.widen());
+        }
+    }
+}
+
+#[inline(always)]
+fn widen_into<N: Element>(values: &[N], buffer: &mut [f64]) {
+    for (cell, value) in buffer.iter_mut().zip(values) {
+        *cell = value.widen();
+    }
+}

@@ -1,0 +1,156 @@
+//! A tally: sorted labels with their statistics. Tallies are counted in chunks, added and subtracted.
+
+mod counts;
+pub mod labels;
+
+use std::{borrow::Cow, fmt::Debug, ops::Range};
+
+use ndarray::{ArrayView1, s};
+
+pub use counts::Counts;
+
+use crate::{
+    error::{Error, Result, expect_length},
+    family::{Batch, Engine, Fault, find_invalid},
+    math::subtract::Flaw,
+    rows::Matrix,
+};
+
+/// Less work than this, in cells, is not worth a thread.
+pub const CHUNK_CELLS: usize = 1 << 18;
+/// More chunks than this would only add merges.
+const MOST_CHUNKS: usize = 128;
+
+/// A type that can label rows: any [`linfa::Label`] that threads can share.
+pub trait Label: linfa::Label + Send + Sync {}
+impl<L: linfa::Label + Send + Sync> Label for L {}
+
+/// Every class has a weight above 0.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tally<F: Engine, L> {
+    pub classes: Vec<L>,
+    pub counts: Counts<F>,
+}
+
+impl<F: Engine, L: Label> Tally<F, L> {
+    /// Counts rows. The chunks, and the order in which they merge, depend on the data alone.
+    pub fn count(
+        family: &F,
+        matrix: Matrix,
+        labels: ArrayView1<L>,
+        weights: Option<&[f32]>,
+    ) -> Result<Self> {
+        expect_length("labels", matrix.rows(), labels.len())?;
+        family.check(Some(matrix.width()))?;
+        // Each chunk fills a tally of its own, which must be small beside the chunk.
+        let sample = labels.slice(s![..;(labels.len() / 256).max(1)]);
+        let tally_cells = labels::encode(sample).0.len().saturating_mul(matrix.width());
+        let chunk_cells =
+            CHUNK_CELLS.max(matrix.cells() / MOST_CHUNKS).max(tally_cells.saturating_mul(4));
+        Job { family, matrix, labels, weights, chunk_cells }.count(0..matrix.rows())
+    }
+
+    fn without_empty_classes(classes: Vec<L>, counts: Counts<F>) -> Self {
+        match counts.populated() {
+            (_, None) => Self { classes, counts },
+            (kept, Some(counts)) => Self {
+                classes: kept.into_iter().map(|class| classes[class].clone()).collect(),
+                counts,
+            },
+        }
+    }
+
+    /// The counts under `classes`, which include the present ones.
+    fn spread_over(&self, classes: &[L]) -> Cow<'_, Counts<F>> {
+        if classes.len() == self.classes.len() {
+            return Cow::Borrowed(&self.counts);
+        }
+        Cow::Owned(self.counts.rearrange(&labels::places(classes, &self.classes), None))
+    }
+
+    pub fn merged(mut self, other: &Self) -> Self {
+        let classes = labels::union(&self.classes, &other.classes);
+        if let Cow::Owned(counts) = self.spread_over(&classes) {
+            self.counts = counts;
+        }
+        self.counts.merge(&other.spread_over(&classes));
+        Self { classes, counts: self.counts }
+    }
+
+    /// The tally without the rows of `other`. `names` are for the error message.
+    pub fn without(&self, family: &F, other: &Self, names: &[String]) -> Result<Self> {
+        let classes = labels::union(&self.classes, &other.classes);
+        let mut counts = self.spread_over(&classes).into_owned();
+        match counts.remove(&other.spread_over(&classes)).and_then(|()| counts.verify(family)) {
+            Ok(()) => Ok(Self::without_empty_classes(classes, counts)),
+            Err(fault) => Err(describe(fault, &classes, names)),
+        }
+    }
+
+    /// The tally with other columns: see [`Plan`](crate::family::Plan).
+    pub fn with_columns(&self, columns: &[Option<usize>]) -> Self {
+        let classes: Vec<_> = (0..self.classes.len()).map(Some).collect();
+        Self {
+            classes: self.classes.clone(),
+            counts: self.counts.rearrange(&classes, Some(columns)),
+        }
+    }
+}
+
+/// Names the class and column of a fault.
+pub fn place<L: Debug>(class: &L, column: Option<usize>, names: &[String]) -> String {
+    match column.map(|column| (column, names.get(column))) {
+        None => format!("class {class:?}"),
+        Some((_, Some(name))) => format!("column {name:?} in class {class:?}"),
+        Some((column, None)) => format!("column {column} in class {class:?}"),
+    }
+}
+
+pub fn describe<L: Debug>(fault: Fault, classes: &[L], names: &[String]) -> Error {
+    let Fault::Cell { flaw, class, column } = fault else {
+        return Error::InvalidModel {
+            reason: "a table does not match the classes and columns".into(),
+        };
+    };
+    let place = place(&classes[class], column, names);
+    match flaw {
+        Flaw::Negative => Error::NeverLearned { place },
+        Flaw::Imprecise => Error::PrecisionLost { place },
+        Flaw::Overflow => Error::Overflow { place },
+    }
+}
+
+struct Job<'a, 'm, 'l, F, L> {
+    family: &'a F,
+    matrix: Matrix<'m>,
+    labels: ArrayView1<'l, L>,
+    weights: Option<&'a [f32]>,
+    chunk_cells: usize,
+}
+
+impl<F: Engine, L: Label> Job<'_, '_, '_, F, L> {
+    fn count(&self, rows: Range<usize>) -> Result<Tally<F, L>> {
+        let matrix = self.matrix.slice(rows.clone());
+        // Columns are read fastest in long runs.
+        let fewest_rows = if matrix.is_column_major() { 2048 } else { 1 };
+        if matrix.cells() / 2 >= self.chunk_cells && rows.len() / 2 >= fewest_rows {
+            let middle = rows.start.midpoint(rows.end);
+            let (first, second) =
+                rayon::join(|| self.count(rows.start..middle), || self.count(middle..rows.end));
+            return Ok(first?.merged(&second?));
+        }
+        let (classes, ids) = labels::encode(self.labels.slice(s![rows.clone()]));
+        let batch = Batch {
+            matrix,
+            classes: &ids,
+            weights: self.weights.map(|weights| &weights[rows.clone()]),
+        };
+        let mut counts = Counts::empty(self.family, classes.len(), matrix.width());
+        if counts.observe(self.family, batch) {
+            find_invalid(self.family, matrix, &|row| {
+                (batch.weight(row) > 0.0).then_some(rows.start + row)
+            })?;
+        }
+        Ok(Tally::without_empty_classes(classes, counts))
+    }
+}

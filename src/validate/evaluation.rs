@@ -1,0 +1,211 @@
+//! Each row's held-out prediction, and what follows from those.
+
+use ndarray::ArrayView2;
+
+use super::{FoldScore, Scores, folds::Partition, study::Outcome};
+use crate::{
+    error::{Error, Result},
+    tally::{
+        Label,
+        labels::{places, union},
+    },
+};
+
+/// The class and weight of each row of a dataset.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Truth<L> {
+    pub classes: Vec<L>,
+    pub ids: Vec<u32>,
+    pub weights: Option<Vec<f32>>,
+}
+
+impl<L> Truth<L> {
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| f64::from(weights[row]))
+    }
+}
+
+impl<L: Label> Truth<L> {
+    /// Renumbers the rows for other classes. A row whose class is gone gets the first.
+    fn set_classes(&mut self, classes: Vec<L>) {
+        let new: Vec<u32> = self
+            .classes
+            .iter()
+            .map(|class| classes.binary_search(class).unwrap_or(0) as u32)
+            .collect();
+        self.ids.iter_mut().for_each(|id| *id = new[*id as usize]);
+        self.classes = classes;
+    }
+
+    pub fn drop_weightless_classes(&mut self) {
+        let mut has_weight = vec![false; self.classes.len()];
+        (0..self.ids.len())
+            .for_each(|row| has_weight[self.ids[row] as usize] |= self.weight(row) > 0.0);
+        let kept = self.classes.iter().zip(has_weight).filter(|(_, has_weight)| *has_weight);
+        self.set_classes(kept.map(|(class, _)| class.clone()).collect());
+    }
+}
+
+/// A class that the model of one fold had no rows of, so that its rows there count as errors.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct AbsentClass<L> {
+    /// The class.
+    pub class: L,
+    /// The fold's index in [`Scores::folds`].
+    pub fold: usize,
+}
+
+/// What one row got while it was held out.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Prediction<L> {
+    /// The row's index in the dataset.
+    pub row: usize,
+    /// The fold's index in [`Scores::folds`].
+    pub fold: usize,
+    /// The row's own label.
+    pub label: L,
+    /// The label that it was given.
+    pub predicted: L,
+    /// The probability of each of [`Evaluation::classes`].
+    pub probabilities: Vec<f64>,
+}
+
+/// The result of cross-validation, or of scoring a model on labelled rows.
+///
+/// It prints as a table, and serialises with the `serde` feature.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evaluation<L> {
+    truth: Truth<L>,
+    partitions: Vec<Partition>,
+    scores: Scores,
+    /// These two follow the rows of the partitions.
+    predicted: Vec<u32>,
+    log_probabilities: Vec<f64>,
+    /// The classes of the model, if one model scored every row.
+    known: Option<Vec<bool>>,
+}
+
+/// One scored row.
+pub(super) struct Scored<'a> {
+    pub row: usize,
+    pub truth: usize,
+    pub predicted: usize,
+    pub weight: f64,
+    pub log_probabilities: &'a [f64],
+}
+
+impl<L: Label> Evaluation<L> {
+    pub(super) fn new(truth: Truth<L>, partitions: Vec<Partition>, outcome: Outcome) -> Self {
+        let Outcome { folds, predicted, log_probabilities } = outcome;
+        Self {
+            truth,
+            scores: Scores::new(folds, partitions.len()),
+            partitions,
+            predicted,
+            log_probabilities,
+            known: None,
+        }
+    }
+
+    pub(super) fn of_model(
+        mut truth: Truth<L>,
+        partition: Partition,
+        classes: &[L],
+        log_probabilities: ArrayView2<f64>,
+    ) -> Result<Self> {
+        if partition.rows.is_empty() {
+            return Err(Error::NoRows);
+        }
+        truth.set_classes(union(&truth.classes, classes));
+        let columns = places(&truth.classes, classes);
+        let (mut fold, mut outcome) = (FoldScore::default(), Outcome::default());
+        for &row in &partition.rows {
+            let start = outcome.log_probabilities.len();
+            let score = |column: &Option<usize>| {
+                column.map_or(f64::NEG_INFINITY, |column| log_probabilities[(row, column)])
+            };
+            outcome.log_probabilities.extend(columns.iter().map(score));
+            outcome.predicted.push(fold.judge(
+                &mut outcome.log_probabilities[start..],
+                truth.ids[row] as usize,
+                truth.weight(row),
+            ));
+        }
+        outcome.folds.push(fold);
+        Ok(Self {
+            known: Some(columns.iter().map(Option::is_some).collect()),
+            ..Self::new(truth, vec![partition], outcome)
+        })
+    }
+
+    /// The labels in ascending order, which is the order of everything given per class.
+    pub fn classes(&self) -> &[L] {
+        &self.truth.classes
+    }
+
+    /// Accuracy and losses, in all and by fold.
+    pub fn scores(&self) -> &Scores {
+        &self.scores
+    }
+
+    /// Each row's held-out prediction, in the order of the dataset, one repeat after another.
+    /// Rows of weight 0 have none.
+    pub fn predictions(&self) -> Vec<Prediction<L>> {
+        let folds =
+            self.folds().enumerate().flat_map(|(fold, rows)| std::iter::repeat_n(fold, rows.len()));
+        let prediction = |(scored, fold): (Scored, usize)| Prediction {
+            row: scored.row,
+            fold,
+            label: self.classes()[scored.truth].clone(),
+            predicted: self.classes()[scored.predicted].clone(),
+            probabilities: scored.log_probabilities.iter().map(|log| log.exp()).collect(),
+        };
+        let mut predictions: Vec<_> = self.scored().zip(folds).map(prediction).collect();
+        predictions
+            .chunks_mut(self.partitions[0].rows.len())
+            .for_each(|repeat| repeat.sort_by_key(|prediction| prediction.row));
+        predictions
+    }
+
+    pub(super) fn absent_classes(&self) -> Vec<AbsentClass<L>> {
+        let sizes = |rows: &[usize]| {
+            let mut sizes = std::collections::BTreeMap::new();
+            rows.iter().for_each(|&row| {
+                *sizes.entry(self.truth.ids[row] as usize).or_insert(0_usize) += 1
+            });
+            sizes
+        };
+        let totals = sizes(&self.partitions[0].rows);
+        let is_absent = |&(class, size): &(usize, usize)| {
+            self.known.as_ref().map_or(totals[&class] == size, |known| !known[class])
+        };
+        let absent = |(fold, rows)| {
+            sizes(rows)
+                .into_iter()
+                .filter(is_absent)
+                .map(move |(class, _)| AbsentClass { class: self.classes()[class].clone(), fold })
+        };
+        self.folds().enumerate().flat_map(absent).collect()
+    }
+
+    fn folds(&self) -> impl Iterator<Item = &[usize]> {
+        self.partitions.iter().flat_map(Partition::folds)
+    }
+
+    pub(super) fn scored(&self) -> impl Iterator<Item = Scored<'_>> {
+        let rows = self.partitions.iter().flat_map(|partition| &partition.rows);
+        rows.zip(&self.predicted)
+            .zip(self.log_probabilities.chunks_exact(self.classes().len()))
+            .map(|((&row, &predicted), log_probabilities)| Scored {
+                row,
+                truth: self.truth.ids[row] as usize,
+                predicted: predicted as usize,
+                weight: self.truth.weight(row),
+                log_probabilities,
+            })
+    }
+}

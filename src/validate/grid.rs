@@ -1,0 +1,201 @@
+//! The settings that a sweep tries.
+
+use std::fmt::{self, Display};
+
+use super::Scores;
+use crate::{
+    error::{Error, Result},
+    family::Family,
+    model::{Params, Priors},
+};
+
+const ALPHAS: [f64; 13] =
+    [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0];
+const VAR_SMOOTHINGS: [f64; 10] = [1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0];
+
+/// What makes a setting the best, taken over all held-out rows together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Criterion {
+    /// The highest accuracy.
+    #[default]
+    Accuracy,
+    /// The lowest squared loss.
+    Brier,
+    /// The lowest log loss.
+    LogLoss,
+}
+
+impl Criterion {
+    /// Higher is better.
+    pub(super) fn merit(self, scores: &Scores) -> f64 {
+        match self {
+            Self::Accuracy => scores.accuracy(),
+            Self::Brier => -scores.brier(),
+            Self::LogLoss => -scores.log_loss(),
+        }
+    }
+}
+
+/// The values to try. A sweep tries every combination.
+///
+/// By default it tries α = 0.001, 0.002, 0.005, … 5, 10, or for the Gaussian family
+/// `var_smoothing` = 1e-9, 1e-8, … 1. Whatever else is not listed stays as the parameters have it.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Grid<L> {
+    alphas: Option<Vec<f64>>,
+    var_smoothings: Option<Vec<f64>>,
+    thresholds: Option<Vec<f64>>,
+    priors: Option<Vec<Priors<L>>>,
+    pub(super) criterion: Criterion,
+}
+
+impl<L> Default for Grid<L> {
+    fn default() -> Self {
+        Self {
+            alphas: None,
+            var_smoothings: None,
+            thresholds: None,
+            priors: None,
+            criterion: Criterion::Accuracy,
+        }
+    }
+}
+
+impl<L> Grid<L> {
+    /// The default grid.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The values of α to try. Give one to hold it still.
+    pub fn alphas(self, values: impl IntoIterator<Item = f64>) -> Self {
+        Self { alphas: Some(values.into_iter().collect()), ..self }
+    }
+
+    /// The variance floors to try.
+    pub fn var_smoothings(self, values: impl IntoIterator<Item = f64>) -> Self {
+        Self { var_smoothings: Some(values.into_iter().collect()), ..self }
+    }
+
+    /// The values of `binarize` to try. Each costs another pass of counting.
+    pub fn thresholds(self, values: impl IntoIterator<Item = f64>) -> Self {
+        Self { thresholds: Some(values.into_iter().collect()), ..self }
+    }
+
+    /// The priors to try.
+    pub fn priors(self, values: impl IntoIterator<Item = Priors<L>>) -> Self {
+        Self { priors: Some(values.into_iter().collect()), ..self }
+    }
+
+    /// Sets what makes a setting the best.
+    pub fn criterion(self, criterion: Criterion) -> Self {
+        Self { criterion, ..self }
+    }
+}
+
+/// The values of one parameter: those listed, or else `default`, or only `None` in a family
+/// without that parameter.
+fn axis<T: Clone>(
+    name: &'static str,
+    family: &str,
+    listed: Option<&[T]>,
+    default: Option<Vec<Option<T>>>,
+) -> Result<Vec<Option<T>>> {
+    match (listed, default) {
+        (Some([]), _) => Err(Error::parameter(name, "an empty list", "at least one value")),
+        (Some(_), None) => Err(Error::parameter(
+            name,
+            "values to try",
+            format!("none, since a {family} model has no such parameter"),
+        )),
+        (Some(values), Some(_)) => Ok(values.iter().cloned().map(Some).collect()),
+        (None, default) => Ok(default.unwrap_or_else(|| vec![None])),
+    }
+}
+
+impl<L: Clone> Grid<L> {
+    /// Every setting, with those of one threshold next to each other.
+    pub(super) fn settings<F: Family>(&self, params: &Params<F, L>) -> Result<Vec<Setting<L>>> {
+        let own = Setting::of(params);
+        let all = |values: &[f64]| values.iter().copied().map(Some).collect();
+        let has_threshold = params.0.family.clone().threshold_mut().is_some();
+        let floors = if F::HAS_ALPHA { vec![own.var_smoothing] } else { all(&VAR_SMOOTHINGS) };
+        let thresholds = axis(
+            "thresholds",
+            F::NAME,
+            self.thresholds.as_deref(),
+            has_threshold.then(|| vec![own.binarize]),
+        )?;
+        let priors = axis("priors", F::NAME, self.priors.as_deref(), Some(vec![Some(own.priors)]))?;
+        let floors = axis(
+            "var_smoothings",
+            F::NAME,
+            self.var_smoothings.as_deref(),
+            F::HAS_VARIANCE_FLOOR.then_some(floors),
+        )?;
+        let alphas =
+            axis("alphas", F::NAME, self.alphas.as_deref(), F::HAS_ALPHA.then(|| all(&ALPHAS)))?;
+        let mut settings = Vec::new();
+        for &binarize in &thresholds {
+            for priors in priors.iter().flatten() {
+                for &var_smoothing in &floors {
+                    settings.extend(alphas.iter().map(|&alpha| Setting {
+                        alpha,
+                        var_smoothing,
+                        binarize,
+                        priors: priors.clone(),
+                    }));
+                }
+            }
+        }
+        Ok(settings)
+    }
+}
+
+/// One point of a [`Grid`]. A parameter that the family lacks is `None`.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Setting<L> {
+    /// The additive smoothing.
+    pub alpha: Option<f64>,
+    /// The variance floor.
+    pub var_smoothing: Option<f64>,
+    /// The threshold for presence.
+    pub binarize: Option<f64>,
+    /// The priors.
+    pub priors: Priors<L>,
+}
+
+impl<L: Clone> Setting<L> {
+    pub(crate) fn of<F: Family>(Params(params): &Params<F, L>) -> Self {
+        Self {
+            alpha: F::HAS_ALPHA.then_some(params.smoothing.alpha),
+            var_smoothing: F::HAS_VARIANCE_FLOOR.then_some(params.smoothing.var_smoothing),
+            binarize: params.family.clone().threshold_mut().and_then(|threshold| *threshold),
+            priors: params.priors.clone(),
+        }
+    }
+
+    pub(crate) fn apply<F: Family>(&self, Params(params): &mut Params<F, L>) {
+        params.smoothing.alpha = self.alpha.unwrap_or(params.smoothing.alpha);
+        params.smoothing.var_smoothing =
+            self.var_smoothing.unwrap_or(params.smoothing.var_smoothing);
+        params.priors = self.priors.clone();
+        if let Some(threshold) = params.family.threshold_mut() {
+            *threshold = self.binarize.or(*threshold);
+        }
+    }
+}
+
+impl<L: Display> Display for Setting<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.alpha.map_or(Ok(()), |alpha| write!(f, "alpha {alpha}, "))?;
+        self.var_smoothing.map_or(Ok(()), |floor| write!(f, "var_smoothing {floor:e}, "))?;
+        self.binarize.map_or(Ok(()), |threshold| write!(f, "binarize {threshold}, "))?;
+        write!(f, "priors {}", self.priors)
+    }
+}

@@ -1,0 +1,41 @@
+//! Cross-validation and tuning for about the price of one fit.
+//!
+//! Each fold is counted once, and the model of a training set is the sum of the other folds. The
+//! results equal those of refitting: no word, category or variance of a held-out fold reaches
+//! its model.
+//!
+//! ```
+//! use linfa_tally::{BernoulliNb, validate::{Folds, Grid}};
+//!
+//! let wine = linfa_datasets::winequality().map_targets(|&quality| quality > 5);
+//! let params = BernoulliNb::params().binarize(Some(10.0));
+//! let evaluation = Folds::new(10).cross_validate(&params, &wine)?;
+//! println!("{evaluation}");
+//!
+//! let sweep = Folds::new(10).sweep(&params, &Grid::new(), &wine)?;
+//! assert!(sweep.best().scores.accuracy() >= evaluation.scores().accuracy());
+//! # Ok::<(), linfa_tally::NaiveBayesError>(())
+//! ```
+
+mod estimator;
+mod evaluation;
+mod folds;
+mod grid;
+mod leave_one_out;
+mod ranking;
+mod run;
+mod scores;
+#[cfg(feature = "serde")]
+mod serialize;
+mod study;
+mod summary;
+mod sweep;
+
+pub use estimator::Estimator;
+pub use evaluation::{AbsentClass, Evaluation, Prediction};
+pub use folds::{Folds, Split};
+pub use grid::{Criterion, Grid, Setting};
+pub use ranking::{OperatingPoint, ReliabilityBin};
+pub use scores::{FoldScore, Scores};
+pub use summary::{ClassScores, Summary};
+pub use sweep::{Nested, Sweep, Trial};

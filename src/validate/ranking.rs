@@ -1,0 +1,142 @@
+//! Measures that look at how rows are ranked and how sure the model is, not only at its labels.
+
+use super::Evaluation;
+use crate::{
+    error::{Error, Result, expect_fraction},
+    math::posterior::log_odds,
+    model::{Cutoff, expect_two_classes},
+    tally::Label,
+};
+
+/// A decision threshold, and how it did on the held-out rows.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct OperatingPoint<L> {
+    /// The threshold, for [`predict_with_cutoff`](crate::NaiveBayes::predict_with_cutoff).
+    pub cutoff: Cutoff<L>,
+    /// The share of the other rows that it takes for positive.
+    pub false_positive_rate: f64,
+    /// The share of the positive rows that it finds.
+    pub recall: f64,
+}
+
+/// The rows whose predicted probability fell in one interval.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct ReliabilityBin {
+    /// Their mean predicted probability.
+    pub predicted: f64,
+    /// The share of them that had the class.
+    pub observed: f64,
+    /// Their weight.
+    pub weight: f64,
+}
+
+/// A threshold on the log-odds, with the false and true positive rates above it.
+type Point = (f64, f64, f64);
+
+impl<L: Label> Evaluation<L> {
+    fn class_index(&self, label: &L) -> Result<usize> {
+        self.classes().binary_search(label).map_err(|_| Error::unknown_class(label, self.classes()))
+    }
+
+    /// The ROC curve from (0, 0) to (1, 1), or `None` if either side has no rows.
+    fn curve(&self, class: usize) -> Option<Vec<Point>> {
+        let mut rows: Vec<_> = self
+            .scored()
+            .map(|row| (log_odds(row.log_probabilities, class), row.truth == class, row.weight))
+            .collect();
+        rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let (mut points, mut negatives, mut positives) = (Vec::new(), 0.0, 0.0);
+        for tied in rows.chunk_by(|a, b| a.0 == b.0) {
+            points.push((tied[0].0, negatives, positives));
+            for &(_, is_positive, weight) in tied {
+                *(if is_positive { &mut positives } else { &mut negatives }) += weight;
+            }
+        }
+        points.push((f64::NEG_INFINITY, negatives, positives));
+        let rates = points.into_iter().map(|(threshold, false_hits, hits)| {
+            (threshold, false_hits / negatives, hits / positives)
+        });
+        (negatives > 0.0 && positives > 0.0).then(|| rates.collect())
+    }
+
+    fn curve_of(&self, positive: &L) -> Result<Vec<Point>> {
+        let curve = self.curve(self.class_index(positive)?);
+        curve.ok_or_else(|| {
+            Error::parameter(
+                "class",
+                format!("{positive:?}"),
+                "one that some rows have and some lack",
+            )
+        })
+    }
+
+    /// The area under the ROC curve, from log-odds, since probabilities round to 0 and 1. With
+    /// more than two classes it is the mean of each against the rest. `None` if all rows have one label.
+    pub fn roc_auc(&self) -> Option<f64> {
+        let classes = self.classes().len();
+        let area = |curve: Vec<Point>| {
+            curve
+                .windows(2)
+                .map(|pair| (pair[1].1 - pair[0].1) * (pair[0].2 + pair[1].2) / 2.0)
+                .sum::<f64>()
+        };
+        let areas: Vec<f64> = (usize::from(classes == 2)..classes)
+            .filter_map(|class| self.curve(class))
+            .map(area)
+            .collect();
+        (!areas.is_empty()).then(|| areas.iter().sum::<f64>() / areas.len() as f64)
+    }
+
+    /// The (false positive rate, true positive rate) of every threshold, for one class against the rest.
+    pub fn roc_curve(&self, positive: &L) -> Result<Vec<(f64, f64)>> {
+        Ok(self
+            .curve_of(positive)?
+            .into_iter()
+            .map(|(_, false_rate, true_rate)| (false_rate, true_rate))
+            .collect())
+    }
+
+    /// The lowest decision threshold that takes at most `false_positive_rate` of the other class
+    /// for `positive`, on the held-out rows. There must be two classes.
+    pub fn cutoff(&self, positive: &L, false_positive_rate: f64) -> Result<OperatingPoint<L>> {
+        expect_two_classes(self.classes().len())?;
+        expect_fraction("false-positive rate", false_positive_rate)?;
+        let mut curve = self.curve_of(positive)?;
+        // Nothing is above −∞ twice: rows that are ruled out stay negative under any threshold.
+        curve.dedup_by(|later, earlier| later.0 == earlier.0);
+        let (log_odds, false_positive_rate, recall) =
+            curve[curve.partition_point(|point| point.1 <= false_positive_rate) - 1];
+        Ok(OperatingPoint {
+            cutoff: Cutoff { positive: positive.clone(), log_odds },
+            false_positive_rate,
+            recall,
+        })
+    }
+
+    /// How often a class turned out right, in `bins` equal intervals of its predicted probability.
+    /// Empty intervals are left out.
+    pub fn reliability(&self, class: &L, bins: usize) -> Result<Vec<ReliabilityBin>> {
+        let class = self.class_index(class)?;
+        if !(1..=1000).contains(&bins) {
+            return Err(Error::parameter("number of bins", bins, "1 to 1000"));
+        }
+        let mut sums = vec![ReliabilityBin { predicted: 0.0, observed: 0.0, weight: 0.0 }; bins];
+        for row in self.scored() {
+            let probability = row.log_probabilities[class].exp();
+            let sum = &mut sums[((probability * bins as f64) as usize).min(bins - 1)];
+            sum.predicted += row.weight * probability;
+            sum.observed += if row.truth == class { row.weight } else { 0.0 };
+            sum.weight += row.weight;
+        }
+        let mean = |sum: ReliabilityBin| ReliabilityBin {
+            predicted: sum.predicted / sum.weight,
+            observed: sum.observed / sum.weight,
+            ..sum
+        };
+        Ok(sums.into_iter().filter(|sum| sum.weight > 0.0).map(mean).collect())
+    }
+}

@@ -1,0 +1,156 @@
+//! Accuracy and losses, which add up over rows and folds.
+
+use crate::math::posterior::{log_normalize, winner};
+
+/// The most that one row adds to the log loss, −ln ε, as in scikit-learn. It keeps the mean finite.
+const LARGEST_LOG_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
+
+/// The scores of one fold. Counts are of rows; rates and losses are weighted means.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct FoldScore {
+    rows: usize,
+    correct: usize,
+    weight: f64,
+    correct_weight: f64,
+    squared_loss: f64,
+    log_loss: f64,
+}
+
+impl FoldScore {
+    /// The rows that were scored. A row of weight 0 is not.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The rows that got their own label.
+    pub fn correct(&self) -> usize {
+        self.correct
+    }
+
+    /// The share of the weight that got its own label.
+    pub fn accuracy(&self) -> f64 {
+        self.correct_weight / self.weight
+    }
+
+    /// The squared loss. With two classes it is the mean of (P(either class) − outcome)²; with
+    /// more, those squares are summed over the classes.
+    pub fn brier(&self) -> f64 {
+        self.squared_loss / self.weight
+    }
+
+    /// The mean of −ln P(own label), with that probability taken as at least 2⁻⁵².
+    pub fn log_loss(&self) -> f64 {
+        self.log_loss / self.weight
+    }
+
+    /// Adds one row. Turns its scores into log-probabilities, and returns the predicted class.
+    #[inline(always)]
+    pub(super) fn judge(&mut self, scores: &mut [f64], truth: usize, weight: f64) -> u32 {
+        let predicted = winner(scores);
+        log_normalize(scores);
+        self.add_row(scores, truth, predicted, weight);
+        predicted as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn add_row(
+        &mut self,
+        log_probabilities: &[f64],
+        truth: usize,
+        predicted: usize,
+        weight: f64,
+    ) {
+        let squared_loss = if let [_, _] = log_probabilities {
+            (2.0 * log_probabilities[1 - truth]).exp()
+        } else {
+            let error = |(class, log): (usize, &f64)| {
+                (log.exp() - f64::from(u8::from(class == truth))).powi(2)
+            };
+            log_probabilities.iter().enumerate().map(error).sum()
+        };
+        let is_correct = predicted == truth;
+        self.add(&Self {
+            rows: 1,
+            correct: usize::from(is_correct),
+            weight,
+            correct_weight: weight * f64::from(u8::from(is_correct)),
+            squared_loss: weight * squared_loss,
+            log_loss: weight * (-log_probabilities[truth]).min(LARGEST_LOG_LOSS),
+        });
+    }
+
+    #[inline(always)]
+    fn add(&mut self, other: &Self) {
+        self.rows += other.rows;
+        self.correct += other.correct;
+        self.weight += other.weight;
+        self.correct_weight += other.correct_weight;
+        self.squared_loss += other.squared_loss;
+        self.log_loss += other.log_loss;
+    }
+}
+
+/// The scores of all folds. With repeats, a row counts once in each.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scores {
+    folds: Vec<FoldScore>,
+    pub(super) total: FoldScore,
+    repeats: usize,
+}
+
+impl Scores {
+    pub(super) fn new(folds: Vec<FoldScore>, repeats: usize) -> Self {
+        let mut total = FoldScore::default();
+        folds.iter().for_each(|fold| total.add(fold));
+        Self { folds, total, repeats }
+    }
+
+    /// Each fold, one repeat after another.
+    pub fn folds(&self) -> &[FoldScore] {
+        &self.folds
+    }
+
+    /// [`FoldScore::rows`] over all folds.
+    pub fn rows(&self) -> usize {
+        self.total.rows()
+    }
+
+    /// [`FoldScore::correct`] over all folds.
+    pub fn correct(&self) -> usize {
+        self.total.correct()
+    }
+
+    /// [`FoldScore::accuracy`] over all rows together.
+    pub fn accuracy(&self) -> f64 {
+        self.total.accuracy()
+    }
+
+    /// [`FoldScore::brier`] over all rows together.
+    pub fn brier(&self) -> f64 {
+        self.total.brier()
+    }
+
+    /// [`FoldScore::log_loss`] over all rows together.
+    pub fn log_loss(&self) -> f64 {
+        self.total.log_loss()
+    }
+
+    /// The mean of the folds' accuracies.
+    pub fn mean_accuracy(&self) -> f64 {
+        self.spread(FoldScore::accuracy).0
+    }
+
+    /// The standard error of [`mean_accuracy`](Self::mean_accuracy): the folds' standard deviation
+    /// over √k. Repeats reuse the rows, so they do not shrink it. It is 0 for a single fold.
+    pub fn standard_error(&self) -> f64 {
+        self.spread(FoldScore::accuracy).1
+    }
+
+    /// The mean of a measure over the folds, and its standard error.
+    pub(crate) fn spread(&self, measure: impl Fn(&FoldScore) -> f64) -> (f64, f64) {
+        let count = self.folds.len() as f64;
+        let mean = self.folds.iter().map(&measure).sum::<f64>() / count;
+        let squares: f64 = self.folds.iter().map(|fold| (measure(fold) - mean).powi(2)).sum();
+        (mean, (squares / (count - 1.0).max(1.0) / (count / self.repeats as f64)).sqrt())
+    }
+}

@@ -1,0 +1,337 @@
+//! The engine of validation: count each fold once, then score it against the sum of the others.
+
+use std::ops::Range;
+
+use super::{folds::Partition, scores::FoldScore};
+use crate::{
+    error::{Error, Result},
+    family::{Batch, Engine, Scratch, Smoothing, find_invalid},
+    math::posterior::weigh,
+    model::log_shares,
+    rows::Tile,
+    tally::{CHUNK_CELLS, Counts},
+};
+
+/// With more folds than this, their rows are counted again where their tallies would be added.
+const MOST_STORED_FOLDS: usize = 32;
+
+/// Labelled rows. Its functions take row numbers, so subsets need no copy.
+#[derive(Clone, Copy)]
+pub struct Study<'a, 'm> {
+    pub batch: Batch<'a, 'm>,
+    /// The classes as they appear in error messages.
+    pub labels: &'a [&'a (dyn std::fmt::Debug + Sync)],
+    /// If the columns are words: how many training messages must hold one.
+    pub min_documents: Option<usize>,
+    /// Whether outcomes list every row, or only sum them up.
+    pub keeps_rows: bool,
+}
+
+/// One way to smooth a tally.
+pub struct Variant {
+    pub smoothing: Smoothing,
+    /// Unscaled, for every class of the study. `None` for frequencies.
+    pub priors: Option<Vec<f64>>,
+}
+
+/// What one variant made of some folds, in their order.
+#[derive(Clone, Default)]
+pub struct Outcome {
+    pub folds: Vec<FoldScore>,
+    pub predicted: Vec<u32>,
+    pub log_probabilities: Vec<f64>,
+}
+
+impl Outcome {
+    pub fn append(&mut self, later: Self) {
+        if self.folds.is_empty() {
+            *self = later;
+            return;
+        }
+        self.folds.extend(later.folds);
+        self.predicted.extend(later.predicted);
+        self.log_probabilities.extend(later.log_probabilities);
+    }
+}
+
+/// The counts of some rows, and for text the number of them that hold each word.
+#[derive(Clone)]
+pub struct Training<F: Engine> {
+    pub counts: Counts<F>,
+    pub documents: Vec<usize>,
+}
+
+impl<F: Engine> Training<F> {
+    fn merge(&mut self, other: &Self) {
+        self.counts.merge(&other.counts);
+        self.documents.iter_mut().zip(&other.documents).for_each(|(ours, theirs)| *ours += theirs);
+    }
+}
+
+impl Study<'_, '_> {
+    pub fn classes(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub fn row_cells(&self) -> usize {
+        self.batch.matrix.cells() / self.batch.matrix.rows().max(1)
+    }
+
+    /// Runs both, on the pool if `work` cells are worth it. The results are the same either way.
+    fn join<T: Send>(
+        work: usize,
+        first: impl FnOnce() -> T + Send,
+        second: impl FnOnce() -> T + Send,
+    ) -> (T, T) {
+        if work >= 2 * CHUNK_CELLS { rayon::join(first, second) } else { (first(), second()) }
+    }
+
+    /// Visits the given rows in batches that fit the cache. Only scattered rows are copied.
+    pub fn for_each_batch(
+        &self,
+        rows: &[usize],
+        mut visit: impl FnMut(&[usize], Batch) -> Result<()>,
+    ) -> Result<()> {
+        let (mut tile, mut classes, mut weights) = (Tile::default(), Vec::new(), Vec::new());
+        for rows in rows.chunks(((1 << 16) / self.row_cells().max(self.classes())).clamp(1, 1024)) {
+            if rows.windows(2).fold(true, |all, pair| all & (pair[0] + 1 == pair[1])) {
+                let range = rows[0]..rows[0] + rows.len();
+                visit(rows, self.batch.part(range.clone(), self.batch.matrix.slice(range)))?;
+                continue;
+            }
+            classes.clear();
+            classes.extend(rows.iter().map(|&row| self.batch.classes[row]));
+            weights.clear();
+            weights.extend(
+                self.batch.weights.iter().flat_map(|weights| rows.iter().map(|&row| weights[row])),
+            );
+            let matrix = tile.gather_rows(self.batch.matrix, rows);
+            visit(
+                rows,
+                Batch {
+                    matrix,
+                    classes: &classes,
+                    weights: self.batch.weights.map(|_| &weights[..]),
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    fn nothing<F: Engine>(&self, family: &F) -> Training<F> {
+        let width = self.batch.matrix.width();
+        let documents = vec![0; self.min_documents.map_or(0, |_| width)];
+        Training { counts: Counts::empty(family, self.classes(), width), documents }
+    }
+
+    fn add_rows<F: Engine>(
+        &self,
+        family: &F,
+        training: &mut Training<F>,
+        rows: &[usize],
+    ) -> Result<()> {
+        self.for_each_batch(rows, |rows, batch| {
+            if let (Some(csr), Some(_)) = (batch.matrix.sparse(), self.min_documents) {
+                csr.columns.iter().for_each(|&word| training.documents[word] += 1);
+            }
+            if training.counts.observe(family, batch) {
+                find_invalid(family, batch.matrix, &|row| Some(rows[row]))?;
+            }
+            Ok(())
+        })
+    }
+
+    pub fn count<F: Engine>(&self, family: &F, rows: &[usize]) -> Result<Training<F>> {
+        let chunk_cells = (4 * CHUNK_CELLS).max(4 * self.classes() * self.batch.matrix.width());
+        if rows.len() > 1 && rows.len() * self.row_cells() >= 2 * chunk_cells {
+            let (first, second) = rows.split_at(rows.len() / 2);
+            let (first, second) =
+                rayon::join(|| self.count(family, first), || self.count(family, second));
+            let mut training = first?;
+            training.merge(&second?);
+            return Ok(training);
+        }
+        let mut training = self.nothing(family);
+        self.add_rows(family, &mut training, rows)?;
+        Ok(training)
+    }
+
+    pub fn verify<F: Engine>(&self, family: &F, training: &Training<F>) -> Result<()> {
+        training
+            .counts
+            .verify(family)
+            .map_err(|fault| crate::tally::describe(fault, self.labels, &[]))
+    }
+
+    /// The columns that are words for a model of these rows.
+    pub fn vocabulary<F: Engine>(&self, training: &Training<F>) -> Option<Vec<bool>> {
+        self.min_documents
+            .map(|fewest| training.documents.iter().map(|&count| count >= fewest).collect())
+    }
+
+    /// Scores `rows` as one fold against `training`, for each variant.
+    pub fn score<F: Engine>(
+        &self,
+        family: &F,
+        variants: &[Variant],
+        training: &Training<F>,
+        rows: &[usize],
+    ) -> Result<Vec<Outcome>> {
+        self.verify(family, training)?;
+        let (present, compacted) = training.counts.populated();
+        if present.is_empty() {
+            return Err(Error::NoRows);
+        }
+        let (counts, vocabulary) =
+            (compacted.as_ref().unwrap_or(&training.counts), self.vocabulary(training));
+        let (mut scratch, mut scores, mut full) =
+            (Scratch::default(), Vec::new(), vec![0.0; self.classes()]);
+        let mut outcomes = vec![
+            Outcome { folds: vec![FoldScore::default()], ..Outcome::default() };
+            variants.len()
+        ];
+        // Variants share each copy of rows, so long as their tables are small.
+        let together = ((1 << 20) / (self.classes() * counts.width).max(1)).max(1);
+        for (variants, outcomes) in variants.chunks(together).zip(outcomes.chunks_mut(together)) {
+            let compile = |variant: &Variant| {
+                let fixed = variant
+                    .priors
+                    .as_ref()
+                    .map(|priors| present.iter().map(|&class| priors[class]).collect::<Vec<_>>());
+                let log_priors = log_shares(fixed.as_deref().unwrap_or(&counts.weights))?;
+                Ok((
+                    family.compile(counts.source(variant.smoothing, vocabulary.as_deref())),
+                    log_priors,
+                ))
+            };
+            let models = variants.iter().map(compile).collect::<Result<Vec<_>>>()?;
+            self.for_each_batch(rows, |rows, batch| {
+                for ((scorer, log_priors), outcome) in models.iter().zip(&mut *outcomes) {
+                    let lanes = scorer.lanes();
+                    scores.resize(rows.len() * lanes.stride(), 0.0);
+                    if scorer.score(batch.matrix, &mut scratch, &mut scores) {
+                        find_invalid(family, batch.matrix, &|row| Some(rows[row]))?;
+                    }
+                    for (row, scores) in scores.chunks_exact_mut(lanes.stride()).enumerate() {
+                        let mut scores = weigh(lanes, scores, log_priors);
+                        if compacted.is_some() {
+                            full.fill(f64::NEG_INFINITY);
+                            present
+                                .iter()
+                                .zip(&*scores)
+                                .for_each(|(&class, &score)| full[class] = score);
+                            scores = &mut full;
+                        }
+                        let predicted = outcome.folds[0].judge(
+                            scores,
+                            batch.classes[row] as usize,
+                            batch.weight(row),
+                        );
+                        if self.keeps_rows {
+                            outcome.predicted.push(predicted);
+                            outcome.log_probabilities.extend_from_slice(scores);
+                        }
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(outcomes)
+    }
+
+    /// An outcome for each variant, over all folds.
+    pub fn run<F: Engine>(
+        &self,
+        family: &F,
+        variants: &[Variant],
+        partition: &Partition,
+    ) -> Result<Vec<Outcome>> {
+        if partition.len() < 2 {
+            return Err(Error::NoRows);
+        }
+        if partition.starts.is_none()
+            && let Some(outcomes) = self.leave_one_out(family, variants, &partition.rows)?
+        {
+            return Ok(outcomes);
+        }
+        self.run_beside(family, variants, partition, self.nothing(family))
+    }
+
+    /// Like [`run`](Self::run), with `others` in every training set, and by adding alone.
+    pub fn run_beside<F: Engine>(
+        &self,
+        family: &F,
+        variants: &[Variant],
+        partition: &Partition,
+        others: Training<F>,
+    ) -> Result<Vec<Outcome>> {
+        let mut tree = FoldTree { study: self, family, variants, partition, stored: Vec::new() };
+        if partition.len() <= MOST_STORED_FOLDS {
+            tree.stored = tree.count_each(0..partition.len())?;
+        }
+        tree.score(0..partition.len(), others)
+    }
+}
+
+/// Halves the folds again and again. Each half is scored with the other half added to what lies
+/// outside both, so nothing is ever subtracted and few tallies are alive at once.
+struct FoldTree<'a, 'b, 'm, F: Engine> {
+    study: &'a Study<'b, 'm>,
+    family: &'a F,
+    variants: &'a [Variant],
+    partition: &'a Partition,
+    /// The tally of each fold, or none.
+    stored: Vec<Training<F>>,
+}
+
+fn halves(folds: &Range<usize>) -> (Range<usize>, Range<usize>) {
+    let middle = folds.start.midpoint(folds.end);
+    (folds.start..middle, middle..folds.end)
+}
+
+impl<F: Engine> FoldTree<'_, '_, '_, F> {
+    fn cells(&self, folds: &Range<usize>) -> usize {
+        self.partition.rows_of(folds.clone()).len() * self.study.row_cells()
+    }
+
+    fn count_each(&self, folds: Range<usize>) -> Result<Vec<Training<F>>> {
+        if folds.len() == 1 {
+            return Ok(vec![self.study.count(self.family, self.partition.rows_of(folds))?]);
+        }
+        let (first, second) = halves(&folds);
+        let (first, second) =
+            Study::join(self.cells(&folds), || self.count_each(first), || self.count_each(second));
+        Ok(first?.into_iter().chain(second?).collect())
+    }
+
+    fn score(&self, folds: Range<usize>, outside: Training<F>) -> Result<Vec<Outcome>> {
+        if folds.len() == 1 {
+            return self.study.score(
+                self.family,
+                self.variants,
+                &outside,
+                self.partition.rows_of(folds),
+            );
+        }
+        let half = |held_out: &Range<usize>, added: &Range<usize>, mut outside: Training<F>| {
+            match self.stored.get(added.clone()) {
+                Some(tallies) => tallies.iter().for_each(|tally| outside.merge(tally)),
+                None => self.study.add_rows(
+                    self.family,
+                    &mut outside,
+                    self.partition.rows_of(added.clone()),
+                )?,
+            }
+            self.score(held_out.clone(), outside)
+        };
+        // Compiling a cell of a model costs as much as reading some 32 of the data.
+        let compiling = 32 * folds.len() * self.study.classes() * self.study.batch.matrix.width();
+        let work = self.variants.len().saturating_mul(self.cells(&folds) + compiling);
+        let ((first, second), copy) = (halves(&folds), outside.clone());
+        let (earlier, later) =
+            Study::join(work, || half(&first, &second, copy), || half(&second, &first, outside));
+        let mut outcomes = earlier?;
+        outcomes.iter_mut().zip(later?).for_each(|(earlier, later)| earlier.append(later));
+        Ok(outcomes)
+    }
+}

@@ -3,7 +3,7 @@
 use std::fmt::{Debug, Display};
 
 /// The result of anything in this crate that can fail.
-pub type Result<T> = std::result::Result<T, NaiveBayesError>;
+pub type Result<T, E = NaiveBayesError> = std::result::Result<T, E>;
 
 pub(crate) use NaiveBayesError as Error;
 

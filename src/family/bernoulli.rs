@@ -112,12 +112,7 @@ impl Engine for Bernoulli {
         presence::count(self.threshold, stats, batch)
     }
 
-    fn verify(
-        &self,
-        stats: &Sums,
-        weights: &[f64],
-        width: usize,
-    ) -> std::result::Result<(), Fault> {
+    fn verify(&self, stats: &Sums, weights: &[f64], width: usize) -> Result<(), Fault> {
         stats.verify(weights, width, |observed| observed)
     }
 

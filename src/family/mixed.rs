@@ -88,11 +88,17 @@ impl<S: Statistics> Part<S> {
         }
     }
 
-    fn with_classes(&self, plan: &Plan) -> Self {
-        Self {
-            columns: self.columns.clone(),
-            stats: self.stats.rearrange(&Plan { columns: None, ..*plan }),
-        }
+    /// Follows its columns to their new places, and takes the new columns if `takes_new`.
+    fn rearrange(&self, plan: &Plan, takes_new: bool) -> Self {
+        let Some(columns) = plan.columns else {
+            return Self { columns: self.columns.clone(), stats: self.stats.rearrange(plan) };
+        };
+        let own = |(new, old): (usize, &Option<usize>)| match old {
+            Some(old) => self.columns.binary_search(old).ok().map(|old| (new, Some(old))),
+            None => takes_new.then_some((new, None)),
+        };
+        let (columns, old): (Vec<_>, Vec<_>) = columns.iter().enumerate().filter_map(own).unzip();
+        Self { columns, stats: self.stats.rearrange(&Plan { columns: Some(&old), ..*plan }) }
     }
 }
 
@@ -101,7 +107,7 @@ impl Statistics for Parts {
         each_part!(self, other, |ours, theirs| ours.stats.merge(&theirs.stats));
     }
 
-    fn remove(&mut self, other: &Self) -> std::result::Result<(), Fault> {
+    fn remove(&mut self, other: &Self) -> Result<(), Fault> {
         each_part!(self, other, |ours, theirs| ours
             .stats
             .remove(&theirs.stats)
@@ -109,20 +115,12 @@ impl Statistics for Parts {
         Ok(())
     }
 
-    /// A column's place decides its family, so columns can only be appended, and are Gaussian.
     fn rearrange(&self, plan: &Plan) -> Self {
-        let mut gaussian = self.gaussian.with_classes(plan);
-        if let Some(columns) = plan.columns {
-            let mut old: Vec<Option<usize>> = (0..gaussian.columns.len()).map(Some).collect();
-            gaussian.columns.extend((0..columns.len()).filter(|&column| columns[column].is_none()));
-            old.resize(gaussian.columns.len(), None);
-            gaussian.stats = self.gaussian.stats.rearrange(&Plan { columns: Some(&old), ..*plan });
-        }
         Self {
-            gaussian,
-            bernoulli: self.bernoulli.with_classes(plan),
-            categorical: self.categorical.with_classes(plan),
-            multinomial: self.multinomial.iter().map(|part| part.with_classes(plan)).collect(),
+            gaussian: self.gaussian.rearrange(plan, true),
+            bernoulli: self.bernoulli.rearrange(plan, false),
+            categorical: self.categorical.rearrange(plan, false),
+            multinomial: self.multinomial.iter().map(|part| part.rearrange(plan, false)).collect(),
         }
     }
 
@@ -220,12 +218,7 @@ impl Engine for Mixed {
         suspect
     }
 
-    fn verify(
-        &self,
-        stats: &Parts,
-        weights: &[f64],
-        width: usize,
-    ) -> std::result::Result<(), Fault> {
+    fn verify(&self, stats: &Parts, weights: &[f64], width: usize) -> Result<(), Fault> {
         let named = [&stats.bernoulli.columns, &stats.categorical.columns]
             .into_iter()
             .chain(stats.multinomial.iter().map(|part| &part.columns));

@@ -79,12 +79,7 @@ mod engine {
         fn observe(&self, stats: &mut Self::Stats, batch: Batch) -> Suspect;
 
         /// Checks that `stats` could have come from rows of these class weights and this width.
-        fn verify(
-            &self,
-            stats: &Self::Stats,
-            weights: &[f64],
-            width: usize,
-        ) -> std::result::Result<(), Fault>;
+        fn verify(&self, stats: &Self::Stats, weights: &[f64], width: usize) -> Result<(), Fault>;
 
         fn compile(&self, source: Source<Self::Stats>) -> Box<dyn Scorer>;
 

@@ -1,6 +1,6 @@
 //! Counting set bits per class and column.
 
-use fearless_simd::{i8x32, mask8x32, prelude::*};
+use fearless_simd::{f64x4, i8x32, mask8x32, prelude::*};
 
 use super::bits::BitRows;
 
@@ -36,11 +36,13 @@ impl BitCounts {
         totals: &mut [Vec<f64>],
     ) {
         let (words, all_bytes, pending) = (self.words, &mut self.bytes[..], &mut self.pending[..]);
+        let mut upcoming = bits.upcoming();
         for (row, &class) in classes.iter().enumerate() {
             let class = class as usize;
             let bytes = &mut all_bytes[class * words..][..words];
             for (index, Bytes(halves)) in bytes.iter_mut().enumerate() {
                 let word = bits.word(row, index);
+                upcoming.advance(1);
                 for (half, counters) in halves.iter_mut().enumerate() {
                     let minus_ones = mask8x32::from_bitmask(simd, word >> (32 * half)).to_vector();
                     (i8x32::load_array_ref(simd, counters) - minus_ones).store_array(counters);
@@ -95,12 +97,13 @@ fn add_weighted_with<S: Simd>(
     weights: &[f32],
     totals: &mut [Vec<f64>],
 ) {
-    use fearless_simd::f64x4;
+    let mut upcoming = bits.upcoming();
     for (row, (&class, &weight)) in classes.iter().zip(weights).enumerate() {
         let weight = f64::from(weight);
         let weights = f64x4::splat(simd, weight);
         for (index, totals) in totals[class as usize].chunks_mut(64).enumerate() {
             let mut word = bits.word(row, index);
+            upcoming.advance(2);
             let (quads, rest) = totals.as_chunks_mut::<4>();
             for quad in quads {
                 let ones = f64x4::load_array_ref(simd, &SPREAD[word as usize & 15]);

@@ -3,19 +3,29 @@
 use fearless_simd::{SimdFloatElement, prelude::*};
 use ndarray::{ArrayView2, NdFloat};
 
+use super::prefetch::{self, Stream};
+
 /// Rows of bits, each starting `stride` bits after the one before.
 #[derive(Clone, Debug, Default)]
 pub struct BitRows {
     words: Vec<u64>,
     stride: usize,
+    /// Where the next block probably starts in memory.
+    upcoming: usize,
 }
 
 impl BitRows {
     fn reset(&mut self, rows: usize, stride: usize) {
         self.stride = stride;
+        self.upcoming = 0;
         self.words.clear();
         // The spare word lets `word` read past the last row without a branch.
         self.words.resize((rows * stride).div_ceil(64) + 1, 0);
+    }
+
+    /// For a loop over these bits to fetch the next block with, while memory would be idle.
+    pub fn upcoming(&self) -> Stream {
+        Stream(self.upcoming)
     }
 
     /// Columns `64 · index` onwards of a row. Bits past the last column are arbitrary.
@@ -62,6 +72,7 @@ impl Bits {
         let (rows, width) = block.dim();
         if let Some(values) = block.as_slice() {
             self.reset(rows, width);
+            self.above.upcoming = values.as_ptr_range().end.addr() + prefetch::DISTANCE;
             vectorized!(simd => self.read_run(simd, values, 0, cut));
             return;
         }
@@ -94,6 +105,7 @@ impl Bits {
     ) {
         let (whole, rest) = values.as_chunks::<64>();
         for (index, values) in whole.iter().enumerate() {
+            prefetch::ahead(values, prefetch::DISTANCE);
             self.read_word(simd, values, first_word + index, cut);
         }
         if !rest.is_empty() {

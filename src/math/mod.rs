@@ -12,6 +12,7 @@ pub mod bit_counts;
 pub mod bits;
 pub mod moments;
 pub mod posterior;
+pub mod prefetch;
 pub mod subtract;
 pub mod sums;
 pub mod term;

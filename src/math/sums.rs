@@ -55,3 +55,8 @@ pub fn sum_of_terms(columns: [&[f64]; 4], term: impl Fn([f64; 4]) -> f64) -> f64
     let [s0, s1, s2, s3, s4, s5, s6, s7] = sums;
     ((s0 + s4) + (s2 + s6)) + ((s1 + s5) + (s3 + s7)) + rest
 }
+
+pub fn count_equal(values: &[u32], wanted: u32) -> f64 {
+    let count = |values: &[u32]| vectorized!(_ => values.iter().map(|&value| u32::from(value == wanted)).sum::<u32>());
+    values.chunks(1 << 30).map(|values| f64::from(count(values))).sum()
+}

@@ -7,6 +7,7 @@ use fearless_simd::{f64x4, prelude::*};
 
 use super::{
     bits::BitRows,
+    prefetch::Stream,
     term::{Lanes, Term},
 };
 
@@ -284,12 +285,13 @@ fn from_bits<S: Simd, const Q: usize, const R: usize>(
     scores: &mut [f64],
 ) {
     let groups = nibbles.as_chunks::<Q>().0.as_chunks::<16>().0.as_chunks::<4>().0;
+    let mut upcoming = bits.upcoming();
     for (index, groups) in groups.chunks(4).enumerate() {
         match groups.len() {
-            1 => from_word::<S, Q, 1>(simd, groups, bits, index, place, scores),
-            2 => from_word::<S, Q, 2>(simd, groups, bits, index, place, scores),
-            3 => from_word::<S, Q, 3>(simd, groups, bits, index, place, scores),
-            _ => from_word::<S, Q, 4>(simd, groups, bits, index, place, scores),
+            1 => from_word::<S, Q, 1>(simd, groups, bits, &mut upcoming, index, place, scores),
+            2 => from_word::<S, Q, 2>(simd, groups, bits, &mut upcoming, index, place, scores),
+            3 => from_word::<S, Q, 3>(simd, groups, bits, &mut upcoming, index, place, scores),
+            _ => from_word::<S, Q, 4>(simd, groups, bits, &mut upcoming, index, place, scores),
         }
     }
 }
@@ -299,12 +301,14 @@ fn from_word<S: Simd, const Q: usize, const GROUPS: usize>(
     simd: S,
     groups: &[[[[Quad; Q]; 16]; 4]],
     bits: &BitRows,
+    upcoming: &mut Stream,
     index: usize,
     place: Place,
     scores: &mut [f64],
 ) {
     let tables = groups[..GROUPS].as_flattened();
     for (row, scores) in scores.chunks_exact_mut(place.stride).enumerate() {
+        upcoming.advance(Q);
         let word = bits.word(row, index);
         let mut sums = place.load::<S, Q>(simd, scores);
         // Pairs halve the chain of additions that wait for each other.

@@ -21,14 +21,14 @@ struct StoredParams<F, L> {
 }
 
 impl<'de, F: Family, L: Deserialize<'de>> Deserialize<'de> for Params<F, L> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let StoredParams { counting, smoothing, priors } = StoredParams::deserialize(deserializer)?;
         Ok(Self(ValidParams { family: counting, smoothing, priors }))
     }
 }
 
 impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for ValidParams<F, L> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Params::deserialize(deserializer)?.check().map_err(de::Error::custom)
     }
 }
@@ -90,7 +90,7 @@ impl<F: Family, L: Label> StoredModel<'_, F, L> {
 }
 
 impl<F: Family, L: Label + Serialize> Serialize for NaiveBayes<F, L> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let stored = StoredModel {
             family: F::NAME.into(),
             params: Cow::Borrowed(&self.params),
@@ -106,7 +106,7 @@ impl<F: Family, L: Label + Serialize> Serialize for NaiveBayes<F, L> {
 }
 
 impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for NaiveBayes<F, L> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         StoredModel::deserialize(deserializer)?.check().map_err(de::Error::custom)
     }
 }

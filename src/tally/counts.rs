@@ -76,6 +76,12 @@ impl<F: Engine> Counts<F> {
 
 /// Four interleaved sums a class, so that a run of one class does not wait on a single one.
 fn add_class_weights(totals: &mut [f64], classes: &[u32], weights: Option<&[f32]>) {
+    if weights.is_none() && totals.len() <= super::labels::FEW_CLASSES {
+        for (total, own) in totals.iter_mut().zip(0..) {
+            *total += crate::math::sums::count_equal(classes, own);
+        }
+        return;
+    }
     let mut sums = vec![[0.0; 4]; totals.len()];
     match weights {
         None => classes

@@ -1,0 +1,48 @@
+//! Asking for memory before it is needed.
+
+/// Bytes in a cache line.
+const LINE: usize = 64;
+/// How far ahead of a pass over memory to ask, in bytes.
+pub const DISTANCE: usize = 2048;
+
+/// Hints that the line at `address` will be read soon. Any address will do: a hint cannot fault.
+#[inline(always)]
+pub fn line<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn hint(_sse2: Sse2, address: *const i8) {
+                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+            }
+        );
+        if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+            hint(sse2, address.cast());
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+/// Hints at as many bytes as `values` has, `distance` bytes further on.
+#[inline(always)]
+pub fn ahead<T>(values: &[T], distance: usize) {
+    for offset in (0..size_of_val(values)).step_by(LINE) {
+        line(values.as_ptr().wrapping_byte_add(distance + offset));
+    }
+}
+
+/// An address from which to hint at one line after another. 0 is none.
+pub struct Stream(pub usize);
+
+impl Stream {
+    #[inline(always)]
+    pub fn advance(&mut self, lines: usize) {
+        if self.0 != 0 {
+            for _ in 0..lines {
+                line(std::ptr::without_provenance::<u8>(self.0));
+                self.0 = self.0.wrapping_add(LINE);
+            }
+        }
+    }
+}

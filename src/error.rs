@@ -130,3 +130,28 @@ pub(crate) fn expect_fraction(name: &'static str, value: f64) -> Result<()> {
         Err(Error::parameter(name, value, "a number from 0 to 1"))
     }
 }
+
+/// Gives a fieldless enum `FromStr` and `Display` from one list of names.
+macro_rules! named_variants {
+    ($type:ty, $what:literal: $($variant:ident = $name:literal),+) => {
+        impl std::str::FromStr for $type {
+            type Err = $crate::error::Error;
+
+            fn from_str(text: &str) -> $crate::error::Result<Self> {
+                match text {
+                    $($name => Ok(Self::$variant),)+
+                    _ => Err($crate::error::Error::parameter($what, text, format!("one of {}", [$($name),+].join(", ")))),
+                }
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(match self {
+                    $(Self::$variant => $name,)+
+                })
+            }
+        }
+    };
+}
+pub(crate) use named_variants;

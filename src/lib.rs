@@ -34,10 +34,17 @@
 //! | `plot` | `report`: SVG figures |
 //! | `cli` (default) | the `tally` command, and all of the above |
 
+#[cfg(feature = "io")]
+pub mod classifier;
+mod display;
 mod error;
 mod family;
+#[cfg(feature = "io")]
+pub mod input;
 mod math;
 mod model;
+#[cfg(feature = "plot")]
+pub mod report;
 mod rows;
 mod tally;
 pub mod text;

@@ -1,7 +1,14 @@
 //! Sparse rows, text and CSV files, beside scikit-learn.
 
+use std::fmt::Write;
+
 use linfa::prelude::*;
-use linfa_tally::{BernoulliNb, Family, MultinomialNb, Params, SparseRows, text::Vectorizer};
+use linfa_tally::{
+    BernoulliNb, Family, MultinomialNb, Params, SparseRows,
+    classifier::{Classifier, PredictOptions, Recipe},
+    input::{Input, ReadOptions},
+    text::Vectorizer,
+};
 use ndarray::Array1;
 
 use crate::{
@@ -83,5 +90,27 @@ pub fn text() -> Outcome {
 }
 
 pub fn csv() -> Outcome {
+    let (table, file) = (data::tall(1_000_000), tempfile::NamedTempFile::new()?);
+    let mut text = format!(
+        "spam,{}\n",
+        (0..table.nfeatures()).map(|word| format!("word{word}")).collect::<Vec<_>>().join(",")
+    );
+    for (row, label) in table.records.rows().into_iter().zip(&table.targets) {
+        write!(text, "{label}")?;
+        row.iter().try_for_each(|value| write!(text, ",{value}"))?;
+        text.push('\n');
+    }
+    std::fs::write(&file, text)?;
+    let open = || Input::open(&file, ReadOptions::new());
+    let train = || Classifier::train(&mut open()?, &Recipe::new());
+    let (peer, mut answers) = (python::run("csv", file.path(), &[])?, Vec::new());
+    train()?.predict(&mut open()?, &PredictOptions::new(), |row| {
+        answers.push(usize::from(row.class.as_str() == "1"));
+        Ok(())
+    })?;
+    peer.iter()
+        .try_for_each(|peer| expect_agreement("scikit-learn", &answers, &peer.answers).map(drop))?;
+    head(&COLUMNS);
+    report("Tall CSV file to Bernoulli model", train, peer.map(|peer| peer.fit));
     Ok(())
 }

@@ -72,6 +72,10 @@ mod engine {
             None
         }
 
+        fn threshold(&self) -> Option<f64> {
+            self.clone().threshold_mut().and_then(|threshold| *threshold)
+        }
+
         /// The statistics of no rows.
         fn empty(&self, classes: usize, width: usize) -> Self::Stats;
 

@@ -4,9 +4,7 @@
 #[inline(always)]
 pub fn any_not_count(values: &[f64]) -> bool {
     // Lanes as wide as the values, so that the loop needs no packing.
-    values
-        .iter()
-        .fold(0, |any, &value| any | u64::from(!((value >= 0.0) & (value < f64::INFINITY))))
+    values.iter().fold(0, |any, &value| any | u64::from(!(0.0..f64::INFINITY).contains(&value)))
         != 0
 }
 
@@ -21,7 +19,7 @@ pub fn any_not_finite(values: &[f64]) -> bool {
 pub fn add_counts(sums: &mut [f64], values: &[f64], weight: f64) -> bool {
     let mut skipped = 0;
     for (sum, &value) in sums.iter_mut().zip(values) {
-        let is_count = (value >= 0.0) & (value < f64::INFINITY);
+        let is_count = (0.0..f64::INFINITY).contains(&value);
         *sum += weight * if is_count { value } else { 0.0 };
         skipped |= u64::from(!is_count);
     }

@@ -8,7 +8,7 @@ use crate::{
         posterior::{log_sum_exp, rounding},
         term::Term,
     },
-    rows::Rows,
+    rows::{Precision, Rows},
     tally::Label,
 };
 
@@ -65,44 +65,33 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         Contribution { column, name, value, log_odds }
     }
 
-    /// The share of the priors, and the value and share of each column.
+    /// The share of the priors, and the column, value and share of each of `cells`.
     pub(crate) fn shares(
         &self,
-        records: impl Rows,
-        row: usize,
+        cells: &[(usize, f64)],
+        precision: Precision,
         pair: [usize; 2],
-    ) -> Result<(f64, Vec<(f64, f64)>)> {
-        expect_width(self.n_features(), records.nfeatures())?;
-        expect_index("row", row, records.nsamples())?;
-        let matrix = records.matrix().slice(row..row + 1);
-        find_invalid(&self.params.family, matrix, &|_| Some(row))?;
+    ) -> (f64, Vec<(usize, f64, f64)>) {
         let prior = if pair[0] == pair[1] {
             0.0
         } else {
             self.log_priors[pair[0]] - self.log_priors[pair[1]]
         };
-        if prior.is_nan() {
-            return Err(Error::parameter(
-                "classes",
-                "two with a prior of 0",
-                "one that is possible",
-            ));
-        }
-        let mut buffer = Vec::new();
-        let (scorer, values) = (self.scorer(), matrix.dense(&mut buffer));
-        let difference = |(column, &value): (usize, &f64)| {
+        let difference = |&(column, value): &(usize, f64)| {
             let [ours, theirs] =
-                pair.map(|class| scorer.term(class, column, value, matrix.precision));
+                pair.map(|class| self.scorer().term(class, column, value, precision));
             ours - theirs
         };
-        let terms: Vec<Term> = values.iter().enumerate().map(difference).collect();
+        let terms: Vec<Term> = cells.iter().map(difference).collect();
         // Only the zero factors on the side that has more of them decide anything.
         let excess: f64 = terms.iter().map(|term| term.zeros).sum();
         let decides = |term: &Term| {
             prior.is_finite() && excess.abs() > rounding(0.0) && term.zeros * excess > 0.0
         };
-        let share = |term: &Term| if decides(term) { term.limit() } else { term.log + 0.0 };
-        Ok((prior, values.iter().copied().zip(terms.iter().map(share)).collect()))
+        let share = |(&(column, value), term): (&(usize, f64), &Term)| {
+            (column, value, if decides(term) { term.limit() } else { term.log + 0.0 })
+        };
+        (prior, cells.iter().zip(&terms).map(share).collect())
     }
 
     /// Splits the log-odds of `class` against another class, for row `row` of `records`.
@@ -113,13 +102,28 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         class: &L,
         against: &L,
     ) -> Result<Explanation<L>> {
-        let (prior, shares) =
-            self.shares(records, row, [self.class_index(class)?, self.class_index(against)?])?;
-        let total = prior + shares.iter().map(|(_, share)| share).sum::<f64>();
+        expect_width(self.n_features(), records.nfeatures())?;
+        expect_index("row", row, records.nsamples())?;
+        let matrix = records.matrix().slice(row..row + 1);
+        find_invalid(&self.params.family, matrix, &|_| Some(row))?;
+        let cells: Vec<(usize, f64)> =
+            matrix.dense(&mut Vec::new()).iter().copied().enumerate().collect();
+        let (prior, shares) = self.shares(
+            &cells,
+            matrix.precision,
+            [self.class_index(class)?, self.class_index(against)?],
+        );
+        if prior.is_nan() {
+            return Err(Error::parameter(
+                "classes",
+                format!("{class:?} and {against:?}, both with a prior of 0"),
+                "one that is possible",
+            ));
+        }
+        let total = prior + shares.iter().map(|(_, _, share)| share).sum::<f64>();
         let features = shares
             .into_iter()
-            .enumerate()
-            .map(|(column, (value, share))| self.contribution(column, value, share));
+            .map(|(column, value, share)| self.contribution(column, value, share));
         Ok(Explanation {
             class: class.clone(),
             against: against.clone(),
@@ -142,9 +146,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         let mut clues = Vec::new();
         for column in 0..self.n_features() {
             for value in scorer.telling_values(class, column) {
-                let term = |class| {
-                    scorer.term(class, column, value, crate::rows::Precision::Double).limit()
-                };
+                let term = |class| scorer.term(class, column, value, Precision::Double).limit();
                 let rest = log_sum_exp(
                     others().map(|other| weights[other].ln() - log_weight + term(other)),
                 );

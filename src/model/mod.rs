@@ -85,7 +85,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         &**self.scorer.get_or_init(|| self.params.family.compile(self.source()).into())
     }
 
-    fn class_index(&self, label: &L) -> Result<usize> {
+    pub(crate) fn class_index(&self, label: &L) -> Result<usize> {
         self.classes().binary_search(label).map_err(|_| Error::unknown_class(label, self.classes()))
     }
 }

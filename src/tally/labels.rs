@@ -88,7 +88,7 @@ pub fn sample_weights<R: Records, T>(
         .weights
         .as_slice()
         .map_or_else(|| Cow::Owned(dataset.weights.to_vec()), Cow::Borrowed);
-    let is_invalid = |weight: f32| !((weight >= 0.0) & (weight < f32::INFINITY));
+    let is_invalid = |weight: f32| !(0.0..f32::INFINITY).contains(&weight);
     if weights.iter().fold(false, |any, &weight| any | is_invalid(weight))
         && let Some(row) = weights.iter().position(|&weight| is_invalid(weight))
     {

@@ -87,6 +87,16 @@ impl<F: Engine, L: Label> Tally<F, L> {
         }
     }
 
+    /// The tally under other labels, which must stay distinct.
+    #[cfg(feature = "io")]
+    pub fn relabel<M: Label>(&self, label: impl Fn(&L) -> M) -> Tally<F, M> {
+        let mut classes: Vec<(M, Option<usize>)> =
+            self.classes.iter().map(label).zip((0..).map(Some)).collect();
+        classes.sort();
+        let (classes, old): (Vec<M>, Vec<_>) = classes.into_iter().unzip();
+        Tally { classes, counts: self.counts.rearrange(&old, None) }
+    }
+
     /// The tally with other columns: see [`Plan`](crate::family::Plan).
     pub fn with_columns(&self, columns: &[Option<usize>]) -> Self {
         let classes: Vec<_> = (0..self.classes.len()).map(Some).collect();

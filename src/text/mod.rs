@@ -20,6 +20,8 @@ mod tokenize;
 mod vectorizer;
 
 pub(crate) use count::{as_strs, count_words};
+#[cfg(feature = "io")]
+pub(crate) use model::WordTally;
 pub use model::{TextModel, TextParams};
 pub use params::VectorizerParams;
 pub use vectorizer::Vectorizer;

@@ -121,3 +121,23 @@ impl VectorizerParams {
         }
     }
 }
+
+impl std::fmt::Display for VectorizerParams {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (what, case) = (
+            if self.presence { "presence" } else { "counts" },
+            if self.lowercase { "lower-cased " } else { "" },
+        );
+        write!(
+            f,
+            "{what} of {case}words of {}+ characters, n-grams {} to {}, ",
+            self.min_length, self.ngrams.0, self.ngrams.1
+        )?;
+        match self.vocabulary_rule() {
+            Some(fewest) => {
+                write!(f, "in {fewest}+ messages, {} stop words", self.stop_words.len())
+            }
+            None => write!(f, "fixed vocabulary, {} stop words", self.stop_words.len()),
+        }
+    }
+}

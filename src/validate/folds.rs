@@ -4,7 +4,7 @@ use linfa::{DatasetBase, dataset::AsSingleTargets};
 use ndarray::{Array1, ArrayView1, Axis};
 
 use crate::{
-    error::{Error, Result, expect_length},
+    error::{Error, Result, expect_length, named_variants},
     rows::SelectRows,
     tally::{
         Label,
@@ -25,29 +25,7 @@ pub enum Split {
     Contiguous,
 }
 
-impl Split {
-    const NAMES: [(Self, &'static str); 3] = [
-        (Self::Stratified, "stratified"),
-        (Self::Interleaved, "interleaved"),
-        (Self::Contiguous, "contiguous"),
-    ];
-}
-
-impl std::str::FromStr for Split {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let split = Self::NAMES.iter().find(|(_, name)| *name == text).map(|&(split, _)| split);
-        split
-            .ok_or_else(|| Error::parameter("split", text, "stratified, interleaved or contiguous"))
-    }
-}
-
-impl std::fmt::Display for Split {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(Self::NAMES[*self as usize].1)
-    }
-}
+named_variants!(Split, "split": Stratified = "stratified", Interleaved = "interleaved", Contiguous = "contiguous");
 
 /// A plan for cross-validation. Every row is validated once in each repeat.
 ///
@@ -125,6 +103,12 @@ impl Folds {
                 (0..rows).filter(|row| held_out.binary_search(row).is_err()).collect();
             (select(&training), select(&held_out))
         }))
+    }
+
+    /// These folds, or ten in place of leave-one-out: nested, that would be a sweep for every row.
+    #[cfg(feature = "io")]
+    pub(crate) fn for_nesting(self, rows: usize) -> Self {
+        Self { count: self.count.or(Some(rows.min(10))), ..self }
     }
 
     /// The plan for the training rows of one of these folds.

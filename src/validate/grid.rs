@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use super::Scores;
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, named_variants},
     family::Family,
     model::{Params, Priors},
 };
@@ -26,6 +26,8 @@ pub enum Criterion {
     /// The lowest log loss.
     LogLoss,
 }
+
+named_variants!(Criterion, "criterion": Accuracy = "accuracy", Brier = "brier", LogLoss = "log-loss");
 
 impl Criterion {
     /// Higher is better.
@@ -175,7 +177,7 @@ impl<L: Clone> Setting<L> {
         Self {
             alpha: F::HAS_ALPHA.then_some(params.smoothing.alpha),
             var_smoothing: F::HAS_VARIANCE_FLOOR.then_some(params.smoothing.var_smoothing),
-            binarize: params.family.clone().threshold_mut().and_then(|threshold| *threshold),
+            binarize: params.family.threshold(),
             priors: params.priors.clone(),
         }
     }

@@ -24,6 +24,8 @@ mod grid;
 mod leave_one_out;
 mod ranking;
 mod run;
+#[cfg(feature = "io")]
+mod running;
 mod scores;
 #[cfg(feature = "serde")]
 mod serialize;
@@ -36,6 +38,8 @@ pub use evaluation::{AbsentClass, Evaluation, Prediction};
 pub use folds::{Folds, Split};
 pub use grid::{Criterion, Grid, Setting};
 pub use ranking::{OperatingPoint, ReliabilityBin};
+#[cfg(feature = "io")]
+pub(crate) use running::Running;
 pub use scores::{FoldScore, Scores};
 pub use summary::{ClassScores, Summary};
 pub use sweep::{Nested, Sweep, Trial};

@@ -37,34 +37,51 @@ pub struct ReliabilityBin {
 /// A threshold on the log-odds, with the false and true positive rates above it.
 type Point = (f64, f64, f64);
 
+pub(super) type Rank = (f64, bool, f64);
+
+/// The ROC curve from (0, 0) to (1, 1), or `None` if either side has no rows.
+fn curve(mut rows: Vec<Rank>) -> Option<Vec<Point>> {
+    rows.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+    let (mut points, mut negatives, mut positives) = (Vec::new(), 0.0, 0.0);
+    for tied in rows.chunk_by(|a, b| a.0 == b.0) {
+        points.push((tied[0].0, negatives, positives));
+        for &(_, is_positive, weight) in tied {
+            *(if is_positive { &mut positives } else { &mut negatives }) += weight;
+        }
+    }
+    points.push((f64::NEG_INFINITY, negatives, positives));
+    let rates = points
+        .into_iter()
+        .map(|(threshold, false_hits, hits)| (threshold, false_hits / negatives, hits / positives));
+    (negatives > 0.0 && positives > 0.0).then(|| rates.collect())
+}
+
+/// The mean area under the curves of the classes that have one.
+pub(super) fn mean_area(classes: impl Iterator<Item = Vec<Rank>>) -> Option<f64> {
+    let area = |curve: Vec<Point>| {
+        curve
+            .windows(2)
+            .map(|pair| (pair[1].1 - pair[0].1) * (pair[0].2 + pair[1].2) / 2.0)
+            .sum::<f64>()
+    };
+    let areas: Vec<f64> = classes.filter_map(curve).map(area).collect();
+    (!areas.is_empty()).then(|| areas.iter().sum::<f64>() / areas.len() as f64)
+}
+
 impl<L: Label> Evaluation<L> {
     fn class_index(&self, label: &L) -> Result<usize> {
         self.classes().binary_search(label).map_err(|_| Error::unknown_class(label, self.classes()))
     }
 
-    /// The ROC curve from (0, 0) to (1, 1), or `None` if either side has no rows.
-    fn curve(&self, class: usize) -> Option<Vec<Point>> {
-        let mut rows: Vec<_> = self
-            .scored()
-            .map(|row| (log_odds(row.log_probabilities, class), row.truth == class, row.weight))
-            .collect();
-        rows.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (mut points, mut negatives, mut positives) = (Vec::new(), 0.0, 0.0);
-        for tied in rows.chunk_by(|a, b| a.0 == b.0) {
-            points.push((tied[0].0, negatives, positives));
-            for &(_, is_positive, weight) in tied {
-                *(if is_positive { &mut positives } else { &mut negatives }) += weight;
-            }
-        }
-        points.push((f64::NEG_INFINITY, negatives, positives));
-        let rates = points.into_iter().map(|(threshold, false_hits, hits)| {
-            (threshold, false_hits / negatives, hits / positives)
-        });
-        (negatives > 0.0 && positives > 0.0).then(|| rates.collect())
+    /// For each row: its log-odds for a class, whether it has that class, and its weight.
+    pub(super) fn ranks(&self, class: usize) -> impl Iterator<Item = Rank> {
+        self.scored().map(move |row| {
+            (log_odds(row.log_probabilities, class), row.truth == class, row.weight)
+        })
     }
 
     fn curve_of(&self, positive: &L) -> Result<Vec<Point>> {
-        let curve = self.curve(self.class_index(positive)?);
+        let curve = curve(self.ranks(self.class_index(positive)?).collect());
         curve.ok_or_else(|| {
             Error::parameter(
                 "class",
@@ -78,17 +95,7 @@ impl<L: Label> Evaluation<L> {
     /// more than two classes it is the mean of each against the rest. `None` if all rows have one label.
     pub fn roc_auc(&self) -> Option<f64> {
         let classes = self.classes().len();
-        let area = |curve: Vec<Point>| {
-            curve
-                .windows(2)
-                .map(|pair| (pair[1].1 - pair[0].1) * (pair[0].2 + pair[1].2) / 2.0)
-                .sum::<f64>()
-        };
-        let areas: Vec<f64> = (usize::from(classes == 2)..classes)
-            .filter_map(|class| self.curve(class))
-            .map(area)
-            .collect();
-        (!areas.is_empty()).then(|| areas.iter().sum::<f64>() / areas.len() as f64)
+        mean_area((usize::from(classes == 2)..classes).map(|class| self.ranks(class).collect()))
     }
 
     /// The (false positive rate, true positive rate) of every threshold, for one class against the rest.

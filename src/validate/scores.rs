@@ -80,7 +80,7 @@ impl FoldScore {
     }
 
     #[inline(always)]
-    fn add(&mut self, other: &Self) {
+    pub(super) fn add(&mut self, other: &Self) {
         self.rows += other.rows;
         self.correct += other.correct;
         self.weight += other.weight;

@@ -1,0 +1,174 @@
+//! The options that several commands share: how to read a file, and what to train.
+
+use std::error::Error;
+
+use clap::Args;
+use linfa_tally::{
+    Priors,
+    classifier::{ModelKind, Recipe},
+    input::{Class, ColumnType, Delimiter, Quotes, ReadOptions},
+    text::{Vectorizer, VectorizerParams},
+};
+
+type Parsed<T> = Result<T, Box<dyn Error + Send + Sync>>;
+
+/// Calls a builder's setter if there is a value for it.
+pub fn set<B, T>(builder: B, value: Option<T>, setter: impl FnOnce(B, T) -> B) -> B {
+    match value {
+        Some(value) => setter(builder, value),
+        None => builder,
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading (COL is a name, or a position from 1)")]
+pub struct Reading {
+    /// The column of labels [default: the first that is not an id]
+    #[arg(long, value_name = "COL")]
+    label: Option<String>,
+    /// The column of messages, which is then the only feature
+    #[arg(long, value_name = "COL")]
+    text: Option<String>,
+    /// Leave a column out (repeatable)
+    #[arg(long, value_name = "COL")]
+    ignore: Vec<String>,
+    /// One character, or tab, space or none
+    #[arg(long, value_name = "CHAR")]
+    delimiter: Option<Delimiter>,
+    /// The first row names the columns
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// The first row is data
+    #[arg(long)]
+    no_header: bool,
+    /// The number of lines above the table
+    #[arg(long, value_name = "N")]
+    skip: Option<usize>,
+    /// Quoted cells may span lines (standard), may not (line), or do not exist (none)
+    #[arg(long, value_name = "MODE")]
+    quotes: Option<Quotes>,
+    /// The decimal mark
+    #[arg(long, value_name = "MARK", value_parser = [".", ","])]
+    decimal: Option<String>,
+    /// Such as utf-8, utf-16le or windows-1250
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// What marks a missing value, beside an empty cell [default: NA,N/A,#N/A,NaN,?,null]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+    missing: Option<Vec<String>>,
+}
+
+impl Reading {
+    pub fn options(&self) -> ReadOptions {
+        let options = self.ignore.iter().fold(ReadOptions::new(), ReadOptions::ignore);
+        let options = set(options, self.label.as_ref(), ReadOptions::label);
+        let options = set(options, self.text.as_ref(), ReadOptions::text);
+        let options = set(options, self.delimiter, ReadOptions::delimiter);
+        let options = set(
+            options,
+            (self.header || self.no_header).then_some(self.header),
+            ReadOptions::header,
+        );
+        let options = set(options, self.skip, ReadOptions::skip_lines);
+        let options = set(options, self.quotes, ReadOptions::quotes);
+        let options =
+            set(options, self.decimal.as_ref().map(|mark| mark == ","), ReadOptions::decimal_comma);
+        let options = set(options, self.encoding.as_ref(), ReadOptions::encoding);
+        set(options, self.missing.as_ref(), ReadOptions::missing)
+    }
+}
+
+#[derive(Args)]
+pub struct Training {
+    #[command(flatten)]
+    pub model: Model,
+    #[command(flatten)]
+    reading: Reading,
+    /// Set a column to number, flag, category, count or text (repeatable)
+    #[arg(long = "type", value_name = "COL=TYPE", value_parser = column_type)]
+    types: Vec<(String, ColumnType)>,
+    /// Keep labels and categories apart that differ only in case
+    #[arg(long)]
+    keep_case: bool,
+}
+
+impl Training {
+    pub fn options(&self) -> ReadOptions {
+        let options = self.reading.options().keep_case(self.keep_case);
+        self.types
+            .iter()
+            .fold(options, |options, (column, kind)| options.column_type(column, *kind))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct Model {
+    /// auto, bernoulli, gaussian, multinomial, complement, categorical or mixed
+    #[arg(long = "model", value_name = "FAMILY", default_value_t)]
+    kind: ModelKind,
+    /// The count added to every outcome [default: 1]
+    #[arg(long, allow_negative_numbers = true)]
+    pub alpha: Option<f64>,
+    /// Bernoulli: a value above this is present [default: 0]
+    #[arg(long, value_name = "THRESHOLD", allow_negative_numbers = true)]
+    binarize: Option<f64>,
+    /// frequencies, uniform, or a list such as ham=0.9,spam=0.1
+    #[arg(long, value_parser = priors, allow_hyphen_values = true)]
+    priors: Option<Priors<Class>>,
+    /// Gaussian columns: the share of a column's variance added to each class's [default: 1e-9]
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
+    pub var_smoothing: Option<f64>,
+    /// Gaussian columns: take that share of the largest variance, as scikit-learn does
+    #[arg(long)]
+    shared_variance_floor: bool,
+    /// Text: also count runs of up to N words
+    #[arg(long, value_name = "N")]
+    ngrams: Option<usize>,
+    /// Text: use only words that are in at least N messages
+    #[arg(long, value_name = "N")]
+    min_documents: Option<usize>,
+    /// Text: words to drop
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    stop_words: Option<Vec<String>>,
+    /// Text: count a word once in each message
+    #[arg(long)]
+    presence: bool,
+}
+
+impl Model {
+    pub fn recipe(&self) -> Recipe {
+        let words =
+            set(Vectorizer::params().presence(self.presence), self.ngrams, |words, longest| {
+                words.ngrams(1, longest)
+            });
+        let words = set(words, self.min_documents, VectorizerParams::min_documents);
+        let words = set(words, self.stop_words.as_ref(), VectorizerParams::stop_words);
+        let recipe =
+            Recipe::new().kind(self.kind).shared_variance_floor(self.shared_variance_floor);
+        let recipe = set(recipe, self.alpha, Recipe::alpha);
+        let recipe = set(recipe, self.binarize, Recipe::binarize);
+        let recipe = set(recipe, self.priors.clone(), Recipe::priors);
+        let recipe = set(recipe, self.var_smoothing, Recipe::var_smoothing);
+        set(recipe, Some(words).filter(|words| *words != Vectorizer::params()), Recipe::vectorizer)
+    }
+}
+
+fn column_type(text: &str) -> Parsed<(String, ColumnType)> {
+    let (column, kind) = text.rsplit_once('=').ok_or("expected COL=TYPE, such as year=category")?;
+    Ok((column.into(), kind.parse()?))
+}
+
+fn priors(text: &str) -> Parsed<Priors<Class>> {
+    let pair = |pair: &str| -> Parsed<(Class, f64)> {
+        let (class, prior) = pair
+            .rsplit_once('=')
+            .ok_or("expected frequencies, uniform, or a list such as ham=0.9,spam=0.1")?;
+        Ok((Class::new(class.trim()), prior.trim().parse()?))
+    };
+    Ok(match text {
+        "frequencies" => Priors::Frequencies,
+        "uniform" => Priors::Uniform,
+        _ => Priors::Given(text.split(',').map(pair).collect::<Parsed<_>>()?),
+    })
+}

@@ -1,0 +1,194 @@
+//! How results print.
+
+mod table;
+
+use std::fmt::{self, Display};
+
+#[cfg(all(feature = "io", feature = "plot"))]
+pub use table::markdown;
+pub use table::{Table, printable, short};
+
+use crate::{
+    model::Explanation,
+    tally::Label,
+    validate::{Evaluation, Nested, Scores, Setting, Summary, Sweep, Trial},
+};
+
+/// Longer tables of folds, of classes against classes, and of features are left to serialisation.
+const MOST_LINES: usize = 30;
+
+fn four(value: f64) -> String {
+    format!("{value:.4}")
+}
+
+impl Display for Scores {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let folds = self.folds();
+        if (2..=MOST_LINES).contains(&folds.len()) {
+            let mut table = Table::new(["fold", "rows", "correct", "accuracy"]);
+            for (number, fold) in (1..).zip(folds) {
+                table.row(
+                    number,
+                    [fold.rows().to_string(), fold.correct().to_string(), four(fold.accuracy())],
+                );
+            }
+            writeln!(f, "{table}")?;
+        }
+        if folds.len() > 1 {
+            writeln!(
+                f,
+                "mean accuracy  {:.4} ± {:.4} (standard error, {} folds)",
+                self.mean_accuracy(),
+                self.standard_error(),
+                folds.len()
+            )?;
+        } else {
+            writeln!(f, "accuracy       {:.4}", self.accuracy())?;
+        }
+        writeln!(f, "correct        {} of {}", self.correct(), self.rows())?;
+        write!(f, "squared loss   {:.4}\nlog loss       {:.4}", self.brier(), self.log_loss())
+    }
+}
+
+impl<L: Display> Summary<L> {
+    pub(crate) fn class_table(&self) -> Table {
+        let mut table = Table::new(["class", "precision", "recall", "F1", "support"]);
+        for class in &self.per_class {
+            table.row(
+                &class.class,
+                [four(class.precision), four(class.recall), four(class.f1), short(class.support)],
+            );
+        }
+        table
+    }
+}
+
+impl<L: Display> Display for Summary<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.scores)?;
+        self.roc_auc.map_or(Ok(()), |area| writeln!(f, "ROC AUC        {area:.4}"))?;
+        if self.classes.len() <= MOST_LINES {
+            let mut table = Table::new(
+                ["true \\ predicted".into()]
+                    .into_iter()
+                    .chain(self.classes.iter().map(L::to_string)),
+            );
+            self.classes
+                .iter()
+                .zip(&self.confusion)
+                .for_each(|(class, row)| table.row(class, row.iter().copied().map(short)));
+            write!(f, "\n{table}")?;
+        }
+        write!(f, "\n{}", self.class_table().to_string().trim_end())?;
+        for (index, absent) in self.absent_classes.iter().enumerate().take(MOST_LINES) {
+            let place = if self.scores.folds().len() > 1 {
+                format!(" for fold {}", absent.fold + 1)
+            } else {
+                String::new()
+            };
+            let gap = if index == 0 { "\n\n" } else { "\n" };
+            write!(
+                f,
+                "{gap}class {} had no training rows{place}, so its rows count as errors",
+                printable(&absent.class)
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl<L: Label + Display> Display for Evaluation<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.summary().fmt(f)
+    }
+}
+
+impl<P, L: Display> Sweep<P, L> {
+    /// A row for each trial, with a column for each parameter that varies.
+    pub(crate) fn table(&self) -> Table {
+        let cells = |Setting { alpha, var_smoothing, binarize, priors }: &Setting<L>| {
+            let [alpha, floor, threshold] =
+                [alpha, var_smoothing, binarize].map(|value| value.map(short).unwrap_or_default());
+            [threshold, priors.to_string(), floor, alpha]
+        };
+        let settings: Vec<[String; 4]> =
+            self.trials().iter().map(|trial| cells(&trial.setting)).collect();
+        let varying: Vec<usize> = (0..4)
+            .filter(|&part| settings.iter().any(|setting| setting[part] != settings[0][part]))
+            .collect();
+        let names =
+            varying.iter().map(|&part| ["binarize", "priors", "var_smoothing", "alpha"][part]);
+        let mut table = Table::new([""].into_iter().chain(names).chain([
+            "correct",
+            "mean accuracy",
+            "std. error",
+            "squared loss",
+            "log loss",
+        ]));
+        for (index, (Trial { scores, .. }, setting)) in
+            self.trials().iter().zip(&settings).enumerate()
+        {
+            let measures = [
+                scores.mean_accuracy(),
+                scores.standard_error(),
+                scores.brier(),
+                scores.log_loss(),
+            ]
+            .map(four);
+            let setting = varying.iter().map(|&part| setting[part].clone());
+            table.row(
+                if index == self.best { "best" } else { "" },
+                setting.chain([scores.correct().to_string()]).chain(measures),
+            );
+        }
+        table
+    }
+}
+
+impl<P, L: Display> Display for Sweep<P, L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}\nbest by {}: {}",
+            self.table(),
+            self.criterion,
+            printable(&self.best().setting)
+        )
+    }
+}
+
+impl<L: Label + Display> Display for Nested<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.evaluation)?;
+        let mut chosen = std::collections::BTreeMap::new();
+        self.chosen.iter().for_each(|setting| *chosen.entry(printable(setting)).or_insert(0) += 1);
+        write!(f, "\n\nchosen by the outer folds:")?;
+        chosen.iter().try_for_each(|(setting, folds)| write!(f, "\n{folds:>4} × {setting}"))
+    }
+}
+
+/// Lists the prior and the strongest shares, then the rest as one line.
+impl<L: Display> Display for Explanation<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut table = Table::new([
+            format!("{} against {}", self.class, self.against),
+            "value".into(),
+            "log-odds".into(),
+        ]);
+        let signed = |share: f64| format!("{share:+.4}");
+        table.row("(prior)", [String::new(), signed(self.prior)]);
+        let shares = self.strongest(usize::MAX);
+        let (listed, rest) = shares.split_at(shares.len().min(MOST_LINES));
+        listed
+            .iter()
+            .for_each(|share| table.row(&share.name, [short(share.value), signed(share.log_odds)]));
+        if !rest.is_empty() {
+            table.row(
+                format!("({} others)", rest.len()),
+                [String::new(), signed(rest.iter().map(|share| share.log_odds).sum())],
+            );
+        }
+        table.row("(total)", [String::new(), signed(self.total)]);
+        f.write_str(table.to_string().trim_end())
+    }
+}

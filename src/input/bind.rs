@@ -1,0 +1,171 @@
+//! Finding a trained model's columns in another file.
+
+use foldhash::HashMap;
+
+use super::{
+    Log, Names, ReadOptions, Schema,
+    infer::{expect_column, find_column},
+    listed, quoted,
+    shape::Shape,
+};
+use crate::error::Result;
+
+/// Where the label and each feature stand in a file. `None` for what is not there or not wanted.
+pub struct Places {
+    pub label: Option<usize>,
+    pub features: Vec<Option<usize>>,
+}
+
+impl Places {
+    /// As in the file that the schema was made from.
+    pub fn of(schema: &Schema) -> Self {
+        Self {
+            label: Some(schema.label_position - 1),
+            features: schema.columns.iter().map(|column| Some(column.position - 1)).collect(),
+        }
+    }
+}
+
+/// Whether a file for a text model has columns, and is not just a message on each line.
+pub fn has_columns(shape: &Shape, schema: &Schema, classes: &Names) -> bool {
+    let names_text =
+        shape.header.is_some() && find_column(&shape.names(), &schema.columns[0].name).is_some();
+    let labels =
+        shape.cells(schema.label_position - 1).filter(|cell| classes.get(cell).is_some()).count();
+    shape.width > 1
+        && (names_text || (shape.width == schema.file_columns && 2 * labels > shape.rows.len()))
+}
+
+pub fn bind(
+    shape: &Shape,
+    names: &[String],
+    schema: &Schema,
+    options: &ReadOptions,
+    id: Option<usize>,
+    log: &mut Log,
+) -> Result<Places> {
+    let model_names = schema.feature_names();
+    let mut ignored = Vec::new();
+    for column in &options.ignored {
+        let name = match find_column(names, column) {
+            Some(column) => &names[column],
+            None => &model_names[expect_column(&model_names, column, log)?],
+        };
+        ignored.push(name.to_lowercase());
+    }
+    let text =
+        options.types.iter().find(|(_, kind)| schema.is_text() && *kind == super::ColumnType::Text);
+    let text = text.map(|(column, _)| expect_column(names, column, log)).transpose()?;
+    let mut places = if shape.header.is_some() && schema.has_header && shape.width > 1 {
+        by_name(names, schema)
+    } else {
+        match by_position(shape, schema, id) {
+            Some(places) => places,
+            None if text.is_some() => Places { label: None, features: vec![None] },
+            None => {
+                let cause = format!(
+                    "without a header to match, {} columns are expected as in training, or the {} features alone, but there are {}",
+                    schema.file_columns,
+                    schema.columns.len(),
+                    shape.width
+                );
+                return Err(log.error(None, None, cause));
+            }
+        }
+    };
+    if text.is_some() {
+        places.features = vec![text];
+    }
+    if let Some(column) = &options.label {
+        places.label = Some(expect_column(names, column, log)?);
+    }
+    let mut absent = Vec::new();
+    for (place, name) in places.features.iter_mut().zip(&model_names) {
+        if ignored.contains(&name.to_lowercase())
+            || place.is_some_and(|place| ignored.contains(&names[place].to_lowercase()))
+        {
+            *place = None;
+        } else if place.is_none() {
+            absent.push(name.as_str());
+        }
+    }
+    if let Some(first) = absent.first() {
+        let remedy = if schema.is_text() {
+            "--text names another".into()
+        } else {
+            format!("--ignore {} takes one as missing", quoted(first))
+        };
+        return Err(log.error(
+            None,
+            None,
+            format!("the file lacks the model's column {}; {remedy}", listed(absent)),
+        ));
+    }
+    if let Some(label) = places
+        .label
+        .filter(|label| options.label.is_some() && places.features.contains(&Some(*label)))
+    {
+        return Err(log.error(
+            None,
+            Some(&names[label]),
+            "this is one of the model's features, so it cannot be the label",
+        ));
+    }
+    Ok(places)
+}
+
+fn by_name(names: &[String], schema: &Schema) -> Places {
+    let exact: HashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
+    let folded: HashMap<String, usize> =
+        names.iter().map(|name| name.to_lowercase()).zip(0..).collect();
+    let taken: foldhash::HashSet<usize> = schema
+        .columns
+        .iter()
+        .map(|column| &column.name)
+        .chain([&schema.label])
+        .filter_map(|name| exact.get(&**name).copied())
+        .collect();
+    let find = |name: &str| {
+        exact
+            .get(name)
+            .or_else(|| folded.get(&name.to_lowercase()).filter(|column| !taken.contains(column)))
+            .copied()
+    };
+    Places {
+        label: find(&schema.label),
+        features: schema.columns.iter().map(|column| find(&column.name)).collect(),
+    }
+}
+
+/// The training file's layout, or that without its label, or the features alone. Any of them may
+/// have an id column as well.
+fn by_position(shape: &Shape, schema: &Schema, id: Option<usize>) -> Option<Places> {
+    let Places { label, features } = Places::of(schema);
+    let unlabelled = features
+        .iter()
+        .map(|place| place.map(|place| place - usize::from(Some(place) > label)))
+        .collect();
+    let layouts = [
+        (schema.file_columns, label, features),
+        (schema.file_columns - 1, None, unlabelled),
+        (schema.columns.len(), None, (0..schema.columns.len()).map(Some).collect()),
+    ];
+    for width in [shape.padded_width, shape.width] {
+        for (columns, label, features) in &layouts {
+            let is_id_apart = id.is_none() || (*label != id && !features.contains(&id));
+            if *columns == width && is_id_apart {
+                return Some(Places { label: *label, features: features.clone() });
+            }
+            if id.is_some() && columns + 1 == width {
+                let shift = |place: &Option<usize>| {
+                    place.map(|place| place + usize::from(Some(place) >= id))
+                };
+                return Some(Places {
+                    label: shift(label),
+                    features: features.iter().map(shift).collect(),
+                });
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,135 @@
+//! The overrides for every guess about a file.
+
+use super::ColumnType;
+use crate::error::{Error, Result, named_variants};
+
+/// What separates the cells of a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Delimiter {
+    /// One ASCII character.
+    Byte(u8),
+    /// Runs of spaces and tabs.
+    Spaces,
+    /// Nothing: each line is one cell.
+    None,
+}
+
+impl std::str::FromStr for Delimiter {
+    type Err = Error;
+
+    /// Takes a single character, or `tab`, `space` or `none`.
+    fn from_str(text: &str) -> Result<Self> {
+        match (text, text.as_bytes()) {
+            ("tab" | "\\t", _) => Ok(Self::Byte(b'\t')),
+            ("space" | " ", _) => Ok(Self::Spaces),
+            ("none", _) => Ok(Self::None),
+            (_, &[byte]) => Ok(Self::Byte(byte)),
+            _ => {
+                Err(Error::parameter("delimiter", text, "one ASCII character, tab, space or none"))
+            }
+        }
+    }
+}
+
+/// What a `"` at the start of a cell means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Quotes {
+    /// It opens a quoted cell, which may span lines.
+    Standard,
+    /// It opens a quoted cell if that closes properly on the same line, and is text otherwise.
+    Line,
+    /// It is text.
+    None,
+}
+named_variants!(Quotes, "quotes": Standard = "standard", Line = "line", None = "none");
+
+/// How to read a file. Whatever is not set is guessed.
+///
+/// A column is given by its name or, if no column has that name, by its position from 1.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct ReadOptions {
+    pub(super) label: Option<String>,
+    pub(super) ignored: Vec<String>,
+    pub(super) types: Vec<(String, ColumnType)>,
+    pub(super) delimiter: Option<Delimiter>,
+    pub(super) quotes: Option<Quotes>,
+    pub(super) header: Option<bool>,
+    pub(super) skip_lines: Option<usize>,
+    pub(super) decimal_comma: Option<bool>,
+    pub(super) encoding: Option<String>,
+    pub(super) missing: Option<Vec<String>>,
+    pub(super) keep_case: bool,
+}
+
+impl ReadOptions {
+    /// Guesses everything.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The column of labels. By default it is the first that is not an id.
+    pub fn label(self, column: impl Into<String>) -> Self {
+        Self { label: Some(column.into()), ..self }
+    }
+
+    /// The column of messages, which is then the only feature.
+    pub fn text(self, column: impl Into<String>) -> Self {
+        self.column_type(column, ColumnType::Text)
+    }
+
+    /// Leaves a column out. For a trained model, its values are missing, and it need not be there.
+    pub fn ignore(mut self, column: impl Into<String>) -> Self {
+        self.ignored.push(column.into());
+        self
+    }
+
+    /// Sets the type of a column, and keeps it even if it looks like an id.
+    pub fn column_type(mut self, column: impl Into<String>, kind: ColumnType) -> Self {
+        self.types.push((column.into(), kind));
+        self
+    }
+
+    /// What separates cells.
+    pub fn delimiter(self, delimiter: Delimiter) -> Self {
+        Self { delimiter: Some(delimiter), ..self }
+    }
+
+    /// What double quotes mean.
+    pub fn quotes(self, quotes: Quotes) -> Self {
+        Self { quotes: Some(quotes), ..self }
+    }
+
+    /// Whether the first row names the columns.
+    pub fn header(self, header: bool) -> Self {
+        Self { header: Some(header), ..self }
+    }
+
+    /// The number of lines above the table. No other line is then taken for a title.
+    pub fn skip_lines(self, lines: usize) -> Self {
+        Self { skip_lines: Some(lines), ..self }
+    }
+
+    /// Whether numbers are written `1,5` rather than `1.5`.
+    pub fn decimal_comma(self, decimal_comma: bool) -> Self {
+        Self { decimal_comma: Some(decimal_comma), ..self }
+    }
+
+    /// The encoding, by a label such as `utf-8`, `windows-1250` or `shift_jis`.
+    pub fn encoding(self, label: impl Into<String>) -> Self {
+        Self { encoding: Some(label.into()), ..self }
+    }
+
+    /// What stands for a missing value, in any case, instead of `NA`, `N/A`, `#N/A`, `NaN`, `?` and
+    /// `null`. An empty cell always does.
+    pub fn missing(self, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { missing: Some(markers.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Whether labels and categories that differ only in case stay apart.
+    pub fn keep_case(self, keep_case: bool) -> Self {
+        Self { keep_case, ..self }
+    }
+}

@@ -1,0 +1,184 @@
+//! What the first cells of a column say about it.
+
+use foldhash::HashSet;
+
+use super::{
+    ColumnType, Delimiter, Log,
+    cell::{Spelling, could_be_thousands, flag, is_dressed_number, is_number, number},
+    quoted,
+    shape::Shape,
+};
+use crate::error::Result;
+
+/// With fewer rows, a column can be all distinct by chance.
+const FEWEST_ROWS_FOR_IDS: usize = 20;
+
+/// The mean number of words that hold a letter, in the cells that are not empty.
+pub fn mean_words<'a>(cells: impl Iterator<Item = &'a str>) -> f64 {
+    let words = |cell: &str| {
+        cell.split_whitespace().filter(|word| word.chars().any(char::is_alphabetic)).count()
+    };
+    let (count, total) = cells
+        .filter(|cell| !cell.is_empty())
+        .take(2000)
+        .fold((0, 0), |(count, total), cell| (count + 1, total + words(cell)));
+    total as f64 / f64::from(count.max(1))
+}
+
+pub struct Profile<'a> {
+    /// The cells that are not missing.
+    pub cells: Vec<&'a str>,
+    /// The values of those that are numbers.
+    pub numbers: Vec<f64>,
+    flag_words: usize,
+}
+
+impl<'a> Profile<'a> {
+    pub fn new(cells: impl Iterator<Item = &'a str>, spelling: &Spelling) -> Self {
+        let cells: Vec<&str> = cells.filter(|cell| !spelling.is_missing(cell)).collect();
+        let numbers: Vec<f64> = cells.iter().filter_map(|cell| spelling.number(cell)).collect();
+        let flag_words = if numbers.len() < cells.len() {
+            cells.iter().filter(|cell| flag(cell).is_some()).count()
+        } else {
+            0
+        };
+        Self { cells, numbers, flag_words }
+    }
+
+    pub fn distinct(&self) -> usize {
+        self.cells.iter().collect::<HashSet<_>>().len()
+    }
+
+    pub fn words(&self) -> f64 {
+        mean_words(self.cells.iter().copied())
+    }
+
+    fn most(&self, test: impl Fn(&str) -> bool) -> bool {
+        2 * self.cells.iter().filter(|cell| test(cell)).count() > self.cells.len()
+    }
+
+    /// A few bad cells do not change a column's type: the parser names them.
+    pub fn is_numeric(&self) -> bool {
+        2 * self.numbers.len() > self.cells.len() || self.cells.is_empty() || self.most(is_number)
+    }
+
+    pub fn is_binary(&self) -> bool {
+        self.numbers.iter().all(|&value| value == 0.0 || value == 1.0)
+    }
+
+    pub fn is_flag_words(&self) -> bool {
+        let others = self.cells.len() - self.flag_words - self.numbers.len();
+        // One "maybe" in a hundred is a slip; more is a third category.
+        self.flag_words > 0
+            && self.is_binary()
+            && 100 * others <= self.cells.len()
+            && 10 * self.flag_words >= self.cells.len()
+    }
+
+    /// A cell such as `$1,200`, if most are numbers in some such dress.
+    pub fn dressed_number(&self) -> Option<&str> {
+        let first = self.cells.iter().find(|cell| !is_number(cell) && is_dressed_number(cell))?;
+        self.most(|cell| is_number(cell) || is_dressed_number(cell)).then_some(first)
+    }
+
+    /// `is_alone` says that there is no other feature.
+    pub fn guess(&self, is_alone: bool) -> ColumnType {
+        if self.is_flag_words() {
+            return ColumnType::Flag;
+        }
+        if self.is_numeric() {
+            return ColumnType::Number;
+        }
+        let (words, distinct) = (self.words(), self.distinct());
+        let is_varied = distinct > 200 || 2 * distinct > self.cells.len();
+        let is_text = if is_alone {
+            words >= 3.0 || (words >= 1.5 && is_varied)
+        } else {
+            words >= 2.5 && is_varied
+        };
+        if is_text { ColumnType::Text } else { ColumnType::Category }
+    }
+
+    /// Whether the column only tells rows apart. `name` is as the header has it.
+    pub fn is_id(&self, name: Option<&str>, column: usize) -> bool {
+        let is_distinct = || self.distinct() == self.cells.len();
+        let is_whole = self.numbers.iter().all(|value| value.fract() == 0.0);
+        let is_long = self.cells.len() >= FEWEST_ROWS_FOR_IDS;
+        if self.cells.is_empty() || !is_whole {
+            return false;
+        }
+        match name {
+            // A bootstrap or a concatenation repeats its index.
+            Some(name) if name.starts_with("Unnamed: 0") || (name.is_empty() && column == 0) => {
+                is_distinct() || self.distinct() > FEWEST_ROWS_FOR_IDS
+            }
+            Some(name) if is_id_name(name) && self.words() < 2.0 => {
+                10 * self.distinct() >= 9 * self.cells.len() && self.cells.len() > 1
+            }
+            _ if self.is_numeric() => {
+                is_long
+                    && self.numbers.len() == self.cells.len()
+                    && self.numbers.windows(2).all(|pair| pair[0] + 1.0 == pair[1])
+            }
+            _ => is_long && self.words() < 1.5 && self.dressed_number().is_none() && is_distinct(),
+        }
+    }
+
+    /// Whether the column is a measurement, and so no set of classes.
+    pub fn is_continuous(&self) -> bool {
+        let (distinct, rows) = (self.distinct(), self.cells.len());
+        let has_fractions = self.numbers.iter().any(|value| value.fract() != 0.0);
+        self.is_numeric()
+            && (has_fractions && (distinct > 20 || (distinct > 2 && 2 * distinct > rows))
+                || (distinct > 50 && 10 * distinct > rows))
+    }
+}
+
+fn is_id_name(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    let last_word = lower.rsplit([' ', '_', '-', '.']).next().unwrap_or_default();
+    let ends_camel_case = name.ends_with("Id") || name.ends_with("ID");
+    ends_camel_case
+        || ["id", "uuid", "guid"].contains(&last_word)
+        || ["index", "idx", "row", "rowid", "rownames", "#", "no", "no.", "nr", "key"]
+            .contains(&&*lower)
+}
+
+/// Whether the file writes `1,5`, judged by the given columns. It is an error if every comma could
+/// also be grouping thousands, unless the file has semicolons as those with decimal commas do.
+pub fn guess_decimal_comma(
+    shape: &Shape,
+    names: &[String],
+    columns: &[usize],
+    log: &mut Log,
+) -> Result<bool> {
+    let (mut commas, mut points, mut doubtful) = (0, 0, None);
+    let mut is_sure = false;
+    for (row, &column) in
+        shape.rows.iter().flat_map(|row| columns.iter().map(move |column| (row, column)))
+    {
+        let cell = row.cell(column);
+        if cell.contains(',') && number(cell, true).is_some() {
+            commas += 1;
+            is_sure |= !could_be_thousands(cell);
+            doubtful = doubtful.or(Some((shape.line_of(row), column, cell)));
+        } else if cell.contains('.') && number(cell, false).is_some() {
+            points += usize::from(!(is_sure && could_be_thousands(cell)));
+        }
+    }
+    let Some((line, column, cell)) = doubtful.filter(|_| commas > points) else { return Ok(false) };
+    if !is_sure && shape.dialect.delimiter != Delimiter::Byte(b';') {
+        let cause = format!(
+            "{} could be a fraction or thousands; use --decimal , for a fraction, or save the numbers without separators",
+            quoted(cell)
+        );
+        return Err(log.error(Some(line), Some(&names[column]), cause));
+    }
+    if !is_sure {
+        log.note(format!(
+            "{} and its like are read with a decimal comma (--decimal . refuses them)",
+            quoted(cell)
+        ));
+    }
+    Ok(true)
+}

@@ -1,0 +1,75 @@
+//! The columns of a table, as a model remembers them.
+
+use serde::{Deserialize, Serialize};
+
+use super::Names;
+use crate::error::named_variants;
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ColumnType {
+    /// Any finite number. Gaussian in a mixed model.
+    Number,
+    /// Present or absent: yes and no, y and n, true and false, 1 and 0. Bernoulli in a mixed model.
+    Flag,
+    /// One of a set of names. In records it is the name's index in [`Column::categories`].
+    Category,
+    /// A number that is not negative. A mixed model takes all such columns as one multinomial bag.
+    /// It is never guessed.
+    Count,
+    /// A message.
+    Text,
+}
+named_variants!(ColumnType, "column type": Number = "number", Flag = "flag", Category = "category", Count = "count", Text = "text");
+
+/// A column that serves as a feature.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Column {
+    /// Its name in the header, or `column 3` if it had none.
+    pub name: String,
+    /// Its place in the file, from 1.
+    pub position: usize,
+    /// What it holds.
+    #[serde(rename = "type")]
+    pub kind: ColumnType,
+    /// The names of its categories, if it has any.
+    pub categories: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Schema {
+    pub label: String,
+    /// From 1.
+    pub label_position: usize,
+    /// The features: one of text, or none that is.
+    pub columns: Vec<Column>,
+    /// The number of columns in the training file, those left out included.
+    pub file_columns: usize,
+    pub has_header: bool,
+    pub keep_case: bool,
+    /// The markers of missing values, if not the usual ones.
+    pub missing: Option<Vec<String>>,
+}
+
+impl Schema {
+    pub fn is_text(&self) -> bool {
+        self.columns.iter().any(|column| column.kind == ColumnType::Text)
+    }
+
+    pub fn feature_names(&self) -> Vec<String> {
+        self.columns.iter().map(|column| column.name.clone()).collect()
+    }
+
+    pub fn categories(&self, column: usize) -> Names {
+        Names::new(self.keep_case, self.columns[column].categories.iter().map(String::as_str))
+    }
+}
+
+pub fn columns_of_type(columns: &[Column], kind: ColumnType) -> Vec<usize> {
+    (0..columns.len()).filter(|&column| columns[column].kind == kind).collect()
+}

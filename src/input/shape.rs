@@ -1,0 +1,351 @@
+//! Finding the table in a file: its titles, its header and its width.
+
+use foldhash::HashSet;
+
+use super::{
+    Delimiter, Log, MOST_COLUMNS, ReadOptions,
+    cell::{Spelling, flag, is_number},
+    counted,
+    dialect::{Row, guess_delimiter, guess_quotes, mode, rows},
+    profile::mean_words,
+    quoted,
+    split::Dialect,
+};
+use crate::error::Result;
+
+const MOST_TITLES: usize = 50;
+
+/// The layout of a file, and the first rows of its table.
+pub struct Shape<'t> {
+    pub dialect: Dialect,
+    /// The header's cells, which may be empty.
+    pub header: Option<Vec<String>>,
+    pub width: usize,
+    /// The usual number of cells in a row, with the empty ones at the end.
+    pub padded_width: usize,
+    pub rows: Vec<Row<'t>>,
+    /// The lines above the text that `rows` count from.
+    pub skipped_lines: u64,
+    pub notes: Vec<String>,
+    /// The bytes of the sample that follow the titles and the header.
+    body_bytes: usize,
+}
+
+/// What is known before looking.
+pub struct Hints<'a> {
+    pub options: &'a ReadOptions,
+    pub spelling: &'a Spelling,
+    /// Names that mark a header: a trained model's columns.
+    pub names: &'a [&'a str],
+    /// Whether the sample is the whole file.
+    pub is_whole: bool,
+}
+
+fn after_line(text: &str) -> &str {
+    text.split_once('\n').map_or("", |(_, rest)| rest)
+}
+
+/// The delimiter that a spreadsheet's `sep=;` line announces.
+fn announced(text: &str) -> Option<Delimiter> {
+    let line = text.lines().next()?.trim_start_matches('"');
+    let rest =
+        line.get(..4).filter(|start| start.eq_ignore_ascii_case("sep=")).map(|_| &line[4..])?;
+    rest.get(..1)?.parse().ok()
+}
+
+impl<'t> Shape<'t> {
+    pub fn find(mut sample: &'t str, hints: &Hints, log: &Log) -> Result<Self> {
+        let (options, mut skipped_lines) = (hints.options, 0);
+        while !sample.is_empty() && skipped_lines < options.skip_lines.unwrap_or(0) as u64 {
+            (sample, skipped_lines) = (after_line(sample), skipped_lines + 1);
+        }
+        let announced = announced(sample);
+        if announced.is_some() {
+            (sample, skipped_lines) = (after_line(sample), skipped_lines + 1);
+        }
+        let delimiter = options.delimiter.or(announced).unwrap_or_else(|| guess_delimiter(sample));
+        if let Delimiter::Byte(byte @ (b'"' | b'\n' | b'\r' | b' ' | 128..)) = delimiter {
+            return Err(crate::error::Error::parameter(
+                "delimiter",
+                byte.escape_ascii(),
+                "an ASCII character that is no quote, space or line end",
+            ));
+        }
+        let quotes =
+            options.quotes.unwrap_or_else(|| guess_quotes(delimiter, sample, hints.is_whole));
+        let dialect = Dialect { delimiter, quotes, last_text: None };
+        let (all, bad) = rows(dialect, sample, usize::MAX);
+        let Some((padded_width, _)) = mode(all.iter().map(|row| row.cells.len())) else {
+            return Err(log.error(
+                bad.map(|_| skipped_lines + 1),
+                None,
+                bad.map_or("there are no rows".into(), |bad| bad.cause()),
+            ));
+        };
+        let width = all
+            .iter()
+            .filter(|row| row.cells.len() == padded_width)
+            .map(Row::used)
+            .max()
+            .unwrap_or(1);
+        let mut shape = Self {
+            dialect,
+            header: None,
+            width,
+            padded_width,
+            rows: all,
+            skipped_lines,
+            notes: Vec::new(),
+            body_bytes: sample.len(),
+        };
+        if let Some(column) = shape.overflowing_text() {
+            shape.dialect.last_text = Some(column);
+            (shape.width, shape.padded_width, shape.rows) =
+                (column + 1, column + 1, rows(shape.dialect, sample, usize::MAX).0);
+        }
+        if options.skip_lines.is_none() {
+            shape.skip_titles(hints.spelling);
+        }
+        shape.take_header(hints);
+        if shape.width > MOST_COLUMNS {
+            return Err(log.error(
+                None,
+                None,
+                format!("there are {} columns, and the limit is {MOST_COLUMNS}", shape.width),
+            ));
+        }
+        Ok(shape)
+    }
+
+    pub fn line_of(&self, row: &Row) -> u64 {
+        self.skipped_lines + row.lines_before + 1
+    }
+
+    /// The column of messages, if unquoted delimiters in them make some rows too long.
+    fn overflowing_text(&self) -> Option<usize> {
+        let rows: Vec<&Row> = self.rows.iter().filter(|row| row.used() > 1).collect();
+        let column = if self.dialect.delimiter == Delimiter::Spaces {
+            let usual = rows.iter().filter(|row| row.cells.len() == self.padded_width).count();
+            let is_words = |row: &&&Row| {
+                2 * row.cells.iter().filter(|cell| is_number(cell)).count() < row.cells.len()
+            };
+            (2 * usual <= rows.len() && 2 * rows.iter().filter(is_words).count() > rows.len())
+                .then_some(1)?
+        } else {
+            // A message's first clause can be short, so a row is judged from there to its end.
+            let shortest = rows.iter().map(|row| row.used()).min()?;
+            let words = |cells: std::ops::Range<usize>| {
+                mean_words(
+                    rows.iter()
+                        .flat_map(|row| row.cells.iter().take(cells.end).skip(cells.start))
+                        .map(|cell| &**cell),
+                )
+            };
+            let wordy = (1..self.width.min(64)).find(|&column| words(column..column + 1) >= 2.0);
+            let column = wordy
+                .filter(|&column| column < shortest || shortest == 1)
+                .or_else(|| (words(shortest - 1..usize::MAX) >= 1.5).then_some(shortest - 1))?;
+            // A header that names more columns has the last word.
+            let first = rows.iter().find(|row| row.used() > column)?;
+            let names_more = first.used() > column + 1
+                && first.cells.len() == self.padded_width
+                && 10 * rows.iter().filter(|row| row.cells.len() == self.padded_width).count()
+                    >= 9 * rows.len();
+            let is_header =
+                first.used() > column + 1 && first.cells.iter().all(|cell| !cell.contains(' '));
+            (!names_more && !is_header).then_some(column)?
+        };
+        rows.iter().any(|row| row.used() > column + 1).then_some(column)
+    }
+
+    fn skip_titles(&mut self, spelling: &Spelling) {
+        let is_title = |(index, row): &(usize, &Row)| {
+            let (used, filled) =
+                (row.used(), row.cells.iter().filter(|cell| !cell.is_empty()).count());
+            let column = row.cells.iter().position(|cell| !cell.is_empty()).unwrap_or(0);
+            let is_misshapen = (filled == 1 && (column == 0 || self.width > 2))
+                || (2 * used <= self.width && (used <= 3 || row.cells.len() != self.padded_width))
+                || (row.cells.len() != self.padded_width
+                    && used + 1 != self.width
+                    && used != self.width
+                    && index + 2 < self.rows.len()
+                    && !self.is_named_row(row));
+            let (first, later) = (row.cell(column), &self.rows[index + 1..]);
+            let is_data = is_number(first)
+                || spelling.is_missing(first)
+                || later.iter().any(|row| row.cell(column) == first && row.used() > used);
+            self.width > 1
+                && !later.is_empty()
+                && (first.starts_with("# ") || (is_misshapen && !is_data))
+        };
+        let titles = self.rows.iter().enumerate().take(MOST_TITLES).take_while(is_title).count();
+        if titles > 0 {
+            let first = quoted(self.rows[0].source.trim());
+            self.notes.push(format!(
+                "skipped {} above the table, from {first} (--skip sets how many lines)",
+                counted(titles, "title row")
+            ));
+            self.drop_rows(titles);
+        }
+    }
+
+    /// Whether a row is longer than the table and could be its header, with the rows cut short.
+    fn is_named_row(&self, row: &Row) -> bool {
+        row.used() > self.width
+            && self.dialect.delimiter != Delimiter::Spaces
+            && row.cells.iter().all(|cell| !cell.contains(' '))
+    }
+
+    fn take_header(&mut self, hints: &Hints) {
+        let Some(first) = self.rows.first() else { return };
+        // R writes no name above its row names.
+        let row_names = || {
+            self.rows[1..].iter().map(|row| row.cell(0)).collect::<HashSet<_>>().len() + 1
+                == self.rows.len()
+        };
+        let lacks_index_name = first.cells.len() + 1 == self.width
+            && !first.cells.iter().all(|cell| is_number(cell))
+            && row_names();
+        let mut names: Vec<String> = lacks_index_name
+            .then(String::new)
+            .into_iter()
+            .chain(first.cells.iter().map(|cell| cell.to_string()))
+            .collect();
+        let verdict = hints.options.header.map_or_else(
+            || judge_header(&names, &self.rows[1..], hints),
+            |forced| if forced { Verdict::Header } else { Verdict::Data },
+        );
+        match verdict {
+            Verdict::Data => return,
+            Verdict::ProbablyData => {
+                return self.notes.push(
+                    "the first row is read as data (--header takes it for column names)".into(),
+                );
+            }
+            Verdict::ProbablyHeader => self.notes.push(
+                "the first row is taken for column names (--no-header reads it as data)".into(),
+            ),
+            Verdict::Header => {}
+        }
+        let named = first.used() + usize::from(lacks_index_name);
+        self.width = self.width.min(names.len()).max(named);
+        names.resize(self.width, String::new());
+        self.header = Some(names);
+        self.drop_rows(1);
+    }
+
+    fn drop_rows(&mut self, count: usize) {
+        if let Some(last) = self.rows.drain(..count).next_back() {
+            self.body_bytes = last.bytes_left - last.source.len();
+        }
+    }
+
+    /// The byte of the sample, and the line of the file, where the rows of data start.
+    pub fn body_start(&self, sample: &str) -> (usize, u64) {
+        let start = sample.len() - self.body_bytes;
+        (start, super::decode::count_lines(&sample[..start]) + 1)
+    }
+
+    /// A distinct name for each column.
+    pub fn names(&self) -> Vec<String> {
+        let mut seen = HashSet::default();
+        let name = |column: usize| {
+            let given = self
+                .header
+                .as_ref()
+                .map(|names| names[column].split_whitespace().collect::<Vec<_>>().join(" "))
+                .filter(|name| !name.is_empty());
+            let mut name = given.unwrap_or_else(|| format!("column {}", column + 1));
+            while !seen.insert(name.clone()) {
+                name = format!("{name} (column {})", column + 1);
+            }
+            name
+        };
+        (0..self.width).map(name).collect()
+    }
+
+    pub fn cells(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
+        self.rows.iter().map(move |row| row.cell(column))
+    }
+}
+
+enum Verdict {
+    Header,
+    ProbablyHeader,
+    ProbablyData,
+    Data,
+}
+
+/// Whether the cells count up from 0 or 1, after at most one that is no number.
+fn counts_up(cells: &[String]) -> bool {
+    let numbers: Vec<usize> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();
+    numbers.len() >= 3
+        && numbers.len() + 1 >= cells.iter().filter(|cell| !cell.is_empty()).count()
+        && numbers[0] <= 1
+        && numbers.windows(2).all(|pair| pair[0] + 1 == pair[1])
+}
+
+fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> Verdict {
+    let known: HashSet<String> = hints.names.iter().map(|name| name.to_lowercase()).collect();
+    let named: Vec<&String> =
+        first.iter().filter(|cell| known.contains(&cell.to_lowercase())).collect();
+    let is_value = |cell: &str| is_number(cell) || flag(cell).is_some();
+    if named.iter().any(|cell| !is_value(cell)) && 2 * named.len() >= first.len().min(known.len()) {
+        return Verdict::Header;
+    }
+    let (mut new_among_few, mut recurring, mut values, mut words_over_values) = (0, 0, 0, 0);
+    for (column, cell) in
+        first.iter().enumerate().filter(|(_, cell)| !hints.spelling.is_missing(cell))
+    {
+        let below: Vec<&str> = body
+            .iter()
+            .take(2000)
+            .map(|row| row.cell(column))
+            .filter(|cell| !hints.spelling.is_missing(cell))
+            .collect();
+        let recurs = below.iter().filter(|other| other.eq_ignore_ascii_case(cell)).count();
+        let mostly = |test: &dyn Fn(&str) -> bool| {
+            2 * below.iter().filter(|cell| test(cell)).count() > below.len()
+        };
+        let looks_numeric =
+            cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
+        let is_short_over_text = mean_words(below.iter().copied()) >= 3.0
+            && !cell.contains(' ')
+            && cell.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if (mostly(&is_number) && !looks_numeric)
+            || (mostly(&|cell| flag(cell).is_some()) && !is_value(cell) && recurs == 0)
+        {
+            words_over_values += 1;
+        } else if recurs > 0 {
+            recurring += 1;
+            values += usize::from(is_value(cell));
+        } else if is_value(cell) || looks_numeric {
+            values += 1;
+            // A label of 7 above nothing but 0 and 1 is more likely a name.
+            new_among_few += usize::from(
+                column == 0 && below.len() >= 20 && below.iter().collect::<HashSet<_>>().len() <= 2,
+            );
+        } else if is_short_over_text
+            || (!below.is_empty()
+                && 2 * below.iter().collect::<HashSet<_>>().len() <= below.len() + 1)
+        {
+            new_among_few += 1;
+        }
+    }
+    let is_distinct = first.iter().collect::<HashSet<_>>().len() == first.len();
+    if words_over_values > 0 && 2 * words_over_values >= recurring.min(values) {
+        Verdict::Header
+    } else if counts_up(first) && !body.is_empty() {
+        Verdict::ProbablyHeader
+    } else if words_over_values > 0 || (new_among_few > 0 && (recurring > 0 || !is_distinct)) {
+        Verdict::ProbablyData
+    } else if new_among_few > 1 && values == 0 {
+        Verdict::Header
+    } else if new_among_few > 0 {
+        Verdict::ProbablyHeader
+    } else if recurring + values > 0 {
+        Verdict::Data
+    } else {
+        Verdict::ProbablyData
+    }
+}

@@ -1,0 +1,109 @@
+//! The two figures on the unit square: ROC and reliability.
+
+use std::fmt::Display;
+
+use plotters::prelude::*;
+
+use super::canvas::{
+    COLOURS, Chart, Drawn, FAINT, Scale, chart, figure, label, legend, text_width,
+};
+use crate::{error::Result, tally::Label, validate::Evaluation};
+
+/// The larger label of two, or else the commonest classes, as many as there are colours.
+fn shown_classes<L: Label>(evaluation: &Evaluation<L>) -> Vec<L> {
+    let mut classes = evaluation.summary().per_class;
+    classes.retain(|class| class.support > 0.0);
+    if classes.len() == 2 {
+        classes.remove(0);
+    }
+    classes.sort_by(|a, b| b.support.total_cmp(&a.support));
+    let mut shown: Vec<L> =
+        classes.into_iter().take(COLOURS.len()).map(|class| class.class).collect();
+    shown.sort();
+    shown
+}
+
+fn square<L: Display>(
+    title: &str,
+    axes: [&str; 2],
+    diagonal: &str,
+    classes: &[L],
+    draw: impl Fn(&mut Chart, usize, RGBColor) -> Drawn,
+) -> Result<String> {
+    let mut entries: Vec<_> =
+        classes.iter().map(|class| format!("class {}", label(class))).zip(COLOURS).collect();
+    entries.push((diagonal.into(), FAINT));
+    let key_width = entries.iter().map(|(name, _)| text_width(name)).max().unwrap_or(0) + 32;
+    figure(title, (476 + key_width, 460), |area| {
+        let (plot, key) = area.split_horizontally(460);
+        let [x, y] = axes.map(|title| Scale {
+            title,
+            range: -0.03..1.03,
+            ticks: 6,
+            format: &|value| format!("{:.1}", value.abs()),
+        });
+        let mut chart = chart(&plot, x, y)?;
+        chart.draw_series([PathElement::new([(0.0, 0.0), (1.0, 1.0)], FAINT)])?;
+        (0..classes.len()).try_for_each(|class| draw(&mut chart, class, COLOURS[class]))?;
+        legend(&key, &entries)
+    })
+}
+
+/// The ROC curve of the larger of two labels, or of up to six classes, each against the rest.
+pub fn roc_figure<L: Label + Display>(evaluation: &Evaluation<L>) -> Result<String> {
+    let classes = shown_classes(evaluation);
+    let mut curves =
+        classes.iter().map(|class| evaluation.roc_curve(class)).collect::<Result<Vec<_>>>()?;
+    // A point for each pixel is enough.
+    curves.iter_mut().for_each(|curve| {
+        curve.dedup_by_key(|&mut (x, y)| ((x * 400.0) as u32, (y * 400.0) as u32))
+    });
+    let title = format!(
+        "ROC curve: {}area {:.3}",
+        if classes.len() > 1 { "mean " } else { "" },
+        evaluation.roc_auc().unwrap_or(f64::NAN)
+    );
+    square(
+        &title,
+        ["false positive rate", "true positive rate"],
+        "chance",
+        &classes,
+        |chart, class, colour| {
+            chart
+                .draw_series([PathElement::new(curves[class].clone(), colour.stroke_width(2))])
+                .map(drop)
+        },
+    )
+}
+
+/// How often a class turned out right against how sure the model was, in ten bins. The area of a
+/// dot grows with its number of rows.
+pub fn reliability_figure<L: Label + Display>(evaluation: &Evaluation<L>) -> Result<String> {
+    let classes = shown_classes(evaluation);
+    let bins = classes
+        .iter()
+        .map(|class| evaluation.reliability(class, 10))
+        .collect::<Result<Vec<_>>>()?;
+    let heaviest = bins.iter().flatten().map(|bin| bin.weight).fold(0.0, f64::max);
+    square(
+        "Reliability (larger dots hold more rows)",
+        ["predicted probability", "observed share"],
+        "calibrated",
+        &classes,
+        |chart, class, colour| {
+            let points = bins[class].iter().map(|bin| (bin.predicted, bin.observed));
+            chart.draw_series([PathElement::new(
+                points.clone().collect::<Vec<_>>(),
+                colour.stroke_width(2),
+            )])?;
+            let radii = bins[class].iter().map(|bin| 2.5 + 7.0 * (bin.weight / heaviest).sqrt());
+            chart
+                .draw_series(
+                    points
+                        .zip(radii)
+                        .map(|(point, radius)| Circle::new(point, radius, colour.filled())),
+                )
+                .map(drop)
+        },
+    )
+}

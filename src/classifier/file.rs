@@ -53,12 +53,7 @@ impl Classifier {
             cause,
         };
         let not_a_model = || invalid("this is not a model file".into());
-        let damaged = |error: serde_json::Error| {
-            invalid(format!(
-                "the model file is {}: {error}",
-                if error.is_eof() { "cut short" } else { "damaged" }
-            ))
-        };
+
         // A table that is given by mistake can be huge, so look before reading it all.
         let (mut stream, mut bytes) = (BufReader::new(stream), Vec::new());
         let without_mark =
@@ -70,6 +65,13 @@ impl Classifier {
         }
         stream.read_to_end(&mut bytes).map_err(Error::io(&name))?;
         let json = &bytes[without_mark(&bytes)..];
+        let damaged = |error: serde_json::Error| {
+            let is_cut = error.is_eof() || !json.trim_ascii_end().ends_with(b"}");
+            invalid(format!(
+                "the model file is {}: {error}",
+                if is_cut { "cut short" } else { "damaged" }
+            ))
+        };
         let head: Head = serde_json::from_slice(json).map_err(damaged)?;
         match head.version.filter(|_| head.format.as_deref() == Some(FORMAT)) {
             Some(VERSION) => {}

@@ -82,7 +82,9 @@ pub fn bind(
     let mut absent = Vec::new();
     for (place, name) in places.features.iter_mut().zip(&model_names) {
         if ignored.contains(&name.to_lowercase())
-            || place.is_some_and(|place| ignored.contains(&names[place].to_lowercase()))
+            || place
+                .and_then(|place| names.get(place))
+                .is_some_and(|name| ignored.contains(&name.to_lowercase()))
         {
             *place = None;
         } else if place.is_none() {

@@ -95,3 +95,8 @@ pub fn could_be_thousands(cell: &str) -> bool {
         (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
     })
 }
+
+/// `39.1 mm` without its `mm`.
+pub fn without_unit(cell: &str) -> &str {
+    cell.trim_end_matches(|c: char| c.is_alphabetic() || matches!(c, '°' | '/' | '²' | '³'))
+}

@@ -85,8 +85,12 @@ pub fn infer(
         .filter(|column| !ignored.contains(column) && Some(*column) != chosen_label)
         .collect();
     survey.drop_useless(&mut features, log);
-    let first_candidate =
-        features.iter().position(|&column| survey.types[column] != Some(ColumnType::Text));
+    // Of a message and one other column, the other is the label, wherever it stands.
+    let is_message = |column: usize| match survey.types[column] {
+        Some(kind) => kind == ColumnType::Text,
+        None => features.len() == 2 && survey.profiles[column].guess(false) == ColumnType::Text,
+    };
+    let first_candidate = features.iter().position(|&column| !is_message(column));
     let label = chosen_label.or_else(|| first_candidate.map(|first| features.remove(first)));
     let Some(label) = label.filter(|_| !features.is_empty()) else {
         let remedy = if shape.width == 1 {
@@ -101,6 +105,9 @@ pub fn infer(
         ));
     };
     survey.check_label(label, log)?;
+    if chosen_label.is_none() {
+        log.note(format!("the labels are in {} (--label names another)", quoted(&names[label])));
+    }
     let mut columns = survey.choose_text(&features, wish, log)?;
     let is_sparse = survey.is_sparse(&columns);
     for column in &mut columns {

@@ -3,6 +3,7 @@
 use std::{cmp::Ordering, collections::BTreeSet, fmt, sync::Arc};
 
 use foldhash::HashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{cell::number, quoted};
 
@@ -114,7 +115,7 @@ impl Names {
         match short_number(&words) {
             Some(value) => format!("{value:e}"),
             None if self.keep_case => words,
-            None => words.to_lowercase(),
+            None => words.nfkc().collect::<String>().to_lowercase(),
         }
     }
 
@@ -154,6 +155,21 @@ impl Names {
         let mut places = vec![0; self.names.len()];
         codes.iter().enumerate().for_each(|(place, &code)| places[code] = place);
         (codes.into_iter().map(|code| self.names[code].clone()).collect(), places)
+    }
+
+    /// Warns of two values that differ only in the punctuation at their end, and stay apart.
+    pub fn near_miss(&self, column: &str) -> Option<String> {
+        let twin = |name: &String| {
+            Some(self.get(name.strip_suffix(['.', ',', ';', ':', '!'])?)?)
+                .filter(|&code| self.names[code] != *name)
+        };
+        let (name, code) = self.names.iter().find_map(|name| Some((name, twin(name)?)))?;
+        Some(format!(
+            "column {}: {} and {} are kept apart",
+            quoted(column),
+            quoted(name),
+            quoted(&self.names[code])
+        ))
     }
 
     /// Says which spellings were read as others, if any were.

@@ -4,7 +4,9 @@ use foldhash::HashSet;
 
 use super::{
     ColumnType, Delimiter, Log,
-    cell::{Spelling, could_be_thousands, flag, is_dressed_number, is_number, number},
+    cell::{
+        Spelling, could_be_thousands, flag, is_dressed_number, is_number, number, without_unit,
+    },
     quoted,
     shape::Shape,
 };
@@ -75,10 +77,15 @@ impl<'a> Profile<'a> {
             && 10 * self.flag_words >= self.cells.len()
     }
 
-    /// A cell such as `$1,200`, if most are numbers in some such dress.
+    /// A cell such as `$1,200` or `39 mm`, if most are numbers in some such dress.
     pub fn dressed_number(&self) -> Option<&str> {
-        let first = self.cells.iter().find(|cell| !is_number(cell) && is_dressed_number(cell))?;
-        self.most(|cell| is_number(cell) || is_dressed_number(cell)).then_some(first)
+        // A few values such as "2 doors" and "4 doors" are categories; many are measurements.
+        let has_units = self.distinct() > 12;
+        let is_dressed = |cell: &str| {
+            is_dressed_number(cell) || (has_units && is_dressed_number(without_unit(cell)))
+        };
+        let first = self.cells.iter().find(|cell| !is_number(cell) && is_dressed(cell))?;
+        self.most(|cell| is_number(cell) || is_dressed(cell)).then_some(first)
     }
 
     /// `is_alone` says that there is no other feature.

@@ -1,21 +1,15 @@
-//! A file as a stream of batches: look at its start, then parse it in chunks on all threads.
+//! A file as a stream of batches, parsed in chunks on all threads.
 
 use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
 use super::{
-    Batch, Class, ColumnType, Delimiter, Input, LONGEST_ROW, Log, MOST_CATEGORIES, MOST_CLASSES,
-    Names, ReadOptions, Schema, Wish,
-    bind::{Places, bind, has_columns},
-    cell::Spelling,
-    counted,
+    Batch, Input, LONGEST_ROW, Log, MOST_CATEGORIES, MOST_CLASSES, Names, Purpose, Schema, counted,
     decode::{Decoder, count_lines},
-    infer::{expect_column, infer},
-    parse::{Parsed, Parser, Seen, with_decimal_point},
-    profile::{Profile, guess_decimal_comma},
+    layout::Layout,
+    parse::{Parsed, Parser, Seen},
     quoted,
-    shape::{Hints, Shape},
 };
 use crate::error::{Error, Result};
 
@@ -28,29 +22,6 @@ const TABLE_CHUNK: usize = 1 << 19;
 const TEXT_CHUNK: usize = 1 << 22;
 /// The most chunks in memory at once, whatever the number of threads.
 const MOST_CHUNKS: usize = 8;
-
-#[derive(Clone, Copy)]
-pub enum Purpose<'a> {
-    /// Find out what the columns are.
-    Train(Wish),
-    /// Labelled rows with a model's columns. They may bring new categories.
-    Update(&'a Schema, &'a [Class]),
-    /// Labelled rows to score.
-    Evaluate(&'a Schema, &'a [Class]),
-    /// Every row to score, with the column to carry through.
-    Predict(&'a Schema, &'a [Class], Option<&'a str>),
-}
-
-impl<'a> Purpose<'a> {
-    fn model(self) -> Option<(&'a Schema, &'a [Class])> {
-        match self {
-            Self::Train(_) => None,
-            Self::Update(schema, classes)
-            | Self::Evaluate(schema, classes)
-            | Self::Predict(schema, classes, _) => Some((schema, classes)),
-        }
-    }
-}
 
 pub struct Reader<'r, 'a> {
     pub log: &'r mut Log,
@@ -70,6 +41,9 @@ pub struct Reader<'r, 'a> {
     ready: VecDeque<Result<Parsed>>,
     oddities: [Seen; 4],
     unseen: Seen,
+    class_rows: Vec<Seen>,
+    /// How many of the labels a model already has.
+    known_classes: usize,
 }
 
 fn too_long(log: &Log, line: u64) -> Error {
@@ -97,40 +71,6 @@ fn read_sample(decoder: &mut Decoder, text: &mut String, log: &mut Log) -> Resul
     }
 }
 
-fn find_shape<'t>(
-    sample: &'t str,
-    hints: &Hints,
-    purpose: Purpose,
-    log: &Log,
-) -> Result<Shape<'t>> {
-    let shape = Shape::find(sample, hints, log);
-    let Purpose::Predict(schema, classes, None) = purpose else { return shape };
-    let (options, classes) =
-        (hints.options, Names::new(schema.keep_case, classes.iter().map(Class::as_str)));
-    let is_laid_out = options.delimiter.is_some() || !options.types.is_empty();
-    if !schema.is_text()
-        || is_laid_out
-        || shape.as_ref().is_ok_and(|shape| has_columns(shape, schema, &classes))
-    {
-        return shape;
-    }
-    let first_line = sample
-        .lines()
-        .nth(options.skip_lines.unwrap_or(0))
-        .unwrap_or_default()
-        .trim()
-        .trim_matches('"');
-    let header =
-        options.header.unwrap_or_else(|| first_line.eq_ignore_ascii_case(&schema.columns[0].name));
-    let mut lines = Shape::find(
-        sample,
-        &Hints { options: &options.clone().delimiter(Delimiter::None).header(header), ..*hints },
-        log,
-    )?;
-    lines.notes.push("each line is read as one message (--text names a column)".into());
-    Ok(lines)
-}
-
 impl<'r, 'a> Reader<'r, 'a> {
     pub fn open(input: &'r mut Input<'a>, purpose: Purpose) -> Result<Self> {
         let Input { log, options, stream } = input;
@@ -140,119 +80,13 @@ impl<'r, 'a> Reader<'r, 'a> {
         let (mut decoder, mut pending) =
             (Decoder::new(stream, options.encoding.as_deref(), log)?, String::new());
         let sample = read_sample(&mut decoder, &mut pending, log)?;
-        let model = purpose.model();
-        let mut spelling = Spelling {
-            missing: options.missing.clone().or_else(|| model?.0.missing.clone()),
-            decimal_comma: false,
-        };
-        let known = model.iter().filter(|(schema, _)| schema.has_header).flat_map(|(schema, _)| {
-            schema.columns.iter().map(|column| &*column.name).chain([&*schema.label])
-        });
-        let hints = Hints {
-            options,
-            spelling: &spelling,
-            names: &known.collect::<Vec<_>>(),
-            is_whole: decoder.is_done,
-        };
-        let mut shape = find_shape(&pending[..sample], &hints, purpose, log)?;
-        log.notes.append(&mut shape.notes);
-        let mut names = shape.names();
-        let id = if let Purpose::Predict(_, _, Some(id)) = purpose {
-            Some(expect_column(&names, id, log)?)
-        } else {
-            None
-        };
-        let (schema, places, is_sparse) = match purpose {
-            Purpose::Train(wish) => {
-                let ignored: Vec<_> = options
-                    .ignored
-                    .iter()
-                    .map(|column| super::infer::find_column(&names, column))
-                    .collect();
-                let columns = (0..shape.width).filter(|&column| !ignored.contains(&Some(column)));
-                spelling.decimal_comma = decimal_comma(&shape, &names, columns, options, log)?;
-                let (schema, is_sparse) = infer(&shape, &names, &spelling, options, wish, log)?;
-                let places = Places::of(&schema);
-                (schema, places, is_sparse)
-            }
-            Purpose::Update(schema, _)
-            | Purpose::Evaluate(schema, _)
-            | Purpose::Predict(schema, ..) => {
-                let mut places = bind(&shape, &names, schema, options, id, log)?;
-                if let Purpose::Predict(..) = purpose {
-                    places.label = None;
-                } else if places.label.is_none() {
-                    return Err(log.error(
-                        None,
-                        None,
-                        format!(
-                            "the file lacks the label column {}; --label names another",
-                            quoted(&schema.label)
-                        ),
-                    ));
-                }
-                // Without a header, a last column can be empty throughout the sample.
-                let used: Vec<usize> =
-                    places.features.iter().chain([&places.label]).flatten().copied().collect();
-                let needed = used.iter().max().map_or(0, |last| last + 1);
-                names.extend((names.len()..needed).map(|column| format!("column {}", column + 1)));
-                let columns = used.into_iter();
-                spelling.decimal_comma =
-                    !schema.is_text() && decimal_comma(&shape, &names, columns, options, log)?;
-                (schema.clone(), places, false)
-            }
-        };
-
-        let values = |place: Option<usize>| {
-            let cells = place
-                .into_iter()
-                .flat_map(|place| shape.cells(place))
-                .filter(|cell| !spelling.is_missing(cell));
-            let cells: Vec<_> = cells.map(|cell| with_decimal_point(cell, &spelling)).collect();
-            Names::commonest(schema.keep_case, cells.iter().map(|cell| &**cell))
-        };
-        let sampled_labels = values(places.label);
-        let classes = model.iter().flat_map(|(_, classes)| classes.iter().map(Class::as_str));
-        let labels = Names::new(
-            schema.keep_case,
-            classes.chain(sampled_labels.names().iter().map(String::as_str)),
-        );
-        let (mut categories, mut kinds) = (Vec::new(), Vec::new());
-        for (feature, (column, &place)) in schema.columns.iter().zip(&places.features).enumerate() {
-            let is_new = model.is_none() && column.kind == ColumnType::Category;
-            categories.push(if is_new { values(place) } else { schema.categories(feature) });
-            let has_flag_words = || {
-                place.is_some_and(|place| {
-                    Profile::new(shape.cells(place).take(200), &spelling).is_flag_words()
-                })
-            };
-            kinds.push(
-                if column.kind == ColumnType::Number && model.is_some() && has_flag_words() {
-                    ColumnType::Flag
-                } else {
-                    column.kind
-                },
-            );
-        }
-
-        let mut dialect = shape.dialect;
-        if schema.is_text() && places.features[0] == Some(names.len() - 1) {
-            dialect.last_text = places.features[0];
-        }
-        let (start, line) = shape.body_start(&pending[..sample]);
-        let parser = Parser {
-            dialect,
-            spelling,
-            names,
-            header: shape.header,
-            places,
-            kinds,
-            id,
-            is_bound: model.is_some(),
-        };
+        let Layout { schema, is_sparse, labels, categories, parser, body_start: (start, line) } =
+            Layout::find(&pending[..sample], decoder.is_done, options, purpose, log)?;
         pending.drain(..start);
+        let model = purpose.model();
         let is_frozen = matches!(purpose, Purpose::Evaluate(..) | Purpose::Predict(..));
-        let (ready, oddities, unseen) = Default::default();
+        let (ready, oddities, unseen, class_rows) = Default::default();
+        let known_classes = model.map_or(0, |(_, classes)| classes.len());
         Ok(Self {
             log,
             schema,
@@ -267,6 +101,8 @@ impl<'r, 'a> Reader<'r, 'a> {
             ready,
             oddities,
             unseen,
+            class_rows,
+            known_classes,
         })
     }
 
@@ -349,7 +185,11 @@ impl<'r, 'a> Reader<'r, 'a> {
             .zip(oddities)
             .for_each(|(all, seen)| all.add(seen.count, seen.first_line));
         let codes: Vec<usize> = labels.iter().map(|label| self.labels.add(label)).collect();
-        batch.labels.iter_mut().for_each(|label| *label = codes[*label]);
+        self.class_rows.resize(self.labels.names().len(), Seen::default());
+        for (label, &line) in batch.labels.iter_mut().zip(&batch.lines) {
+            *label = codes[*label];
+            self.class_rows[*label].add(1, line);
+        }
         if self.labels.names().len() > MOST_CLASSES {
             let cause = format!(
                 "there are over {MOST_CLASSES} classes, which is the limit; choose the column of classes with --label"
@@ -404,14 +244,26 @@ impl<'r, 'a> Reader<'r, 'a> {
                 ));
             }
         }
-        let columns = self
-            .categories
+        let features =
+            self.categories.iter().zip(self.schema.columns.iter().map(|column| &column.name));
+        for (names, column) in [(&self.labels, &self.schema.label)].into_iter().chain(features) {
+            self.log.notes.extend(names.note(column).into_iter().chain(names.near_miss(column)));
+        }
+        // Among many rows, a class of one is often a slip or a row of totals.
+        let is_large = self.class_rows.iter().map(|rows| rows.count).sum::<u64>() >= 20;
+        let single = self
+            .class_rows
             .iter()
-            .zip(&self.schema.columns)
-            .map(|(names, column)| names.note(&column.name));
-        self.log
-            .notes
-            .extend([self.labels.note(&self.schema.label)].into_iter().chain(columns).flatten());
+            .zip(self.labels.names())
+            .skip(self.known_classes)
+            .filter(|(rows, _)| rows.count == 1);
+        for (rows, class) in single.take(if is_large { 3 } else { 0 }) {
+            self.log.note(format!(
+                "class {} has a single row, on line {}",
+                quoted(class),
+                rows.first_line
+            ));
+        }
     }
 
     /// Gives an error about a row of a batch the line and column that it has in the file.
@@ -436,35 +288,4 @@ pub fn locate(log: &Log, schema: &Schema, lines: &[u64], error: Error) -> Error 
         Error::NoRows => log.error(None, None, "there are no rows with a label"),
         other => other,
     }
-}
-
-fn decimal_comma(
-    shape: &Shape,
-    names: &[String],
-    columns: impl Iterator<Item = usize>,
-    options: &ReadOptions,
-    log: &mut Log,
-) -> Result<bool> {
-    // A stray "1,000" among messages or categories says nothing about the numbers.
-    let holds_numbers = |&column: &usize| {
-        let (numbers, all) = shape
-            .cells(column)
-            .filter(|cell| cell.len() > 2)
-            .take(200)
-            .fold((0, 0), |(numbers, all), cell| {
-                (numbers + usize::from(super::cell::is_number(cell)), all + 1)
-            });
-        all > 0 && 10 * numbers >= all
-    };
-    options.decimal_comma.map_or_else(
-        || {
-            guess_decimal_comma(
-                shape,
-                names,
-                &columns.filter(holds_numbers).collect::<Vec<_>>(),
-                log,
-            )
-        },
-        Ok,
-    )
 }

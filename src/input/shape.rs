@@ -4,9 +4,10 @@ use foldhash::HashSet;
 
 use super::{
     Delimiter, Log, MOST_COLUMNS, ReadOptions,
-    cell::{Spelling, flag, is_number},
+    cell::{Spelling, is_number},
     counted,
     dialect::{Row, guess_delimiter, guess_quotes, mode, rows},
+    header::{Verdict, judge_header},
     profile::mean_words,
     quoted,
     split::Dialect,
@@ -37,6 +38,10 @@ pub struct Hints<'a> {
     pub spelling: &'a Spelling,
     /// Names that mark a header: a trained model's columns.
     pub names: &'a [&'a str],
+    /// Values that mark a row of data: a trained model's classes and categories.
+    pub values: &'a [&'a str],
+    /// The column to carry through.
+    pub id: Option<&'a str>,
     /// Whether the sample is the whole file.
     pub is_whole: bool,
 }
@@ -230,8 +235,10 @@ impl<'t> Shape<'t> {
         let named = first.used() + usize::from(lacks_index_name);
         self.width = self.width.min(names.len()).max(named);
         names.resize(self.width, String::new());
-        self.header = Some(names);
         self.drop_rows(1);
+        // Files that were joined repeat their header, which says nothing about the types.
+        self.rows.retain(|row| !names.iter().zip(&row.cells).all(|(name, cell)| name == cell));
+        self.header = Some(names);
     }
 
     fn drop_rows(&mut self, count: usize) {
@@ -266,86 +273,5 @@ impl<'t> Shape<'t> {
 
     pub fn cells(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
         self.rows.iter().map(move |row| row.cell(column))
-    }
-}
-
-enum Verdict {
-    Header,
-    ProbablyHeader,
-    ProbablyData,
-    Data,
-}
-
-/// Whether the cells count up from 0 or 1, after at most one that is no number.
-fn counts_up(cells: &[String]) -> bool {
-    let numbers: Vec<usize> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();
-    numbers.len() >= 3
-        && numbers.len() + 1 >= cells.iter().filter(|cell| !cell.is_empty()).count()
-        && numbers[0] <= 1
-        && numbers.windows(2).all(|pair| pair[0] + 1 == pair[1])
-}
-
-fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> Verdict {
-    let known: HashSet<String> = hints.names.iter().map(|name| name.to_lowercase()).collect();
-    let named: Vec<&String> =
-        first.iter().filter(|cell| known.contains(&cell.to_lowercase())).collect();
-    let is_value = |cell: &str| is_number(cell) || flag(cell).is_some();
-    if named.iter().any(|cell| !is_value(cell)) && 2 * named.len() >= first.len().min(known.len()) {
-        return Verdict::Header;
-    }
-    let (mut new_among_few, mut recurring, mut values, mut words_over_values) = (0, 0, 0, 0);
-    for (column, cell) in
-        first.iter().enumerate().filter(|(_, cell)| !hints.spelling.is_missing(cell))
-    {
-        let below: Vec<&str> = body
-            .iter()
-            .take(2000)
-            .map(|row| row.cell(column))
-            .filter(|cell| !hints.spelling.is_missing(cell))
-            .collect();
-        let recurs = below.iter().filter(|other| other.eq_ignore_ascii_case(cell)).count();
-        let mostly = |test: &dyn Fn(&str) -> bool| {
-            2 * below.iter().filter(|cell| test(cell)).count() > below.len()
-        };
-        let looks_numeric =
-            cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
-        let is_short_over_text = mean_words(below.iter().copied()) >= 3.0
-            && !cell.contains(' ')
-            && cell.chars().all(|c| c.is_alphanumeric() || c == '_');
-        if (mostly(&is_number) && !looks_numeric)
-            || (mostly(&|cell| flag(cell).is_some()) && !is_value(cell) && recurs == 0)
-        {
-            words_over_values += 1;
-        } else if recurs > 0 {
-            recurring += 1;
-            values += usize::from(is_value(cell));
-        } else if is_value(cell) || looks_numeric {
-            values += 1;
-            // A label of 7 above nothing but 0 and 1 is more likely a name.
-            new_among_few += usize::from(
-                column == 0 && below.len() >= 20 && below.iter().collect::<HashSet<_>>().len() <= 2,
-            );
-        } else if is_short_over_text
-            || (!below.is_empty()
-                && 2 * below.iter().collect::<HashSet<_>>().len() <= below.len() + 1)
-        {
-            new_among_few += 1;
-        }
-    }
-    let is_distinct = first.iter().collect::<HashSet<_>>().len() == first.len();
-    if words_over_values > 0 && 2 * words_over_values >= recurring.min(values) {
-        Verdict::Header
-    } else if counts_up(first) && !body.is_empty() {
-        Verdict::ProbablyHeader
-    } else if words_over_values > 0 || (new_among_few > 0 && (recurring > 0 || !is_distinct)) {
-        Verdict::ProbablyData
-    } else if new_among_few > 1 && values == 0 {
-        Verdict::Header
-    } else if new_among_few > 0 {
-        Verdict::ProbablyHeader
-    } else if recurring + values > 0 {
-        Verdict::Data
-    } else {
-        Verdict::ProbablyData
     }
 }

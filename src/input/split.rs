@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
 use super::{Delimiter, Quotes};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,11 +30,13 @@ impl<'t> Field<'t> {
         let text = self
             .raw
             .trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
-        if self.is_quoted && text.contains("\"\"") {
+        let cell = if self.is_quoted && text.contains("\"\"") {
             text.replace("\"\"", "\"").into()
         } else {
-            text.into()
-        }
+            Cow::from(text)
+        };
+        // Some systems write an accent apart from its letter.
+        if cell.is_ascii() || is_nfc(&cell) { cell } else { cell.nfc().collect() }
     }
 }
 

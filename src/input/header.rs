@@ -1,0 +1,112 @@
+//! Whether the first row names the columns.
+
+use foldhash::HashSet;
+
+use super::{
+    ReadOptions,
+    cell::{flag, is_number},
+    dialect::Row,
+    profile::mean_words,
+    shape::Hints,
+};
+
+pub enum Verdict {
+    Header,
+    ProbablyHeader,
+    ProbablyData,
+    Data,
+}
+
+/// Whether the cells count up from 0 or 1, after at most one that is no number.
+fn counts_up(cells: &[String]) -> bool {
+    let numbers: Vec<usize> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();
+    numbers.len() >= 3
+        && numbers.len() + 1 >= cells.iter().filter(|cell| !cell.is_empty()).count()
+        && numbers[0] <= 1
+        && numbers.windows(2).all(|pair| pair[0] + 1 == pair[1])
+}
+
+/// Weighs each cell of the first row against the column below it.
+pub fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> Verdict {
+    let known: HashSet<String> = hints.names.iter().map(|name| name.to_lowercase()).collect();
+    let named: Vec<&String> =
+        first.iter().filter(|cell| known.contains(&cell.to_lowercase())).collect();
+    let is_value = |cell: &str| is_number(cell) || flag(cell).is_some();
+    if named.iter().any(|cell| !is_value(cell)) && 2 * named.len() >= first.len().min(known.len()) {
+        return Verdict::Header;
+    }
+    let ReadOptions { label, ignored, types, .. } = hints.options;
+    let asked_for = label
+        .iter()
+        .chain(ignored)
+        .chain(types.iter().map(|(column, _)| column))
+        .map(String::as_str)
+        .chain(hints.id);
+    if asked_for
+        .filter(|name| !is_number(name))
+        .any(|name| first.iter().any(|cell| cell.eq_ignore_ascii_case(name)))
+    {
+        return Verdict::Header;
+    }
+    let is_known_value = |cell: &String| {
+        !is_number(cell) && hints.values.iter().any(|value| value.eq_ignore_ascii_case(cell))
+    };
+    if first.iter().take(64).any(is_known_value) {
+        return Verdict::Data;
+    }
+    let (mut new_among_few, mut recurring, mut values, mut words_over_values) = (0, 0, 0, 0);
+    for (column, cell) in
+        first.iter().enumerate().filter(|(_, cell)| !hints.spelling.is_missing(cell))
+    {
+        let below: Vec<&str> = body
+            .iter()
+            .take(2000)
+            .map(|row| row.cell(column))
+            .filter(|cell| !hints.spelling.is_missing(cell))
+            .collect();
+        let recurs = below.iter().filter(|other| other.eq_ignore_ascii_case(cell)).count();
+        let mostly = |test: &dyn Fn(&str) -> bool| {
+            2 * below.iter().filter(|cell| test(cell)).count() > below.len()
+        };
+        let looks_numeric =
+            cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
+        let is_short_over_text = mean_words(below.iter().copied()) >= 3.0
+            && !cell.contains(' ')
+            && cell.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if (mostly(&is_number) && !looks_numeric)
+            || (mostly(&|cell| flag(cell).is_some()) && !is_value(cell) && recurs == 0)
+        {
+            words_over_values += 1;
+        } else if recurs > 0 {
+            recurring += 1;
+            values += usize::from(is_value(cell));
+        } else if is_value(cell) || looks_numeric {
+            values += 1;
+            // A label of 7 above nothing but 0 and 1 is more likely a name.
+            new_among_few += usize::from(
+                column == 0 && below.len() >= 20 && below.iter().collect::<HashSet<_>>().len() <= 2,
+            );
+        } else if is_short_over_text
+            || (below.len() > 1
+                && 2 * below.iter().collect::<HashSet<_>>().len() <= below.len() + 1)
+        {
+            new_among_few += 1;
+        }
+    }
+    let is_distinct = first.iter().collect::<HashSet<_>>().len() == first.len();
+    if words_over_values > 0 && 2 * words_over_values >= recurring.min(values) {
+        Verdict::Header
+    } else if counts_up(first) && !body.is_empty() {
+        Verdict::ProbablyHeader
+    } else if words_over_values > 0 || (new_among_few > 0 && (recurring > 0 || !is_distinct)) {
+        Verdict::ProbablyData
+    } else if new_among_few > 1 && values == 0 {
+        Verdict::Header
+    } else if new_among_few > 0 {
+        Verdict::ProbablyHeader
+    } else if recurring + values > 0 {
+        Verdict::Data
+    } else {
+        Verdict::ProbablyData
+    }
+}

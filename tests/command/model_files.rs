@@ -1,0 +1,167 @@
+//! The model file: old versions open, damage is named, and no failure loses a model.
+
+use std::io::Write;
+
+use crate::sandbox::*;
+
+fn share(ours: f64, theirs: f64) -> f64 {
+    ours / (ours + theirs)
+}
+
+fn normal(value: f64, mean: f64, variance: f64) -> f64 {
+    (-(value - mean).powi(2) / (2.0 * variance)).exp() / variance.sqrt()
+}
+
+#[test]
+fn version_1_files_open_with_their_meaning() {
+    let sandbox = Sandbox::new();
+    let only_free = "free,meeting,prize\n1,,\n";
+    for (model, rows, class, expected) in [
+        ("bernoulli", only_free, "spam", share(3. * 3. / 5., 2. * 2. / 4.)),
+        ("multinomial", only_free, "spam", share(3. * 4. / 10., 2. * 2. / 7.)),
+        ("complement", only_free, "spam", share(7. / 2., 10. / 4.)),
+        ("categorical", only_free, "spam", share(3. * 2. / 6., 2. * 2. / 5.)),
+        (
+            "gaussian",
+            only_free,
+            "spam",
+            share(3. * normal(1., 1., 2. / 3.), 2. * normal(1., 0.5, 0.25)),
+        ),
+        (
+            "mixed",
+            "grams,colour,ripe\n,red,yes\n",
+            "apple",
+            share(4. / 7. * 4. / 6., 1. / 7. * 2. / 5.),
+        ),
+        // Five words are in two messages: at, free, meeting, now, win. Each class has five of them.
+        ("text", "A free prize\n", "spam", share(0.25 * 3. / 10., 0.75 * 1. / 10.)),
+    ] {
+        let found =
+            sandbox.pipe(rows, &format!("predict {model}.json -")).numbers(&format!("p_{class}"));
+        assert!(
+            found.len() == 1 && (found[0] - expected).abs() < 1e-8,
+            "{model}: {found:?}, expected {expected}"
+        );
+        sandbox.run(&format!("merge {model}.json {model}.json -o twice.json")).ok();
+    }
+}
+
+#[test]
+fn a_model_reloads_to_the_same_bits() {
+    let sandbox = Sandbox::new();
+    let written = sandbox.run("train penguins.csv -o -").ok().out;
+    sandbox.write("model.json", &written);
+    sandbox.run("merge model.json -o copy.json").ok();
+    assert_eq!(sandbox.read("copy.json"), written);
+}
+
+#[test]
+fn damage_is_named() {
+    let sandbox = Sandbox::new();
+    let model = sandbox.read("mixed.json");
+    let changed = |from: &str, to: &str| {
+        assert!(model.contains(from), "{from}");
+        model.replace(from, to)
+    };
+    for (content, words) in [
+        (String::new(), "cut short"),
+        (model[..model.len() / 2].into(), "cut short"),
+        (sandbox.read("fruit.csv"), "not a model file"),
+        ("{\"some\": \"json\"}".into(), "not a model file"),
+        (
+            changed("\"version\":1", "\"version\":2,\"news\":[]"),
+            "version 2, and this release reads up to 1",
+        ),
+        (changed("\"features\":3", "\"features\":1000000000000000"), "damaged"),
+        (changed("\"class_weights\":[4.0,4.0]", "\"class_weights\":[4.0,1.0]"), "impossible"),
+        (changed(",\"yellow\"", ""), "categories differ"),
+        (changed("\"type\":\"flag\"", "\"type\":\"number\""), "do not fit"),
+        (changed("\"label_position\":1", "\"label_position\":0"), "positions"),
+    ] {
+        sandbox.write("bad.json", content);
+        sandbox.run("inspect bad.json").fails(&["bad.json", words]);
+    }
+}
+
+fn many_rows(count: usize) -> String {
+    format!("kind,free,meeting,prize\n{}", "spam,1,0,1\nham,0,1,0\n".repeat(count / 2))
+}
+
+fn files(sandbox: &Sandbox) -> usize {
+    std::fs::read_dir(sandbox.path("")).unwrap().count()
+}
+
+#[test]
+fn a_bad_row_halfway_leaves_the_old_model() {
+    let sandbox = Sandbox::new();
+    let (before, count) = (sandbox.read("bernoulli.json"), files(&sandbox));
+    let rows = many_rows(200_000) + "spam,oops,0,1\nham,0,1,0\n";
+    for command in ["learn bernoulli.json -", "train - -o bernoulli.json"] {
+        sandbox.pipe(&rows, command).fails(&["line 200002, column \"free\"", "\"oops\""]);
+        assert_eq!((sandbox.read("bernoulli.json"), files(&sandbox)), (before.clone(), count));
+    }
+}
+
+/// A limit on file size fails a write as a full disk does. Unless it is ignored, its signal kills
+/// the process in the middle of that write.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_or_a_kill_while_writing_leaves_the_old_model() {
+    let sandbox = Sandbox::new();
+    sandbox.run("train spambase.csv --model gaussian -o model.json").ok();
+    let before = sandbox.read("model.json");
+    for (trap, code) in [("trap '' XFSZ;", Some(1)), ("", None)] {
+        let script =
+            format!("{trap} ulimit -c 0; ulimit -f 2; exec \"$0\" learn model.json spambase.csv");
+        let output = std::process::Command::new("sh")
+            .args(["-c", &script, TALLY])
+            .current_dir(sandbox.path(""))
+            .output()
+            .unwrap();
+        assert_eq!((output.status.code(), sandbox.read("model.json")), (code, before.clone()));
+    }
+    sandbox.run("learn model.json spambase.csv").notes("9202 rows");
+}
+
+#[test]
+fn a_kill_while_reading_leaves_the_old_model_and_no_lock() {
+    let sandbox = Sandbox::new();
+    let mut child = sandbox.command("learn bernoulli.json -").spawn().unwrap();
+    // More than a pipe holds, so the command has the lock by the time this returns.
+    child.stdin.as_mut().unwrap().write_all(many_rows(50_000).as_bytes()).unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    sandbox.run("learn bernoulli.json counts.csv").notes("10 rows");
+}
+
+#[test]
+fn updates_at_once_lose_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rows.csv", many_rows(10_000));
+    let count = files(&sandbox);
+    let commands = ["learn bernoulli.json rows.csv"; 6];
+    let children = commands.map(|command| sandbox.command(command).spawn().unwrap());
+    children
+        .into_iter()
+        .for_each(|child| assert!(child.wait_with_output().unwrap().status.success()));
+    assert_eq!(
+        (&sandbox.run("inspect bernoulli.json --json").json()["rows"], files(&sandbox)),
+        (&60_005.into(), count)
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn an_update_follows_a_link_and_keeps_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let sandbox = Sandbox::new();
+    std::fs::set_permissions(sandbox.path("bernoulli.json"), PermissionsExt::from_mode(0o600))
+        .unwrap();
+    symlink("bernoulli.json", sandbox.path("link.json")).unwrap();
+    sandbox.run("learn link.json counts.csv").ok();
+    assert_eq!(sandbox.run("inspect bernoulli.json --json").json()["rows"], 10);
+    assert_eq!(
+        sandbox.path("bernoulli.json").metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+}

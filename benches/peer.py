@@ -29,13 +29,13 @@ MODELS: dict[str, Any] = {
 
 
 def best(work: Callable[[], T]) -> tuple[float, T]:
-    """The best time of two to five tries, which take about two seconds, and the result."""
+    """The best time of up to five tries, which take about a second, and the result."""
     times: list[float] = []
     while True:
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
-        if len(times) == 5 or (len(times) >= 2 and sum(times) > 2):
+        if len(times) == 5 or sum(times) > 1:
             return min(times), result
 
 

@@ -36,12 +36,11 @@ fn agreements(a: &Array1<&str>, b: &Array1<&str>) -> usize {
 }
 
 fn run(options: Options) -> Result<(), Box<dyn Error>> {
-    let table = read_table(
-        options
-            .data
-            .unwrap_or_else(|| concat!(env!("CARGO_MANIFEST_DIR"), "/data/spambase.csv").into()),
-    )?;
-    table.notes.iter().for_each(|note| eprintln!("note: {note}"));
+    let bundled = PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/data/spambase.csv"));
+    let table = read_table(options.data.as_ref().unwrap_or(&bundled))?;
+    if options.data.is_some() {
+        table.notes.iter().for_each(|note| eprintln!("note: {note}"));
+    }
     if let Some(column) = table.columns.iter().find(|column| !column.categories.is_empty()) {
         return Err(format!("column {:?} holds categories, not numbers", column.name).into());
     }

@@ -13,7 +13,7 @@ use crate::{
     math::{
         moments::Moments,
         subtract::{Flaw, check_count},
-        sums::sum_of_terms,
+        sums::{any_nan, sum_of_terms},
         term::{Lanes, Term},
         vectorized,
     },
@@ -72,6 +72,19 @@ impl MomentTable {
         (0..self.weights.len())
             .map(|class| self.get(class, column))
             .fold(Moments::default(), Moments::merge)
+    }
+
+    /// Returns the weight that every column has afterwards.
+    #[inline(always)]
+    fn add_complete_row(&mut self, class: usize, so_far: f64, weight: f64, values: &[f64]) -> f64 {
+        for ((mean, squares), &value) in
+            self.means[class].iter_mut().zip(&mut self.squares[class]).zip(values)
+        {
+            let merged = Moments { weight: so_far, mean: *mean, squares: *squares }
+                .merge(Moments { weight, mean: value, squares: 0.0 });
+            (*mean, *squares) = (merged.mean, merged.squares);
+        }
+        so_far + weight
     }
 
     #[inline(always)]
@@ -141,13 +154,30 @@ impl Engine for Gaussian {
     }
 
     fn observe(&self, stats: &mut MomentTable, batch: Batch) -> Suspect {
+        // While all columns of a class weigh the same, that weight is kept here instead: the
+        // update is then the same, with one division for the row and not one for each cell.
+        let common_weight = |weights: &Vec<f64>| {
+            weights.first().copied().filter(|first| weights.iter().all(|weight| weight == first))
+        };
+        let mut common: Vec<Option<f64>> = stats.weights.iter().map(common_weight).collect();
         vectorized!(_ => batch.for_each_dense_row(
             #[inline(always)]
             |class, weight, values| {
+                if let Some(so_far) = common[class] {
+                    if !any_nan(values) {
+                        common[class] = Some(stats.add_complete_row(class, so_far, weight, values));
+                        return;
+                    }
+                    stats.weights[class].fill(so_far);
+                    common[class] = None;
+                }
                 let single = |&value: &f64| Moments { weight: if value.is_nan() { 0.0 } else { weight }, mean: value, squares: 0.0 };
                 stats.merge_class(class, values.iter().map(single));
             }
         ));
+        for (weights, common) in stats.weights.iter_mut().zip(common) {
+            common.into_iter().for_each(|weight| weights.fill(weight));
+        }
         // An infinity leaves its mark on the mean, so the loop above need not look for one.
         stats.means.iter().flatten().any(|mean| !mean.is_finite())
     }

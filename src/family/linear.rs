@@ -6,7 +6,7 @@ use super::{Batch, HeldOutScorer, Scorer, Scratch, Source, Suspect, statistics::
 use crate::{
     math::{
         subtract::{SLACK, precise_remainder},
-        sums::{add_counts, add_missing, any_not_count, any_not_finite},
+        sums::{add_counts, add_missing, any_not_finite, any_sign, positive},
         term::{Lanes, Smoother, Term},
         vectorized,
         weights::Weights,
@@ -93,44 +93,43 @@ pub fn is_invalid(value: f64) -> bool {
 /// The count that a query's value is scored as.
 #[inline(always)]
 fn clean(value: f64) -> f64 {
-    if value > 0.0 { value.min(LARGEST_COUNT) } else { 0.0 }
+    positive(value).min(LARGEST_COUNT)
 }
 
 pub fn count(stats: &mut Sums, batch: Batch) -> Suspect {
     let mut suspect = false;
-    if batch.matrix.sparse().is_none() {
+    if batch.matrix.sparse().is_some() {
+        batch.for_each_sparse_row(|class, weight, row| {
+            let (counts, mut changed) = (&mut stats.counts[class][..], 0);
+            if weight > 0.0 {
+                batch.matrix.for_each_in_row(row, |column, value| {
+                    counts[column] += weight * positive(value);
+                    changed |= positive(value).to_bits() ^ value.to_bits();
+                });
+            }
+            if changed != 0 {
+                suspect |= stats.add_missing_of_row(batch.matrix, row, class, weight, is_invalid);
+            }
+        });
+    } else {
         vectorized!(_ => batch.for_each_dense_row(
             #[inline(always)]
             |class, weight, values| {
                 if add_counts(&mut stats.counts[class], values, weight) {
                     add_missing(&mut stats.missing_mut()[class], values, weight);
-                    suspect |= values.iter().fold(false, |any, &value| any | is_invalid(value));
+                    suspect |= values.iter().fold(false, |any, &value| any | (value < 0.0));
                 }
             }
         ));
-    } else {
-        for (row, &class) in batch.classes.iter().enumerate() {
-            let (class, weight) = (class as usize, batch.weight(row));
-            let (counts, mut skipped) = (&mut stats.counts[class][..], false);
-            batch.matrix.for_each_in_row(row, |column, value| {
-                if (0.0..f64::INFINITY).contains(&value) {
-                    counts[column] += weight * value;
-                } else {
-                    skipped = true;
-                }
-            });
-            if skipped {
-                batch.matrix.for_each_in_row(row, |column, value| {
-                    suspect |= is_invalid(value);
-                    if value.is_nan() {
-                        stats.missing_mut()[class][column] += weight;
-                    }
-                });
-            }
-        }
     }
     stats.tidy();
-    suspect
+    // An infinity shows in the sums, so the loops above need not look for one. The smaller of the
+    // sums and the values is searched.
+    let search_sums = || stats.counts.iter().any(|counts| vectorized!(_ => any_not_finite(counts)));
+    match batch.matrix.sparse().filter(|csr| csr.columns.len() < stats.counts.len() * csr.width) {
+        Some(csr) => suspect || any_not_finite(csr.doubles(&mut Vec::new())),
+        None => suspect || search_sums(),
+    }
 }
 
 /// The smoothed word distribution that each class is judged by.
@@ -286,7 +285,7 @@ impl Scorer for LinearScorer {
         self.lanes
     }
 
-    /// Multiplies first and checks afterwards, while the values are still in the cache.
+    /// Multiplies first and checks afterwards: a NaN or an infinity shows in the scores.
     fn score(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect {
         let (stride, mut suspect) = (self.lanes.stride(), false);
         for (rows, tile) in block.tiles() {
@@ -295,7 +294,7 @@ impl Scorer for LinearScorer {
                 scores.fill(0.0);
                 match tile.sparse() {
                     Some(csr) => self.weights.add_sparse(csr.starts, csr.columns, values, scores),
-                    None => self.weights.add_dense(values, scores),
+                    None => self.weights.add_dense(values, tile.upcoming(), scores),
                 }
             };
             let values = match tile.sparse() {
@@ -303,7 +302,7 @@ impl Scorer for LinearScorer {
                 None => tile.dense(&mut scratch.converted),
             };
             multiply(values, scores);
-            if vectorized!(_ => any_not_count(values) || any_not_finite(scores)) {
+            if vectorized!(_ => any_sign(values) || any_not_finite(scores)) {
                 suspect |= values.iter().any(|&value| is_invalid(value));
                 scratch.cleaned.clear();
                 scratch.cleaned.extend(values.iter().map(|&value| clean(value)));

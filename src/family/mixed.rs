@@ -136,6 +136,13 @@ impl Statistics for Parts {
     }
 }
 
+/// Each family starts and ends its count once a block, which costs about as much as a row for
+/// every class. Blocks are long enough to dwarf that, unless the copy would be large.
+fn block_rows(matrix: Matrix, classes: usize) -> usize {
+    let row_cells = (matrix.cells() / matrix.rows().max(1)).max(1);
+    ((1 << 14) / row_cells).max(16 * classes).min((1 << 19) / row_cells).max(1)
+}
+
 impl Mixed {
     fn named_groups(&self) -> impl Iterator<Item = &Vec<usize>> {
         [&self.bernoulli, &self.categorical].into_iter().chain(&self.multinomial)
@@ -210,7 +217,9 @@ impl Engine for Mixed {
 
     fn observe(&self, stats: &mut Parts, batch: Batch) -> Suspect {
         let (mut copy, mut suspect) = (Tile::default(), false);
-        for (rows, tile) in batch.matrix.tiles() {
+        for (rows, tile) in
+            batch.matrix.blocks(block_rows(batch.matrix, stats.bernoulli.stats.counts.len()))
+        {
             each_part!(self => &mut *stats, |family, part| if !part.columns.is_empty() {
                 suspect |= family.observe(&mut part.stats, batch.part(rows.clone(), copy.gather_columns(tile, &part.columns)));
             });

@@ -85,23 +85,21 @@ fn count_sparse(threshold: Option<f64>, stats: &mut Sums, batch: Batch) -> Suspe
     let unstored = f64::from(u8::from(cut < 0.0));
     let mut class_weights = vec![0.0; stats.counts.len()];
     let mut suspect = false;
-    for (row, &class) in batch.classes.iter().enumerate() {
-        let (class, weight) = (class as usize, batch.weight(row));
+    batch.for_each_sparse_row(|class, weight, row| {
         class_weights[class] += weight;
-        let (counts, mut is_odd) = (&mut stats.counts[class][..], threshold.is_none());
+        let (counts, mut poison) = (&mut stats.counts[class][..], 0);
+        let amounts = [weight * -unstored, weight * (1.0 - unstored)];
         batch.matrix.for_each_in_row(row, |column, value| {
-            counts[column] += weight * (f64::from(u8::from(value > cut)) - unstored);
-            is_odd |= !value.is_finite();
+            counts[column] += amounts[usize::from(value > cut)];
+            // No bit but the sign is set, unless the value is NaN or infinite.
+            poison |= (value * 0.0).to_bits();
         });
-        if is_odd {
-            batch.matrix.for_each_in_row(row, |column, value| {
-                suspect |= is_invalid(threshold, value);
-                if value.is_nan() {
-                    stats.missing_mut()[class][column] += weight;
-                }
+        if poison << 1 != 0 || threshold.is_none() {
+            suspect |= stats.add_missing_of_row(batch.matrix, row, class, weight, |value| {
+                is_invalid(threshold, value)
             });
         }
-    }
+    });
     if cut < 0.0 {
         for (counts, weight) in stats.counts.iter_mut().zip(class_weights) {
             counts.iter_mut().for_each(|count| *count = (*count + weight).max(0.0));
@@ -195,7 +193,7 @@ impl Scorer for PresenceScorer {
     }
 
     fn score(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect {
-        let (stride, mut suspect) = (self.lanes.stride(), false);
+        let (stride, all_rows, mut suspect) = (self.lanes.stride(), block.rows(), false);
         for (rows, block) in
             block.blocks(if block.sparse().is_some() { 64 } else { block_rows(block) })
         {
@@ -209,7 +207,9 @@ impl Scorer for PresenceScorer {
                 );
                 continue;
             }
-            read_bits(self.threshold, block, &mut scratch.converted, &mut scratch.bits);
+            if !(scratch.is_same_block && rows.len() == all_rows) {
+                read_bits(self.threshold, block, &mut scratch.converted, &mut scratch.bits);
+            }
             suspect |= scratch.bits.any_invalid;
             fill_rows(scores, &self.all_absent);
             self.if_present.add_bits(&scratch.bits.above, scores);

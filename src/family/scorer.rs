@@ -44,6 +44,9 @@ pub struct Scratch {
     pub converted: Vec<f64>,
     pub cleaned: Vec<f64>,
     pub bits: Bits,
+    /// Set by a caller that scores the same block again with another smoothing, so that `bits`
+    /// may be used again.
+    pub is_same_block: bool,
     /// For a scorer made of others: their input, their output and their own buffers.
     pub inner: Option<Box<(Tile, Vec<f64>, Scratch)>>,
 }
@@ -70,8 +73,9 @@ pub fn score_dense_rows<'a>(
 ) -> Suspect {
     let (width, mut suspect) = (block.width(), false);
     for (rows, tile) in block.dense_tiles() {
-        let values = tile.dense(buffer);
+        let (values, (mut upcoming, lines)) = (tile.dense(buffer), tile.upcoming());
         for (row, scores) in (0..rows.len()).zip(&mut scores) {
+            upcoming.advance_row(lines);
             suspect |= score_row(&values[row * width..][..width], scores);
         }
     }

@@ -8,6 +8,7 @@ use crate::math::{
     subtract::{check_count, remainder, subtract},
     sums::{add, any_not_count},
 };
+use crate::rows::Matrix;
 
 /// Per class and column, a weighted sum and the weight of the rows where the cell was missing.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +31,25 @@ impl Sums {
     pub fn missing_mut(&mut self) -> &mut Grid<f64> {
         let (classes, width) = (self.counts.len(), self.counts.first().map_or(0, Vec::len));
         self.missing.get_or_insert_with(|| grid(classes, width))
+    }
+
+    /// Counts the missing cells of one row, and says whether it has an invalid one.
+    pub fn add_missing_of_row(
+        &mut self,
+        matrix: Matrix,
+        row: usize,
+        class: usize,
+        weight: f64,
+        is_invalid: impl Fn(f64) -> bool,
+    ) -> bool {
+        let mut any_invalid = false;
+        matrix.for_each_in_row(row, |column, value| {
+            any_invalid |= is_invalid(value);
+            if value.is_nan() && weight > 0.0 {
+                self.missing_mut()[class][column] += weight;
+            }
+        });
+        any_invalid
     }
 
     /// The weight of the rows of a class that had a value in a column.

@@ -105,7 +105,15 @@ pub fn infer(
         ));
     };
     survey.check_label(label, log)?;
-    if chosen_label.is_none() {
+    // A name such as `1` wins over that position, which the user may have meant.
+    let position = options.label.as_ref().and_then(|wanted| wanted.parse::<usize>().ok());
+    if position.is_some_and(|position| position != label + 1 && position <= names.len()) {
+        log.note(format!(
+            "the labels are in the column named {}, at position {}",
+            quoted(&names[label]),
+            label + 1
+        ));
+    } else if chosen_label.is_none() {
         log.note(format!("the labels are in {} (--label names another)", quoted(&names[label])));
     }
     let mut columns = survey.choose_text(&features, wish, log)?;

@@ -10,12 +10,14 @@ pub(crate) use vectorized;
 
 pub mod bit_counts;
 pub mod bits;
+pub mod logistic;
 pub mod moments;
 pub mod posterior;
 pub mod prefetch;
 pub mod subtract;
 pub mod sums;
 pub mod term;
+pub mod transpose;
 pub mod weights;
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Asking for memory before it is needed.
 
 /// Bytes in a cache line.
-const LINE: usize = 64;
+pub const LINE: usize = 64;
 /// How far ahead of a pass over memory to ask, in bytes.
 pub const DISTANCE: usize = 2048;
 
@@ -24,6 +24,14 @@ pub fn line<T>(address: *const T) {
     let _ = address;
 }
 
+/// Hints at every line of one item.
+#[inline(always)]
+pub fn item<T>(address: *const T) {
+    for offset in (0..size_of::<T>()).step_by(LINE) {
+        line(address.wrapping_byte_add(offset));
+    }
+}
+
 /// Hints at as many bytes as `values` has, `distance` bytes further on.
 #[inline(always)]
 pub fn ahead<T>(values: &[T], distance: usize) {
@@ -36,6 +44,20 @@ pub fn ahead<T>(values: &[T], distance: usize) {
 pub struct Stream(pub usize);
 
 impl Stream {
+    /// Hints at a short row at once. A long one would stall; it is left to the processor.
+    #[inline(always)]
+    pub fn advance_row(&mut self, lines: usize) {
+        self.advance(if lines <= 16 { lines } else { 0 });
+    }
+
+    /// The addresses of the next lines, for the caller to hint at.
+    #[inline(always)]
+    pub fn take(&mut self, lines: usize) -> std::ops::Range<usize> {
+        let start = self.0;
+        self.0 += lines * LINE;
+        start..self.0
+    }
+
     #[inline(always)]
     pub fn advance(&mut self, lines: usize) {
         if self.0 != 0 {

@@ -1,11 +1,20 @@
 //! Element-wise loops, written so that the compiler vectorises them.
 
-/// Whether any value is NaN, infinite or below 0.
+/// Whether any value is NaN, infinite, below 0 or −0.
 #[inline(always)]
 pub fn any_not_count(values: &[f64]) -> bool {
-    // Lanes as wide as the values, so that the loop needs no packing.
-    values.iter().fold(0, |any, &value| any | u64::from(!(0.0..f64::INFINITY).contains(&value)))
-        != 0
+    any_sign(values) || any_not_finite(values)
+}
+
+/// Whether any value has its sign bit set, as every negative one does.
+#[inline(always)]
+pub fn any_sign(values: &[f64]) -> bool {
+    values.iter().fold(0, |any, value| any | value.to_bits()) >> 63 != 0
+}
+
+#[inline(always)]
+pub fn any_nan(values: &[f64]) -> bool {
+    values.iter().fold(0, |any, &value| any | u64::from(value.is_nan())) != 0
 }
 
 /// Whether any value is NaN or infinite.
@@ -14,16 +23,21 @@ pub fn any_not_finite(values: &[f64]) -> bool {
     values.iter().fold(0, |any, &value| any | u64::from(!value.is_finite())) != 0
 }
 
-/// Adds `weight · value` to each sum, skipping what is not a count. Says whether it skipped any.
+/// The value if it is above 0, and 0 otherwise, as for NaN. It is a single instruction.
+#[inline(always)]
+pub fn positive(value: f64) -> f64 {
+    if value > 0.0 { value } else { 0.0 }
+}
+
+/// Adds `weight · value` to each sum, skipping NaN and what is negative. Says whether it may have.
 #[inline(always)]
 pub fn add_counts(sums: &mut [f64], values: &[f64], weight: f64) -> bool {
-    let mut skipped = 0;
+    let mut changed = 0;
     for (sum, &value) in sums.iter_mut().zip(values) {
-        let is_count = (0.0..f64::INFINITY).contains(&value);
-        *sum += weight * if is_count { value } else { 0.0 };
-        skipped |= u64::from(!is_count);
+        *sum += weight * positive(value);
+        changed |= positive(value).to_bits() ^ value.to_bits();
     }
-    skipped != 0
+    changed != 0
 }
 
 /// Adds `weight` to each sum whose value is missing.

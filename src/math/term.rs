@@ -60,7 +60,8 @@ pub struct Smoother {
 impl Smoother {
     /// Prepares for about `uses` logarithms.
     pub fn new(alpha: f64, uses: usize) -> Self {
-        let small = (0..(uses / 16).min(4096)).map(|count| (count as f64 + alpha).ln()).collect();
+        let small =
+            (0..(uses / 16).min(1 << 16)).map(|count| (count as f64 + alpha).ln()).collect();
         Self { alpha, small }
     }
 

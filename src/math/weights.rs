@@ -7,7 +7,7 @@ use fearless_simd::{f64x4, prelude::*};
 
 use super::{
     bits::BitRows,
-    prefetch::Stream,
+    prefetch::{self, Stream},
     term::{Lanes, Term},
 };
 
@@ -52,7 +52,7 @@ macro_rules! for_panel_width {
         match $quads {
             1 => for_panel_width!(@ $kernel, 1, 8, $arguments),
             2 => for_panel_width!(@ $kernel, 2, 4, $arguments),
-            3 => for_panel_width!(@ $kernel, 3, 4, $arguments),
+            3 => for_panel_width!(@ $kernel, 3, 3, $arguments),
             4 => for_panel_width!(@ $kernel, 4, 2, $arguments),
             5 => for_panel_width!(@ $kernel, 5, 2, $arguments),
             _ => for_panel_width!(@ $kernel, 6, 2, $arguments),
@@ -106,10 +106,18 @@ impl Weights {
         self.panels.iter().enumerate().map(move |(index, panel)| (panel, place(index)))
     }
 
-    /// `scores += values · self`, for row-major `values`.
-    pub fn add_dense(&self, values: &[f64], scores: &mut [f64]) {
+    /// `scores += values · self`, for row-major `values`. For each row it fetches `lines` of `upcoming`.
+    pub fn add_dense(
+        &self,
+        values: &[f64],
+        (mut upcoming, lines): (Stream, usize),
+        scores: &mut [f64],
+    ) {
         for (panel, place) in self.each_panel() {
-            for_panel_width!(self.quads, dense(&panel.rows, values, place, scores));
+            for_panel_width!(
+                self.quads,
+                dense(&panel.rows, values, (&mut upcoming, lines), place, scores)
+            );
         }
     }
 
@@ -202,6 +210,7 @@ fn dense<S: Simd, const Q: usize, const R: usize>(
     simd: S,
     table: &[Quad],
     values: &[f64],
+    (upcoming, lines): (&mut Stream, usize),
     place: Place,
     scores: &mut [f64],
 ) {
@@ -213,6 +222,7 @@ fn dense<S: Simd, const Q: usize, const R: usize>(
             simd,
             table,
             &values[row * width..],
+            upcoming.take(R * lines),
             place,
             &mut scores[row * place.stride..],
         );
@@ -222,6 +232,7 @@ fn dense<S: Simd, const Q: usize, const R: usize>(
             simd,
             table,
             &values[row * width..],
+            upcoming.take(lines),
             place,
             &mut scores[row * place.stride..],
         );
@@ -234,6 +245,7 @@ fn dense_rows<S: Simd, const Q: usize, const R: usize>(
     simd: S,
     table: &[[Quad; Q]],
     values: &[f64],
+    upcoming: std::ops::Range<usize>,
     place: Place,
     scores: &mut [f64],
 ) {
@@ -244,7 +256,13 @@ fn dense_rows<S: Simd, const Q: usize, const R: usize>(
         rows[row] = &values[row * width..][..width];
         sums[row] = place.load(simd, &scores[row * place.stride..]);
     }
+    // With nothing to fetch, a hint at the first row is cheaper than a branch or a null address.
+    let (start, step) = (
+        if upcoming.is_empty() { values.as_ptr().addr() } else { upcoming.start },
+        upcoming.len() / width.max(1),
+    );
     for (column, weights) in table.iter().enumerate() {
+        prefetch::line(std::ptr::without_provenance::<u8>(start + column * step));
         for row in 0..R {
             add_scaled(simd, &mut sums[row], weights, rows[row][column]);
         }
@@ -268,7 +286,13 @@ fn sparse<S: Simd, const Q: usize, const R: usize>(
     for (ends, row) in starts.windows(2).zip(scores.chunks_exact_mut(place.stride)) {
         let entries = ends[0] - starts[0]..ends[1] - starts[0];
         let mut sums = place.load::<S, Q>(simd, row);
-        for (&column, &value) in columns[entries.clone()].iter().zip(&values[entries]) {
+        for (entry, (&column, &value)) in
+            (entries.start..).zip(columns[entries.clone()].iter().zip(&values[entries]))
+        {
+            // A large table is far from the processor, and which rows are next is known.
+            if let Some(&upcoming) = columns.get(entry + 24) {
+                prefetch::item(table.as_ptr().wrapping_add(upcoming));
+            }
             add_scaled(simd, &mut sums, &table[column], value);
         }
         place.store(sums, row);

@@ -5,10 +5,18 @@ use std::ops::Range;
 use ndarray::{ArrayView2, Axis, Slice};
 
 use super::sealed::Element;
-use crate::math::vectorized;
+use crate::math::{
+    prefetch::{self, Stream},
+    transpose::columns_to_rows,
+    vectorized,
+};
 
-/// Cells in a tile of converted values: small enough for the second-level cache.
-const TILE_CELLS: usize = 1 << 14;
+/// Cells in a tile of converted values: small enough for the first-level cache.
+const TILE_CELLS: usize = 2_400;
+/// A multiple of the rows that any kernel takes at once.
+const ROW_GROUP: usize = 24;
+/// Wide rows get a larger tile, up to this.
+const MOST_TILE_CELLS: usize = 1 << 17;
 
 #[derive(Clone, Copy)]
 pub enum Values<'a> {
@@ -83,6 +91,13 @@ impl<'a> Csr<'a> {
     #[inline]
     pub fn entries(&self, rows: Range<usize>) -> Range<usize> {
         self.starts[rows.start] - self.starts[0]..self.starts[rows.end] - self.starts[0]
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        let entries = self.entries(row..row + 1);
+        prefetch::ahead(&self.columns[entries.clone()], 0);
+        with_values!(self.values, values => prefetch::ahead(&values[entries], 0));
     }
 
     /// The values as `f64`, copied to `buffer` only if they have another type.
@@ -169,10 +184,12 @@ impl<'a> Matrix<'a> {
 
     /// Blocks that are small enough to copy, given the cells that a copied row takes.
     fn tiles_of(self, row_cells: usize) -> impl Iterator<Item = (Range<usize>, Self)> {
-        // A run down a column has to be long to be worth fetching.
-        let cells = if self.is_column_major() { 8 * TILE_CELLS } else { TILE_CELLS };
-        let rows = (cells / row_cells.max(1)).max(1);
-        self.blocks(if rows > 8 { rows - rows % 8 } else { rows })
+        let cells = if self.is_column_major() { 4 * TILE_CELLS } else { TILE_CELLS };
+        // Kernels take several rows at once, and a run down a column should fill cache lines.
+        let fewest = if self.is_column_major() { 3 * ROW_GROUP } else { ROW_GROUP };
+        let rows =
+            (cells / row_cells.max(1)).max(fewest.min(MOST_TILE_CELLS / row_cells.max(1))).max(1);
+        self.blocks(if rows > ROW_GROUP { rows - rows % ROW_GROUP } else { rows })
     }
 
     /// Blocks that are small enough to copy as they are stored.
@@ -206,6 +223,18 @@ impl<'a> Matrix<'a> {
         buffer
     }
 
+    /// What to fetch while the result of [`dense`](Self::dense) is worked through, and the cache
+    /// lines that one row takes there.
+    pub fn upcoming(&self) -> (Stream, usize) {
+        let is_in_place = matches!(self.storage, Storage::Double(_));
+        let stream = |bytes: Range<usize>| {
+            let start = if is_in_place { bytes.start + 4 * prefetch::DISTANCE } else { bytes.end };
+            (Stream(start), bytes.len().div_ceil(prefetch::LINE * self.rows().max(1)))
+        };
+        let bytes = with_storage!(self, view => view.as_slice().map(|values| values.as_ptr().addr()..values.as_ptr_range().end.addr()), _csr => None);
+        bytes.map_or((Stream(0), 0), stream)
+    }
+
     /// Visits the stored cells of one row, in the order of their columns.
     #[inline]
     pub fn for_each_in_row(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
@@ -227,20 +256,10 @@ fn copy_dense<N: Element>(view: ArrayView2<N>, buffer: &mut [f64]) {
     if let Some(values) = view.as_slice() {
         vectorized!(_ => widen_into(values, buffer));
     } else if view.strides()[0] == 1 {
-        // Eight columns at a time fill whole cache lines of the copy.
-        for first in (0..width).step_by(8) {
-            let columns: [&[N]; 8] = std::array::from_fn(|offset| {
-                let column = view.index_axis_move(Axis(1), (first + offset).min(width - 1));
-                column.to_slice().expect("the stride down a column is 1")
-            });
-            for (row, cells) in buffer.chunks_exact_mut(width).enumerate() {
-                let values = columns.map(|column| column[row].widen());
-                match cells[first..].first_chunk_mut::<8>() {
-                    Some(cells) => *cells = values,
-                    None => cells[first..].copy_from_slice(&values[..width - first]),
-                }
-            }
-        }
+        let column = |index| {
+            view.index_axis_move(Axis(1), index).to_slice().expect("the stride down a column is 1")
+        };
+        vectorized!(simd => columns_to_rows(simd, column, N::widen, width, buffer));
     } else {
         for (row, cells) in view.rows().into_iter().zip(buffer.chunks_exact_mut(width)) {
             cells.iter_mut().zip(row).for_each(|(cell, value)| *cell = value.widen());
@@ -250,7 +269,15 @@ fn copy_dense<N: Element>(view: ArrayView2<N>, buffer: &mut [f64]) {
 
 #[inline(always)]
 fn widen_into<N: Element>(values: &[N], buffer: &mut [f64]) {
-    for (cell, value) in buffer.iter_mut().zip(values) {
-        *cell = value.widen();
+    let ((groups, rest), (cells, last_cells)) =
+        (values.as_chunks::<32>(), buffer.as_chunks_mut::<32>());
+    for (cells, values) in cells.iter_mut().zip(groups) {
+        prefetch::ahead(values, prefetch::DISTANCE);
+        // Loaded whole before any store, or the compiler fears an overlap and does not vectorise.
+        let values = *values;
+        for lane in 0..32 {
+            cells[lane] = values[lane].widen();
+        }
     }
+    last_cells.iter_mut().zip(rest).for_each(|(cell, value)| *cell = value.widen());
 }

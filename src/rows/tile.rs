@@ -43,7 +43,10 @@ impl Tile {
                 source,
                 view => {
                     let row = view.row(row);
-                    self.values.extend(columns.iter().map(|&column| row[column].widen()));
+                    match row.as_slice() {
+                        Some(row) => self.values.extend(columns.iter().map(|&column| row[column].widen())),
+                        None => self.values.extend(columns.iter().map(|&column| row[column].widen())),
+                    }
                 },
                 _csr => self.push_sparse(source, row, |column| columns.binary_search(&column).ok())
             );

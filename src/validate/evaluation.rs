@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::{FoldScore, Scores, folds::Partition, study::Outcome};
+use super::{FoldScore, Scores, folds::Partition, judge::Verdict, study::Outcome};
 use crate::{
     error::{Error, Result},
     tally::{
@@ -129,11 +129,13 @@ impl<L: Label> Evaluation<L> {
                 column.map_or(f64::NEG_INFINITY, |column| log_probabilities[(row, column)])
             };
             outcome.log_probabilities.extend(columns.iter().map(score));
-            outcome.predicted.push(fold.judge(
+            let verdict = Verdict::of(
                 &mut outcome.log_probabilities[start..],
                 truth.ids[row] as usize,
                 truth.weight(row),
-            ));
+            );
+            fold.add(&verdict.score);
+            outcome.predicted.push(verdict.predicted);
         }
         outcome.folds.push(fold);
         Ok(Self {

@@ -4,13 +4,14 @@ use rayon::prelude::*;
 
 use super::{
     folds::Partition,
+    judge::{Block, Judge},
     scores::FoldScore,
     study::{Outcome, Study, Variant},
 };
 use crate::{
     error::Result,
     family::{Engine, HeldOutScorer, Scratch},
-    math::{posterior::weigh, subtract::precise_remainder},
+    math::subtract::precise_remainder,
     model::log_shares,
     tally::CHUNK_CELLS,
 };
@@ -103,7 +104,8 @@ impl Study<'_, '_> {
         rows: &[usize],
         slots: Slots,
     ) -> Result<Vec<usize>> {
-        let lanes = scorer.lanes();
+        let (lanes, stride, mut judge) =
+            (scorer.lanes(), scorer.lanes().stride(), Judge::default());
         let log_priors = log_shares(variant.priors.as_deref().unwrap_or(class_weights))?;
         // What losing a row does to its class's prior. `None` if it is the last one, or nearly.
         let loss = |class: usize, weight: f64| {
@@ -117,24 +119,30 @@ impl Study<'_, '_> {
             (Scratch::default(), Vec::new(), Vec::new(), 0);
         self.for_each_batch(&rows[slots.first..][..slots.folds.len()], |rows, batch| {
             let mut skipped = Vec::new();
-            scores.resize(rows.len() * lanes.stride(), 0.0);
+            scores.resize(rows.len() * stride, 0.0);
             scorer.score(batch, &mut scratch, &mut scores, &mut skipped);
-            for (row, scores) in scores.chunks_exact_mut(lanes.stride()).enumerate() {
-                let (slot, class, weight) =
-                    (done + row, batch.classes[row] as usize, batch.weight(row));
+            for (row, scores) in scores.chunks_exact_mut(stride).enumerate() {
+                let (class, weight) = (batch.classes[row] as usize, batch.weight(row));
                 let loss = if weight == 1.0 { unit_losses[class] } else { loss(class, weight) };
-                let Some(loss) = loss.filter(|_| skipped.binary_search(&row).is_err()) else {
-                    inexact.push(slots.first + slot);
-                    continue;
-                };
-                scores[class] += loss;
-                let scores = weigh(lanes, scores, &log_priors);
-                slots.predicted[slot] = slots.folds[slot].judge(scores, class, weight);
-                slots.log_probabilities[slot * lanes.classes..]
-                    .iter_mut()
-                    .zip(scores)
-                    .for_each(|(slot, score)| *slot = *score);
+                match loss.filter(|_| skipped.binary_search(&row).is_err()) {
+                    Some(loss) => scores[class] += loss,
+                    None => {
+                        scores.fill(0.0);
+                        inexact.push(slots.first + done + row);
+                    }
+                }
             }
+            judge.run(
+                Block { lanes, scores: &mut scores, log_priors: &log_priors, present: None },
+                batch,
+                #[inline(always)]
+                |row, verdict| {
+                    let (slot, logs) = (done + row, verdict.log_probabilities);
+                    (slots.folds[slot], slots.predicted[slot]) = (verdict.score, verdict.predicted);
+                    slots.log_probabilities[slot * logs.len()..][..logs.len()]
+                        .copy_from_slice(logs);
+                },
+            );
             done += rows.len();
             Ok(())
         })?;

@@ -21,6 +21,7 @@ mod estimator;
 mod evaluation;
 mod folds;
 mod grid;
+mod judge;
 mod leave_one_out;
 mod ranking;
 mod run;

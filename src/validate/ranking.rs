@@ -107,16 +107,19 @@ impl<L: Label> Evaluation<L> {
             .collect())
     }
 
-    /// The lowest decision threshold that takes at most `false_positive_rate` of the other class
-    /// for `positive`, on the held-out rows. There must be two classes.
+    /// The decision threshold that finds most of `positive` while it takes at most
+    /// `false_positive_rate` of the other class for it, on the held-out rows. There must be two classes.
     pub fn cutoff(&self, positive: &L, false_positive_rate: f64) -> Result<OperatingPoint<L>> {
         expect_two_classes(self.classes().len())?;
         expect_fraction("false-positive rate", false_positive_rate)?;
         let mut curve = self.curve_of(positive)?;
         // Nothing is above −∞ twice: rows that are ruled out stay negative under any threshold.
         curve.dedup_by(|later, earlier| later.0 == earlier.0);
-        let (log_odds, false_positive_rate, recall) =
-            curve[curve.partition_point(|point| point.1 <= false_positive_rate) - 1];
+        let at = curve.partition_point(|point| point.1 <= false_positive_rate) - 1;
+        let (highest_negative, false_positive_rate, recall) = curve[at];
+        // Halfway to the lowest row that passes, so that rounding cannot move a row across.
+        let halfway = at.checked_sub(1).map(|above| highest_negative.midpoint(curve[above].0));
+        let log_odds = halfway.filter(|halfway| halfway.is_finite()).unwrap_or(highest_negative);
         Ok(OperatingPoint {
             cutoff: Cutoff { positive: positive.clone(), log_odds },
             false_positive_rate,

@@ -1,7 +1,5 @@
 //! Accuracy and losses, which add up over rows and folds.
 
-use crate::math::posterior::{log_normalize, winner};
-
 /// The most that one row adds to the log loss, −ln ε, as in scikit-learn. It keeps the mean finite.
 const LARGEST_LOG_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
 
@@ -43,40 +41,27 @@ impl FoldScore {
         self.log_loss / self.weight
     }
 
-    /// Adds one row. Turns its scores into log-probabilities, and returns the predicted class.
+    /// One row, given the log-probability of its own label.
     #[inline(always)]
-    pub(super) fn judge(&mut self, scores: &mut [f64], truth: usize, weight: f64) -> u32 {
-        let predicted = winner(scores);
-        log_normalize(scores);
-        self.add_row(scores, truth, predicted, weight);
-        predicted as u32
-    }
-
-    #[inline(always)]
-    pub(super) fn add_row(
-        &mut self,
-        log_probabilities: &[f64],
-        truth: usize,
-        predicted: usize,
+    pub(super) fn of_row(
         weight: f64,
-    ) {
-        let squared_loss = if let [_, _] = log_probabilities {
-            (2.0 * log_probabilities[1 - truth]).exp()
-        } else {
-            let error = |(class, log): (usize, &f64)| {
-                (log.exp() - f64::from(u8::from(class == truth))).powi(2)
-            };
-            log_probabilities.iter().enumerate().map(error).sum()
-        };
-        let is_correct = predicted == truth;
-        self.add(&Self {
+        is_correct: bool,
+        squared_loss: f64,
+        log_probability: f64,
+    ) -> Self {
+        Self {
             rows: 1,
             correct: usize::from(is_correct),
             weight,
             correct_weight: weight * f64::from(u8::from(is_correct)),
             squared_loss: weight * squared_loss,
-            log_loss: weight * (-log_probabilities[truth]).min(LARGEST_LOG_LOSS),
-        });
+            log_loss: weight
+                * if -log_probability < LARGEST_LOG_LOSS {
+                    -log_probability
+                } else {
+                    LARGEST_LOG_LOSS
+                },
+        }
     }
 
     #[inline(always)]

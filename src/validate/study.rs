@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use super::{folds::Partition, scores::FoldScore};
+use super::{
+    folds::Partition,
+    judge::{Block, Judge},
+    scores::FoldScore,
+};
 use crate::{
     error::{Error, Result},
     family::{Batch, Engine, Scratch, Smoothing, find_invalid},
-    math::posterior::weigh,
     model::log_shares,
     rows::Tile,
     tally::{CHUNK_CELLS, Counts},
@@ -93,7 +96,7 @@ impl Study<'_, '_> {
         mut visit: impl FnMut(&[usize], Batch) -> Result<()>,
     ) -> Result<()> {
         let (mut tile, mut classes, mut weights) = (Tile::default(), Vec::new(), Vec::new());
-        for rows in rows.chunks(((1 << 16) / self.row_cells().max(self.classes())).clamp(1, 1024)) {
+        for rows in rows.chunks(((1 << 16) / self.row_cells().max(self.classes())).clamp(1, 256)) {
             if rows.windows(2).fold(true, |all, pair| all & (pair[0] + 1 == pair[1])) {
                 let range = rows[0]..rows[0] + rows.len();
                 visit(rows, self.batch.part(range.clone(), self.batch.matrix.slice(range)))?;
@@ -184,8 +187,8 @@ impl Study<'_, '_> {
         }
         let (counts, vocabulary) =
             (compacted.as_ref().unwrap_or(&training.counts), self.vocabulary(training));
-        let (mut scratch, mut scores, mut full) =
-            (Scratch::default(), Vec::new(), vec![0.0; self.classes()]);
+        let (mut scratch, mut scores, mut judge) =
+            (Scratch::default(), Vec::new(), Judge::default());
         let mut outcomes = vec![
             Outcome { folds: vec![FoldScore::default()], ..Outcome::default() };
             variants.len()
@@ -206,32 +209,31 @@ impl Study<'_, '_> {
             };
             let models = variants.iter().map(compile).collect::<Result<Vec<_>>>()?;
             self.for_each_batch(rows, |rows, batch| {
+                scratch.is_same_block = false;
                 for ((scorer, log_priors), outcome) in models.iter().zip(&mut *outcomes) {
                     let lanes = scorer.lanes();
                     scores.resize(rows.len() * lanes.stride(), 0.0);
                     if scorer.score(batch.matrix, &mut scratch, &mut scores) {
                         find_invalid(family, batch.matrix, &|row| Some(rows[row]))?;
                     }
-                    for (row, scores) in scores.chunks_exact_mut(lanes.stride()).enumerate() {
-                        let mut scores = weigh(lanes, scores, log_priors);
-                        if compacted.is_some() {
-                            full.fill(f64::NEG_INFINITY);
-                            present
-                                .iter()
-                                .zip(&*scores)
-                                .for_each(|(&class, &score)| full[class] = score);
-                            scores = &mut full;
-                        }
-                        let predicted = outcome.folds[0].judge(
-                            scores,
-                            batch.classes[row] as usize,
-                            batch.weight(row),
-                        );
-                        if self.keeps_rows {
-                            outcome.predicted.push(predicted);
-                            outcome.log_probabilities.extend_from_slice(scores);
-                        }
-                    }
+                    scratch.is_same_block = true;
+                    let present = compacted.as_ref().map(|_| (&present[..], self.classes()));
+                    let mut fold = outcome.folds[0];
+                    judge.run(
+                        Block { lanes, scores: &mut scores, log_priors, present },
+                        batch,
+                        #[inline(always)]
+                        |_, verdict| {
+                            fold.add(&verdict.score);
+                            if self.keeps_rows {
+                                outcome.predicted.push(verdict.predicted);
+                                outcome
+                                    .log_probabilities
+                                    .extend_from_slice(verdict.log_probabilities);
+                            }
+                        },
+                    );
+                    outcome.folds[0] = fold;
                 }
                 Ok(())
             })?;

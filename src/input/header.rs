@@ -54,6 +54,8 @@ pub fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> Verdict {
     if first.iter().take(64).any(is_known_value) {
         return Verdict::Data;
     }
+    // Cells for a header: a word above numbers or flags, and a new value above a few that repeat.
+    // Cells against: one that recurs below, and a number or flag.
     let (mut new_among_few, mut recurring, mut values, mut words_over_values) = (0, 0, 0, 0);
     for (column, cell) in
         first.iter().enumerate().filter(|(_, cell)| !hints.spelling.is_missing(cell))
@@ -95,7 +97,7 @@ pub fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> Verdict {
     }
     let is_distinct = first.iter().collect::<HashSet<_>>().len() == first.len();
     if words_over_values > 0 && 2 * words_over_values >= recurring.min(values) {
-        Verdict::Header
+        if recurring == 0 { Verdict::Header } else { Verdict::ProbablyHeader }
     } else if counts_up(first) && !body.is_empty() {
         Verdict::ProbablyHeader
     } else if words_over_values > 0 || (new_among_few > 0 && (recurring > 0 || !is_distinct)) {

@@ -1,5 +1,7 @@
 //! Finding the table in a file: its titles, its header and its width.
 
+use std::ops::Range;
+
 use foldhash::HashSet;
 
 use super::{
@@ -129,38 +131,38 @@ impl<'t> Shape<'t> {
     /// The column of messages, if unquoted delimiters in them make some rows too long.
     fn overflowing_text(&self) -> Option<usize> {
         let rows: Vec<&Row> = self.rows.iter().filter(|row| row.used() > 1).collect();
-        let column = if self.dialect.delimiter == Delimiter::Spaces {
-            let usual = rows.iter().filter(|row| row.cells.len() == self.padded_width).count();
-            let is_words = |row: &&&Row| {
+        let share = |test: &dyn Fn(&Row) -> bool| {
+            rows.iter().filter(|row| test(row)).count() as f64 / rows.len() as f64
+        };
+        let regular = share(&|row| row.cells.len() == self.padded_width);
+        if self.dialect.delimiter == Delimiter::Spaces {
+            let is_words = |row: &Row| {
                 2 * row.cells.iter().filter(|cell| is_number(cell)).count() < row.cells.len()
             };
-            (2 * usual <= rows.len() && 2 * rows.iter().filter(is_words).count() > rows.len())
-                .then_some(1)?
-        } else {
-            // A message's first clause can be short, so a row is judged from there to its end.
-            let shortest = rows.iter().map(|row| row.used()).min()?;
-            let words = |cells: std::ops::Range<usize>| {
-                mean_words(
-                    rows.iter()
-                        .flat_map(|row| row.cells.iter().take(cells.end).skip(cells.start))
-                        .map(|cell| &**cell),
-                )
-            };
-            let wordy = (1..self.width.min(64)).find(|&column| words(column..column + 1) >= 2.0);
-            let column = wordy
-                .filter(|&column| column < shortest || shortest == 1)
-                .or_else(|| (words(shortest - 1..usize::MAX) >= 1.5).then_some(shortest - 1))?;
-            // A header that names more columns has the last word.
-            let first = rows.iter().find(|row| row.used() > column)?;
-            let names_more = first.used() > column + 1
-                && first.cells.len() == self.padded_width
-                && 10 * rows.iter().filter(|row| row.cells.len() == self.padded_width).count()
-                    >= 9 * rows.len();
-            let is_header =
-                first.used() > column + 1 && first.cells.iter().all(|cell| !cell.contains(' '));
-            (!names_more && !is_header).then_some(column)?
+            return (regular <= 0.5 && share(&is_words) > 0.5).then_some(1);
+        }
+        let words = |columns: Range<usize>| {
+            let cells =
+                rows.iter().flat_map(|row| row.cells.iter().take(columns.end).skip(columns.start));
+            mean_words(cells.map(|cell| &**cell))
         };
-        rows.iter().any(|row| row.used() > column + 1).then_some(column)
+        // A message's first clause can be short. Then all that follows the shortest row is judged.
+        let last = rows.iter().map(|row| row.used()).min()? - 1;
+        let wordy = (1..=last.min(64)).find(|&column| words(column..column + 1) >= 2.0);
+        let column = wordy.or_else(|| (words(last..usize::MAX) >= 1.5).then_some(last))?;
+
+        // What follows is real columns if rows of one length often fill them, or a header names them.
+        let (first, overflowing) = (rows[0], share(&|row| row.used() > column + 1));
+        let first_is_longer = first.used() > column + 1;
+        let are_filled = regular >= 0.9
+            && first.cells.len() == self.padded_width
+            && (overflowing >= 0.2 || first_is_longer);
+        let are_named = first_is_longer && first.cells.iter().all(|cell| !cell.contains(' '));
+        // A short first row above rows of one length is a title, unless it is bare names.
+        let is_below_title = regular >= 0.75
+            && overflowing > 0.5
+            && first.cells.iter().any(|cell| cell.contains(' '));
+        (overflowing > 0.0 && !are_filled && !are_named && !is_below_title).then_some(column)
     }
 
     fn skip_titles(&mut self, spelling: &Spelling) {
@@ -168,10 +170,13 @@ impl<'t> Shape<'t> {
             let (used, filled) =
                 (row.used(), row.cells.iter().filter(|cell| !cell.is_empty()).count());
             let column = row.cells.iter().position(|cell| !cell.is_empty()).unwrap_or(0);
+            // R's header is one cell short too, but it has no space after its delimiters.
+            let is_prose = row.source.contains(", ")
+                && self.rows.get(index + 1).is_some_and(|next| !next.source.contains(", "));
             let is_misshapen = (filled == 1 && (column == 0 || self.width > 2))
                 || (2 * used <= self.width && (used <= 3 || row.cells.len() != self.padded_width))
                 || (row.cells.len() != self.padded_width
-                    && used + 1 != self.width
+                    && (used + 1 != self.width || is_prose)
                     && used != self.width
                     && index + 2 < self.rows.len()
                     && !self.is_named_row(row));

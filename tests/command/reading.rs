@@ -326,6 +326,19 @@ fn messages_with_quotes_and_commas() {
 }
 
 #[test]
+fn a_wordy_column_does_not_swallow_the_next() {
+    let rows = "a,New York,\nb,Los Angeles,5\na,New York,7\nb,Los Angeles,6\nb,New York,2\n";
+    for head in ["", "k,home town,size\n", "Towns, and their sizes\nk,town,size\n"] {
+        let columns = &model(train(format!("{head}{rows}"), ""))["columns"];
+        assert_eq!(
+            columns,
+            &json!([["category", ["Los Angeles", "New York"]], ["number", []]]),
+            "{head}"
+        );
+    }
+}
+
+#[test]
 fn quoted_lines_survive_the_cuts_between_chunks() {
     let file = format!("k,note,x\r\n{}", "a,\"one,\r\n\"\"two\"\"\",1\r\nb,é,2\r\n".repeat(60_000));
     let learned = model(train(&file, ""));

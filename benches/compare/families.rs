@@ -10,10 +10,7 @@ use linfa_tally::{
 use ndarray::s;
 use smartcore::{
     linalg::basic::matrix::DenseMatrix,
-    naive_bayes::{
-        bernoulli::BernoulliNB, categorical::CategoricalNB, gaussian::GaussianNB,
-        multinomial::MultinomialNB,
-    },
+    naive_bayes::{bernoulli::BernoulliNB, categorical::CategoricalNB, multinomial::MultinomialNB},
 };
 
 use crate::{
@@ -139,24 +136,15 @@ impl<N: Element + Float> Workload<'_, N> {
         ];
         self.compare("bernoulli", BernoulliNb::params(), peers)?;
 
-        // smartcore takes only whole counts, and has no variance floor: it runs on the 0/1 table.
-        let is_whole = table.records.iter().all(|value| value.fract() == N::zero());
-        let mut peers = vec![(
-            "linfa-bayes",
-            peer!(linfa_bayes::GaussianNb::params().fit(table), |model| model
-                .predict(table)
-                .to_vec()),
-        )];
-        if is_whole {
-            peers.push((
-                "smartcore",
-                peer!(GaussianNB::fit(&doubles, &labels, Default::default()), |model| model
-                    .predict(&doubles)
-                    .unwrap_or_default()),
-            ));
-        }
+        // smartcore 0.7's Gaussian fit takes minutes on the wide table, and has no variance floor.
+        let peer = peer!(linfa_bayes::GaussianNb::params().fit(table), |model| model
+            .predict(table)
+            .to_vec());
+        let peers = vec![("linfa-bayes", peer)];
         self.compare("gaussian", GaussianNb::params().shared_variance_floor(true), peers)?;
 
+        // smartcore takes only whole counts, and the tall table's fractions are no categories.
+        let is_whole = table.records.iter().all(|value| value.fract() == N::zero());
         let counts: DenseMatrix<usize> = self.smartcore(|value| value.as_())?;
         let mut peers = vec![(
             "linfa-bayes",

@@ -16,11 +16,11 @@ pub fn job<'a, T>(work: impl Fn() -> T + Sync + 'a) -> Box<dyn Fn() -> f64 + Syn
     Box::new(move || once(&work).1)
 }
 
-/// The best time of each job, over 3 to 25 turns that take about two seconds.
+/// The best time of each job, over 3 to 100 turns that take about three seconds.
 pub fn race<const N: usize>(jobs: &[Box<dyn Fn() -> f64 + Sync + '_>; N]) -> [f64; N] {
     let (start, mut best) = (Instant::now(), [f64::INFINITY; N]);
-    for turn in 0..25 {
-        if turn >= 3 && start.elapsed().as_secs_f64() > 2.0 {
+    for turn in 0..100 {
+        if turn >= 3 && start.elapsed().as_secs_f64() > 3.0 {
             break;
         }
         best.iter_mut().zip(jobs).for_each(|(best, job)| *best = best.min(job()));

@@ -138,7 +138,9 @@ impl Engine for Bernoulli {
     ) -> Option<Box<dyn HeldOutScorer + 'a>> {
         let stored_is_present =
             self.threshold.is_none_or(|threshold| (0.0..1.0).contains(&threshold));
-        if weights.is_some() || (fragile.is_some() && !stored_is_present) {
+        let is_weighted = weights
+            .is_some_and(|weights| weights.iter().any(|&weight| weight != 0.0 && weight != 1.0));
+        if is_weighted || (fragile.is_some() && !stored_is_present) {
             return None;
         }
         let (smoother, classes) = (smoother(&source), source.classes());

@@ -117,36 +117,52 @@ impl Bits {
 
     #[inline(always)]
     fn read_word<S: Simd, T: Real>(&mut self, simd: S, values: &[T; 64], word: usize, cut: Cut<T>) {
-        let lanes = T::Native::<S>::LEN;
-        let splat = |value: T| T::Native::<S>::splat(simd, value);
-        let load = |at: usize| T::Native::<S>::from_slice(simd, &values[at * lanes..][..lanes]);
-        let (zero, threshold) = (splat(T::zero()), splat(cut.threshold));
-        let (mut above, mut not_finite) = (0, zero.to_bits());
+        let (lanes, threshold) = (T::Native::<S>::LEN, T::Native::<S>::splat(simd, cut.threshold));
+        let (mut above, mut sums) = (0, [load(simd, values, 0), load(simd, values, 1)]);
         for at in 0..64 / lanes {
-            let value = load(at);
+            let value = load(simd, values, at);
             above |= value.simd_gt(threshold).to_bitmask() << (at * lanes);
-            // x − x has no bit set, unless x is NaN or infinite.
-            #[expect(clippy::eq_op)]
-            let difference = value - value;
-            not_finite |= difference.to_bits();
+            if at >= 2 {
+                sums[at % 2] += value;
+            }
         }
         self.above.words[word] = above;
-        if !cut.binary && T::Native::<S>::from_bits(not_finite).simd_eq(zero).all_true() {
-            return;
+        // One NaN or infinity makes the sum so, and a sum is the cheapest way to ask.
+        if cut.binary || !(sums[0] + sums[1]).is_finite().all_true() {
+            self.read_odd_values(simd, values, word, cut.binary);
         }
-        let (mut missing, mut invalid) = (0, zero.is_nan());
-        for at in 0..64 / lanes {
-            let value = load(at);
-            missing |= value.is_nan().to_bitmask() << (at * lanes);
-            invalid |= if cut.binary {
-                !(value.is_nan() | value.simd_eq(zero) | value.simd_eq(splat(T::one())))
-            } else {
-                value.is_infinite()
-            };
-        }
-        self.missing.words[word] = missing;
-        self.any_missing |= missing != 0;
-        self.any_invalid |= invalid.any_true();
+    }
+
+    /// Out of line, or the compiler would keep all the values of the common case for it.
+    #[inline(never)]
+    fn read_odd_values<S: Simd, T: Real>(
+        &mut self,
+        simd: S,
+        values: &[T; 64],
+        word: usize,
+        binary: bool,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let lanes = T::Native::<S>::LEN;
+                let (zero, one) =
+                    (T::Native::<S>::splat(simd, T::zero()), T::Native::<S>::splat(simd, T::one()));
+                let (mut missing, mut invalid) = (0, zero.is_nan());
+                for at in 0..64 / lanes {
+                    let value = load(simd, values, at);
+                    missing |= value.is_nan().to_bitmask() << (at * lanes);
+                    invalid |= if binary {
+                        !(value.is_nan() | value.simd_eq(zero) | value.simd_eq(one))
+                    } else {
+                        value.is_infinite()
+                    };
+                }
+                self.missing.words[word] = missing;
+                self.any_missing |= missing != 0;
+                self.any_invalid |= invalid.any_true();
+            },
+        );
     }
 
     /// Reads down eight columns at a time, which keeps as many streams from memory going.
@@ -183,6 +199,13 @@ impl Bits {
             }
         }
     }
+}
+
+/// The vector at index `at` of a word's values.
+#[inline(always)]
+fn load<S: Simd, T: Real>(simd: S, values: &[T; 64], at: usize) -> T::Native<S> {
+    let lanes = T::Native::<S>::LEN;
+    T::Native::<S>::from_slice(simd, &values[at * lanes..][..lanes])
 }
 
 /// Sets eight bits of each word, from `shift` on, by `test`. Says whether `alarm` held anywhere.

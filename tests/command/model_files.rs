@@ -47,6 +47,16 @@ fn version_1_files_open_with_their_meaning() {
 }
 
 #[test]
+fn the_documented_example_opens() {
+    let page = include_str!("../../docs/model-file.md");
+    let example = page.split("```").nth(1).unwrap().trim_start_matches("json");
+    let sandbox = Sandbox::new();
+    sandbox.write("example.json", example);
+    let found = sandbox.pipe("free\n1\n", "predict example.json -").numbers("p_spam");
+    approx::assert_abs_diff_eq!(found[0], share(3. * 3. / 5., 2. * 2. / 4.), epsilon = 1e-12);
+}
+
+#[test]
 fn a_model_reloads_to_the_same_bits() {
     let sandbox = Sandbox::new();
     let written = sandbox.run("train penguins.csv -o -").ok().out;

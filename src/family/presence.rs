@@ -67,9 +67,9 @@ fn count_dense(threshold: Option<f64>, stats: &mut Sums, batch: Batch) -> Suspec
             Some(weights) => add_weighted(bits, classes, weights, totals),
             None => counts.add(bits, classes, totals),
         };
-        add(&mut present, &bits.above, &mut stats.counts);
+        add(&mut present, &mut bits.above, &mut stats.counts);
         if bits.any_missing {
-            add(&mut missing, &bits.missing, stats.missing_mut());
+            add(&mut missing, &mut bits.missing, stats.missing_mut());
         }
     }
     present.finish(&mut stats.counts);
@@ -212,9 +212,9 @@ impl Scorer for PresenceScorer {
             }
             suspect |= scratch.bits.any_invalid;
             fill_rows(scores, &self.all_absent);
-            self.if_present.add_bits(&scratch.bits.above, scores);
+            self.if_present.add_bits(&mut scratch.bits.above, scores);
             if scratch.bits.any_missing {
-                self.if_missing.add_bits(&scratch.bits.missing, scores);
+                self.if_missing.add_bits(&mut scratch.bits.missing, scores);
             }
         }
         suspect

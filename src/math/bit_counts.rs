@@ -23,7 +23,7 @@ impl BitCounts {
     }
 
     /// Counts row `i` of `bits` for `classes[i]`. Call [`finish`](Self::finish) after the last.
-    pub fn add(&mut self, bits: &BitRows, classes: &[u32], totals: &mut [Vec<f64>]) {
+    pub fn add(&mut self, bits: &mut BitRows, classes: &[u32], totals: &mut [Vec<f64>]) {
         vectorized!(simd => self.add_with(simd, bits, classes, totals));
     }
 
@@ -31,13 +31,14 @@ impl BitCounts {
     fn add_with<S: Simd>(
         &mut self,
         simd: S,
-        bits: &BitRows,
+        bits: &mut BitRows,
         classes: &[u32],
         totals: &mut [Vec<f64>],
     ) {
         let (words, all_bytes, pending) = (self.words, &mut self.bytes[..], &mut self.pending[..]);
-        let mut upcoming = bits.upcoming();
+        let mut upcoming = bits.upcoming;
         for (row, &class) in classes.iter().enumerate() {
+            upcoming.advance(1);
             let class = class as usize;
             let bytes = &mut all_bytes[class * words..][..words];
             for (index, Bytes(halves)) in bytes.iter_mut().enumerate() {
@@ -54,6 +55,7 @@ impl BitCounts {
                 empty(bytes, &mut totals[class]);
             }
         }
+        bits.upcoming = upcoming;
     }
 
     pub fn finish(mut self, totals: &mut [Vec<f64>]) {
@@ -85,19 +87,19 @@ const SPREAD: [[f64; 4]; 16] = {
 };
 
 /// Adds each row's weight to the totals of its class wherever it has a bit set.
-pub fn add_weighted(bits: &BitRows, classes: &[u32], weights: &[f32], totals: &mut [Vec<f64>]) {
+pub fn add_weighted(bits: &mut BitRows, classes: &[u32], weights: &[f32], totals: &mut [Vec<f64>]) {
     vectorized!(simd => add_weighted_with(simd, bits, classes, weights, totals));
 }
 
 #[inline(always)]
 fn add_weighted_with<S: Simd>(
     simd: S,
-    bits: &BitRows,
+    bits: &mut BitRows,
     classes: &[u32],
     weights: &[f32],
     totals: &mut [Vec<f64>],
 ) {
-    let mut upcoming = bits.upcoming();
+    let mut upcoming = bits.upcoming;
     for (row, (&class, &weight)) in classes.iter().zip(weights).enumerate() {
         let weight = f64::from(weight);
         let weights = f64x4::splat(simd, weight);
@@ -115,4 +117,5 @@ fn add_weighted_with<S: Simd>(
             }
         }
     }
+    bits.upcoming = upcoming;
 }

@@ -3,29 +3,25 @@
 use fearless_simd::{SimdFloatElement, prelude::*};
 use ndarray::{ArrayView2, NdFloat};
 
-use super::prefetch::{self, Stream};
+use super::prefetch::{self, Pace, Stream};
 
 /// Rows of bits, each starting `stride` bits after the one before.
 #[derive(Clone, Debug, Default)]
 pub struct BitRows {
     words: Vec<u64>,
     stride: usize,
-    /// Where the next block probably starts in memory.
-    upcoming: usize,
+    /// How far the next block, which probably follows in memory, has been fetched. A loop over
+    /// these bits takes it further, while memory would be idle.
+    pub upcoming: Stream,
 }
 
 impl BitRows {
     fn reset(&mut self, rows: usize, stride: usize) {
         self.stride = stride;
-        self.upcoming = 0;
+        self.upcoming = Stream::default();
         self.words.clear();
         // The spare word lets `word` read past the last row without a branch.
         self.words.resize((rows * stride).div_ceil(64) + 1, 0);
-    }
-
-    /// For a loop over these bits to fetch the next block with, while memory would be idle.
-    pub fn upcoming(&self) -> Stream {
-        Stream(self.upcoming)
     }
 
     /// Columns `64 · index` onwards of a row. Bits past the last column are arbitrary.
@@ -71,9 +67,10 @@ impl Bits {
     pub fn read<T: Real>(&mut self, block: ArrayView2<T>, cut: Cut<T>) {
         let (rows, width) = block.dim();
         if let Some(values) = block.as_slice() {
+            let (pace, upcoming) = self.above.upcoming.spread_over(values);
             self.reset(rows, width);
-            self.above.upcoming = values.as_ptr_range().end.addr() + prefetch::DISTANCE;
-            vectorized!(simd => self.read_run(simd, values, 0, cut));
+            self.above.upcoming = upcoming;
+            vectorized!(simd => self.read_run(simd, values, pace, 0, cut));
             return;
         }
         let words = width.div_ceil(64);
@@ -84,7 +81,8 @@ impl Bits {
         }
         for (index, row) in block.rows().into_iter().enumerate() {
             if let Some(values) = row.as_slice() {
-                vectorized!(simd => self.read_run(simd, values, index * words, cut));
+                let (pace, _) = Stream::default().spread_over(values);
+                vectorized!(simd => self.read_run(simd, values, pace, index * words, cut));
                 continue;
             }
             for (word, piece) in row.axis_chunks_iter(ndarray::Axis(0), 64).enumerate() {
@@ -100,12 +98,13 @@ impl Bits {
         &mut self,
         simd: S,
         values: &[T],
+        mut pace: Pace,
         first_word: usize,
         cut: Cut<T>,
     ) {
         let (whole, rest) = values.as_chunks::<64>();
         for (index, values) in whole.iter().enumerate() {
-            prefetch::ahead(values, prefetch::DISTANCE);
+            pace.advance(size_of_val(values) / prefetch::LINE);
             self.read_word(simd, values, first_word + index, cut);
         }
         if !rest.is_empty() {

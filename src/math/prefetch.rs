@@ -41,9 +41,20 @@ pub fn ahead<T>(values: &[T], distance: usize) {
 }
 
 /// An address from which to hint at one line after another. 0 is none.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Stream(pub usize);
 
 impl Stream {
+    /// Spreads what is left to fetch of `values` over a pass through all of them, so that memory
+    /// stays busy while the pass is in the part that has arrived. Also gives the stream after them.
+    pub fn spread_over<T>(self, values: &[T]) -> (Pace, Self) {
+        let (start, bytes) = (values.as_ptr().addr().wrapping_add(DISTANCE), size_of_val(values));
+        let fetched =
+            Some(self.0.wrapping_sub(start)).filter(|&fetched| fetched <= bytes).unwrap_or(0);
+        let step = (bytes - fetched).div_ceil((bytes / LINE).max(1));
+        (Pace { next: start.wrapping_add(fetched), step }, Self(start.wrapping_add(bytes)))
+    }
+
     /// Hints at a short row at once. A long one would stall; it is left to the processor.
     #[inline(always)]
     pub fn advance_row(&mut self, lines: usize) {
@@ -65,6 +76,22 @@ impl Stream {
                 line(std::ptr::without_provenance::<u8>(self.0));
                 self.0 = self.0.wrapping_add(LINE);
             }
+        }
+    }
+}
+
+/// Hints that are `step` bytes apart, one for each line that a pass reads.
+pub struct Pace {
+    next: usize,
+    step: usize,
+}
+
+impl Pace {
+    #[inline(always)]
+    pub fn advance(&mut self, lines: usize) {
+        for _ in 0..lines {
+            line(std::ptr::without_provenance::<u8>(self.next));
+            self.next = self.next.wrapping_add(self.step);
         }
     }
 }

@@ -138,7 +138,7 @@ impl Weights {
     }
 
     /// `scores += bits · self`
-    pub fn add_bits(&self, bits: &BitRows, scores: &mut [f64]) {
+    pub fn add_bits(&self, bits: &mut BitRows, scores: &mut [f64]) {
         for (panel, place) in self.each_panel() {
             let nibbles = self.nibbles(panel);
             for_panel_width!(self.quads, from_bits(nibbles, bits, place, scores));
@@ -304,12 +304,12 @@ fn sparse<S: Simd, const Q: usize, const R: usize>(
 fn from_bits<S: Simd, const Q: usize, const R: usize>(
     simd: S,
     nibbles: &[Quad],
-    bits: &BitRows,
+    bits: &mut BitRows,
     place: Place,
     scores: &mut [f64],
 ) {
     let groups = nibbles.as_chunks::<Q>().0.as_chunks::<16>().0.as_chunks::<4>().0;
-    let mut upcoming = bits.upcoming();
+    let mut upcoming = bits.upcoming;
     for (index, groups) in groups.chunks(4).enumerate() {
         match groups.len() {
             1 => from_word::<S, Q, 1>(simd, groups, bits, &mut upcoming, index, place, scores),
@@ -318,6 +318,7 @@ fn from_bits<S: Simd, const Q: usize, const R: usize>(
             _ => from_word::<S, Q, 4>(simd, groups, bits, &mut upcoming, index, place, scores),
         }
     }
+    bits.upcoming = upcoming;
 }
 
 #[inline(always)]
@@ -332,7 +333,7 @@ fn from_word<S: Simd, const Q: usize, const GROUPS: usize>(
 ) {
     let tables = groups[..GROUPS].as_flattened();
     for (row, scores) in scores.chunks_exact_mut(place.stride).enumerate() {
-        upcoming.advance(Q);
+        upcoming.advance(Q.max(2));
         let word = bits.word(row, index);
         let mut sums = place.load::<S, Q>(simd, scores);
         // Pairs halve the chain of additions that wait for each other.

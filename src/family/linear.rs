@@ -11,7 +11,7 @@ use crate::{
         vectorized,
         weights::Weights,
     },
-    rows::{Matrix, Precision},
+    rows::{Matrix, Precision, Storage},
 };
 
 /// Larger counts in a query are cut to this, so that no score overflows.
@@ -287,6 +287,13 @@ impl Scorer for LinearScorer {
 
     /// Multiplies first and checks afterwards: a NaN or an infinity shows in the scores.
     fn score(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect {
+        if let (Storage::Double(view), true) = (block.storage, block.is_column_major()) {
+            scores.fill(0.0);
+            if !self.weights.add_columns(view, scores) && !vectorized!(_ => any_not_finite(scores))
+            {
+                return false;
+            }
+        }
         let (stride, mut suspect) = (self.lanes.stride(), false);
         for (rows, tile) in block.tiles() {
             let scores = &mut scores[rows.start * stride..rows.end * stride];

@@ -101,6 +101,18 @@ fn invalid_values<F: Family>(all: &[Params<F, usize>]) {
 for_every_family!(invalid_values);
 
 #[test]
+fn a_negative_count_is_found_anywhere_in_a_column_major_table() {
+    let clean = Array2::<f64>::ones((11, 19)).reversed_axes();
+    let labels = Array1::from_iter((0..19).map(|row| row % 2));
+    let model = MultinomialNb::params().fit(&Dataset::new(clean.clone(), labels)).unwrap();
+    for (row, column) in ndarray::indices(clean.dim()) {
+        let mut dirty = clean.clone();
+        dirty[(row, column)] = -1.0;
+        assert_says(model.try_predict(&dirty), &format!("row {row}, column {column}: found -1"));
+    }
+}
+
+#[test]
 fn values_outside_a_family() {
     let strict = BernoulliNb::params().binarize(None);
     assert_says(strict.fit(&data(&[([0.5], "a")])), "found 0.5, expected 0 or 1");

@@ -1,10 +1,14 @@
-//! A table of weights, a row per feature and a lane per class, and the three ways to multiply by
-//! it: with dense rows, sparse rows and rows of bits.
+//! A table of weights, a row per feature and a lane per class, and the ways to multiply by it:
+//! with dense rows or columns, sparse rows and rows of bits.
+
+mod columns;
 
 use std::sync::OnceLock;
 
 use fearless_simd::{f64x4, prelude::*};
+use ndarray::ArrayView2;
 
+use self::columns::from_columns;
 use super::{
     bits::BitRows,
     prefetch::{self, Stream},
@@ -119,6 +123,16 @@ impl Weights {
                 dense(&panel.rows, values, (&mut upcoming, lines), place, scores)
             );
         }
+    }
+
+    /// `scores += block · self`, for a column-major block. Says whether any value has a minus sign.
+    pub fn add_columns(&self, block: ArrayView2<f64>, scores: &mut [f64]) -> bool {
+        let mut is_signed = false;
+        for (panel, place) in self.each_panel() {
+            is_signed |=
+                for_panel_width!(self.quads, from_columns(&panel.rows, block, place, scores));
+        }
+        is_signed
     }
 
     /// `scores += values · self`, for compressed sparse rows whose `starts` begin anywhere.

@@ -48,15 +48,15 @@ fn sweep() -> Outcome {
     {
         return Err("linfa-bayes gives other accuracies".into());
     }
-    let ([ours_alone], [ours], [theirs]) =
-        (race_alone(&[job(ours)]), race(&[job(ours)]), race(&[job(theirs)]));
+    let jobs = [job(ours), job(theirs)];
+    let ([ours, theirs], [ours_alone, theirs_alone]) = (race(&jobs), race_alone(&jobs));
     println!(
         "| Spambase, 10 folds × 13 α, against linfa-bayes | {} | {} | {:.0}× faster | {} | {:.0}× faster |",
         ms(ours),
         ms(theirs),
         theirs / ours,
         ms(ours_alone),
-        theirs / ours_alone
+        theirs_alone / ours_alone
     );
     Ok(())
 }

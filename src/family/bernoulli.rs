@@ -34,6 +34,7 @@ pub struct Bernoulli {
 }
 
 /// The weight of the rows of one class in which one feature was present, and absent.
+#[inline(always)]
 fn counts(source: &Source<Sums>, class: usize, column: usize) -> (f64, f64) {
     let observed = source.stats.observed(class, column, source.weights[class]);
     let present = source.stats.counts[class][column];
@@ -41,7 +42,7 @@ fn counts(source: &Source<Sums>, class: usize, column: usize) -> (f64, f64) {
 }
 
 /// The formulas above. The absent side comes from its own count: 1 − p would round away a small α.
-#[inline]
+#[inline(always)]
 fn odds(smoother: &Smoother, present: f64, absent: f64, observed: Term) -> Odds {
     Odds { present: smoother.count(present) - observed, absent: smoother.count(absent) - observed }
 }
@@ -54,6 +55,7 @@ fn odds_table<'a>(
 ) -> impl Fn(usize, usize) -> Odds + 'a {
     let denominator = move |observed: f64| smoother.total((observed - less).max(0.0), 2);
     let complete: Vec<Term> = source.weights.iter().map(|&weight| denominator(weight)).collect();
+    #[inline(always)]
     move |class, column| {
         if !source.keeps(column) {
             return Odds::LEFT_OUT;

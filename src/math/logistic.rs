@@ -4,8 +4,8 @@
 /// Σ coefficients[n] · xⁿ, as two chains of even and odd powers that do not wait for each other.
 #[inline(always)]
 fn polynomial<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
-    let (square, mut even, mut odd) = (x * x, 0.0, 0.0);
-    for pair in coefficients.as_chunks::<2>().0.iter().rev() {
+    let (square, mut even, mut odd) = (x * x, coefficients[N - 2], coefficients[N - 1]);
+    for pair in coefficients.as_chunks::<2>().0.iter().rev().skip(1) {
         (even, odd) = (even * square + pair[0], odd * square + pair[1]);
     }
     even + x * odd

@@ -101,7 +101,7 @@ impl Judge {
                 batch.weight(row),
                 predicted == truth,
                 error * error,
-                log_probabilities[truth as usize & 1],
+                below([-1.0, 1.0][truth as usize & 1] * log_odds),
             );
             record(row, Verdict { score, predicted, log_probabilities: &log_probabilities });
         }

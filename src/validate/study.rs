@@ -219,20 +219,17 @@ impl Study<'_, '_> {
                     scratch.is_same_block = true;
                     let present = compacted.as_ref().map(|_| (&present[..], self.classes()));
                     let mut fold = outcome.folds[0];
-                    judge.run(
-                        Block { lanes, scores: &mut scores, log_priors, present },
-                        batch,
-                        #[inline(always)]
-                        |_, verdict| {
+                    let block = Block { lanes, scores: &mut scores, log_priors, present };
+                    // Apart, so that a sweep's loop keeps its sums in registers.
+                    if self.keeps_rows {
+                        judge.run(block, batch, |_, verdict| {
                             fold.add(&verdict.score);
-                            if self.keeps_rows {
-                                outcome.predicted.push(verdict.predicted);
-                                outcome
-                                    .log_probabilities
-                                    .extend_from_slice(verdict.log_probabilities);
-                            }
-                        },
-                    );
+                            outcome.predicted.push(verdict.predicted);
+                            outcome.log_probabilities.extend_from_slice(verdict.log_probabilities);
+                        });
+                    } else {
+                        judge.run(block, batch, |_, verdict| fold.add(&verdict.score));
+                    }
                     outcome.folds[0] = fold;
                 }
                 Ok(())

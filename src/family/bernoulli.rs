@@ -130,6 +130,24 @@ impl Engine for Bernoulli {
         ))
     }
 
+    /// Few classes leave most of a vector empty, and the smoothings share each lookup.
+    fn compile_together(&self, sources: &[Source<Sums>]) -> Option<Box<dyn Scorer>> {
+        let (classes, width) = sources.first().map(|source| (source.classes(), source.width))?;
+        if classes > 4 || sources.iter().any(|source| source.smoothing.alpha == 0.0) {
+            return None;
+        }
+        let smoothers: Vec<_> = sources.iter().map(smoother).collect();
+        let tables: Vec<_> = sources
+            .iter()
+            .zip(&smoothers)
+            .map(|(source, smoother)| odds_table(source, smoother, 0.0))
+            .collect();
+        let lanes: Vec<_> =
+            tables.iter().flat_map(|table| (0..classes).map(move |class| (table, class))).collect();
+        let odds = |lane: usize, column| lanes[lane].0(lanes[lane].1, column);
+        Some(Box::new(PresenceScorer::new(self.threshold, lanes.len(), width, false, odds)))
+    }
+
     /// Without a row, its class has one row less of whichever state the row is in. That makes a
     /// second table per class, so long as all rows weigh 1.
     fn leave_one_out<'a>(

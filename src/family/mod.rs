@@ -87,6 +87,12 @@ mod engine {
 
         fn compile(&self, source: Source<Self::Stats>) -> Box<dyn Scorer>;
 
+        /// For smoothings of one tally: a scorer that has all classes once for each, and no zero
+        /// factors. `None` unless that is faster than a scorer each.
+        fn compile_together(&self, _sources: &[Source<Self::Stats>]) -> Option<Box<dyn Scorer>> {
+            None
+        }
+
         /// A way to score each row of `batch` as if it had not been counted, if there is one that
         /// beats compiling once a row. A `fragile` column is left out for rows that store it.
         fn leave_one_out<'a>(

@@ -207,7 +207,10 @@ impl Scorer for PresenceScorer {
                 );
                 continue;
             }
-            if !(scratch.is_same_block && rows.len() == all_rows) {
+            if scratch.is_same_block && rows.len() == all_rows {
+                // The first scorer has fetched the next block.
+                scratch.bits.above.upcoming = Default::default();
+            } else {
                 read_bits(self.threshold, block, &mut scratch.converted, &mut scratch.bits);
             }
             suspect |= scratch.bits.any_invalid;

@@ -1,14 +1,18 @@
 //! Probabilities of two classes from their log-odds, many at a time. The standard `exp` and
 //! `ln_1p` are calls that cannot be vectorised, and a sweep would spend most of its time in them.
 
+use fearless_simd::{f64x8, prelude::*};
+
 /// Σ coefficients[n] · xⁿ, as two chains of even and odd powers that do not wait for each other.
 #[inline(always)]
-fn polynomial<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
-    let (square, mut even, mut odd) = (x * x, coefficients[N - 2], coefficients[N - 1]);
+fn polynomial<S: Simd, const N: usize>(coefficients: &[f64; N], x: f64x8<S>) -> f64x8<S> {
+    let (mut even, mut odd) =
+        (f64x8::splat(x.simd, coefficients[N - 2]), f64x8::splat(x.simd, coefficients[N - 1]));
+    let square = x * x;
     for pair in coefficients.as_chunks::<2>().0.iter().rev().skip(1) {
-        (even, odd) = (even * square + pair[0], odd * square + pair[1]);
+        (even, odd) = (even.mul_add(square, pair[0]), odd.mul_add(square, pair[1]));
     }
-    even + x * odd
+    x.mul_add(odd, even)
 }
 
 /// 1 / n!
@@ -33,40 +37,47 @@ const ATANH_SERIES: [f64; 16] = {
 
 /// eˣ for x ≤ 0, as 2ᵏ · eʳ with |r| ≤ ½ ln 2. Below e⁻⁷⁰⁰ it gives 0.
 #[inline(always)]
-fn exp(x: f64) -> f64 {
+fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     // Adding this rounds to a whole number, and leaves that number in the lowest bits.
     const ROUNDER: f64 = (3_u64 << 51) as f64;
     // ln 2 in two parts, the first so short that its multiples are exact.
     const LN_2: (f64, f64) = (11_629_080.0 / (1 << 24) as f64, -1.904_654_299_957_768e-9);
-    let shifted = x * std::f64::consts::LOG2_E + ROUNDER;
+    let shifted = x.mul_add(std::f64::consts::LOG2_E, ROUNDER);
     let k = shifted - ROUNDER;
-    let power = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
-    let value = power * polynomial(&EXP_SERIES, (x - k * LN_2.0) - k * LN_2.1);
-    if x > -700.0 { value } else { 0.0 }
+    let power = f64x8::from_bits((shifted.to_bits() + 1023) << 52);
+    let value = power * polynomial(&EXP_SERIES, k.mul_add(-LN_2.1, k.mul_add(-LN_2.0, x)));
+    x.simd_gt(-700.0).select(value, f64x8::splat(x.simd, 0.0))
 }
 
 /// ln(1 + x) for 0 ≤ x ≤ 1, as 2 atanh(x / (2 + x)).
 #[inline(always)]
-fn ln_1p(x: f64) -> f64 {
-    let ratio = x / (2.0 + x);
+fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    let ratio = x / (x + 2.0);
     // Squares that small add nothing, and subnormal numbers are slow.
-    let square = if ratio > 1e-20 { ratio } else { 0.0 };
-    ratio * polynomial(&ATANH_SERIES, square * square)
+    let root = ratio.max(1e-20);
+    ratio * polynomial(&ATANH_SERIES, root * root)
 }
 
 /// For each of `log_odds`: the probability of the less likely class, and −ln of that of the other.
-pub fn split(log_odds: &[f64], smaller: &mut [f64], surprise: &mut [f64]) {
-    vectorized!(_ => split_with(log_odds, smaller, surprise));
+/// Both outputs are padded to whole vectors.
+pub fn split(log_odds: &[f64], smaller: &mut Vec<f64>, surprise: &mut Vec<f64>) {
+    smaller.clear();
+    smaller.extend_from_slice(log_odds);
+    smaller.resize(log_odds.len().next_multiple_of(8), 0.0);
+    surprise.resize(smaller.len(), 0.0);
+    vectorized!(simd => split_with(simd, smaller.as_chunks_mut().0, surprise.as_chunks_mut().0));
 }
 
+/// Two passes, since the processor overlaps the turns of a short loop better.
 #[inline(always)]
-fn split_with(log_odds: &[f64], smaller: &mut [f64], surprise: &mut [f64]) {
-    for (odds, log_odds) in smaller.iter_mut().zip(log_odds) {
-        *odds = exp(-log_odds.abs());
+fn split_with<S: Simd>(simd: S, values: &mut [[f64; 8]], surprise: &mut [[f64; 8]]) {
+    for log_odds in &mut *values {
+        exp(-f64x8::load_array_ref(simd, log_odds).abs()).store_array(log_odds);
     }
-    for (odds, surprise) in smaller.iter_mut().zip(surprise) {
-        *surprise = ln_1p(*odds);
-        *odds /= 1.0 + *odds;
+    for (smaller, surprise) in values.iter_mut().zip(surprise) {
+        let odds = f64x8::load_array_ref(simd, smaller);
+        ln_1p(odds).store_array(surprise);
+        (odds / (odds + 1.0)).store_array(smaller);
     }
 }
 
@@ -78,7 +89,7 @@ mod tests {
             .map(|step| (f64::from(step) / 2_260.0).powi(3))
             .chain([f64::INFINITY, f64::MIN])
             .collect();
-        let (mut smaller, mut surprise) = (log_odds.clone(), log_odds.clone());
+        let (mut smaller, mut surprise) = (Vec::new(), Vec::new());
         super::split(&log_odds, &mut smaller, &mut surprise);
         for (at, odds) in log_odds.iter().map(|log_odds| (-log_odds.abs()).exp()).enumerate() {
             approx::assert_relative_eq!(

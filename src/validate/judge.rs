@@ -39,6 +39,8 @@ impl<'a> Verdict<'a> {
 /// A model's scores for a block of rows.
 pub struct Block<'a> {
     pub lanes: Lanes,
+    /// From one row's scores to the next. Those of other models may lie between.
+    pub stride: usize,
     pub scores: &'a mut [f64],
     pub log_priors: &'a [f64],
     /// The classes that the model has, and the number of all, if it lacks some.
@@ -52,12 +54,12 @@ pub struct Judge([Vec<f64>; 3]);
 impl Judge {
     #[inline(always)]
     pub fn run(&mut self, block: Block, batch: Batch, mut record: impl FnMut(usize, Verdict)) {
-        let Block { lanes, scores, log_priors, present } = block;
+        let Block { lanes, stride, scores, log_priors, present } = block;
         if let (&[first, second], false, None) = (log_priors, lanes.has_zeros, present) {
-            return self.two_classes(scores, [first, second], batch, record);
+            return self.two_classes(scores.chunks(stride), [first, second], batch, record);
         }
         let all = &mut self.0[0];
-        for (row, scores) in scores.chunks_exact_mut(lanes.stride()).enumerate() {
+        for (row, scores) in scores.chunks_mut(stride).enumerate() {
             let mut scores = weigh(lanes, scores, log_priors);
             if let Some((present, classes)) = present {
                 all.clear();
@@ -73,14 +75,14 @@ impl Judge {
     #[inline(always)]
     fn two_classes(
         &mut self,
-        scores: &[f64],
+        scores: std::slice::Chunks<f64>,
         log_priors: [f64; 2],
         batch: Batch,
         mut record: impl FnMut(usize, Verdict),
     ) {
         let [log_odds, smaller, surprise] = &mut self.0;
         log_odds.clear();
-        log_odds.extend(scores.as_chunks::<4>().0.iter().map(|row| {
+        log_odds.extend(scores.map(|row| {
             let (first, second) = (row[0] + log_priors[0], row[1] + log_priors[1]);
             if (second - first).abs() <= rounding(if first > second { first } else { second }) {
                 0.0
@@ -88,8 +90,7 @@ impl Judge {
                 second - first
             }
         }));
-        smaller.resize(log_odds.len(), 0.0);
-        surprise.resize(log_odds.len(), 0.0);
+
         logistic::split(log_odds, smaller, surprise);
         let rows = log_odds.iter().zip(&*smaller).zip(&*surprise).zip(batch.classes);
         for (row, (((&log_odds, &smaller), &surprise), &truth)) in rows.enumerate() {

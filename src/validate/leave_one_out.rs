@@ -133,7 +133,13 @@ impl Study<'_, '_> {
                 }
             }
             judge.run(
-                Block { lanes, scores: &mut scores, log_priors: &log_priors, present: None },
+                Block {
+                    lanes,
+                    stride: lanes.stride(),
+                    scores: &mut scores,
+                    log_priors: &log_priors,
+                    present: None,
+                },
                 batch,
                 #[inline(always)]
                 |row, verdict| {

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     family::{Batch, Engine, Scratch, Smoothing, find_invalid},
+    math::term::Lanes,
     model::log_shares,
     rows::Tile,
     tally::{CHUNK_CELLS, Counts},
@@ -194,32 +195,43 @@ impl Study<'_, '_> {
             variants.len()
         ];
         // Variants share each copy of rows, so long as their tables are small.
-        let together = ((1 << 20) / (self.classes() * counts.width).max(1)).max(1);
+        let together = ((1 << 20) / (self.classes() * counts.width).max(1)).clamp(1, 64);
         for (variants, outcomes) in variants.chunks(together).zip(outcomes.chunks_mut(together)) {
-            let compile = |variant: &Variant| {
+            let log_priors = |variant: &Variant| {
                 let fixed = variant
                     .priors
                     .as_ref()
                     .map(|priors| present.iter().map(|&class| priors[class]).collect::<Vec<_>>());
-                let log_priors = log_shares(fixed.as_deref().unwrap_or(&counts.weights))?;
-                Ok((
-                    family.compile(counts.source(variant.smoothing, vocabulary.as_deref())),
-                    log_priors,
-                ))
+                log_shares(fixed.as_deref().unwrap_or(&counts.weights))
             };
-            let models = variants.iter().map(compile).collect::<Result<Vec<_>>>()?;
+            let log_priors = variants.iter().map(log_priors).collect::<Result<Vec<_>>>()?;
+            let sources: Vec<_> = variants
+                .iter()
+                .map(|variant| counts.source(variant.smoothing, vocabulary.as_deref()))
+                .collect();
+            let scorers = match family.compile_together(&sources) {
+                Some(scorer) => vec![scorer],
+                None => sources.into_iter().map(|source| family.compile(source)).collect(),
+            };
+            let sharing = variants.len() / scorers.len();
             self.for_each_batch(rows, |rows, batch| {
-                scratch.is_same_block = false;
-                for ((scorer, log_priors), outcome) in models.iter().zip(&mut *outcomes) {
-                    let lanes = scorer.lanes();
-                    scores.resize(rows.len() * lanes.stride(), 0.0);
-                    if scorer.score(batch.matrix, &mut scratch, &mut scores) {
+                for (index, (log_priors, outcome)) in
+                    log_priors.iter().zip(&mut *outcomes).enumerate()
+                {
+                    let (scorer, turn) = (&scorers[index / sharing], index % sharing);
+                    let (lanes, stride) = (
+                        Lanes { classes: present.len(), ..scorer.lanes() },
+                        scorer.lanes().stride(),
+                    );
+                    scratch.is_same_block = index > 0;
+                    scores.resize(rows.len() * stride, 0.0);
+                    if turn == 0 && scorer.score(batch.matrix, &mut scratch, &mut scores) {
                         find_invalid(family, batch.matrix, &|row| Some(rows[row]))?;
                     }
-                    scratch.is_same_block = true;
+                    let scores = &mut scores[turn * lanes.classes..];
                     let present = compacted.as_ref().map(|_| (&present[..], self.classes()));
                     let mut fold = outcome.folds[0];
-                    let block = Block { lanes, scores: &mut scores, log_priors, present };
+                    let block = Block { lanes, stride, scores, log_priors, present };
                     // Apart, so that a sweep's loop keeps its sums in registers.
                     if self.keeps_rows {
                         judge.run(block, batch, |_, verdict| {

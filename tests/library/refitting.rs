@@ -144,8 +144,14 @@ fn grid<F: Family>() -> Grid<usize> {
 
 fn a_sweep_equals_validating_each_setting<F: Family>(all: &[Params<F, usize>]) {
     check(6, tables(), |data| {
-        for folds in [Folds::new(5), Folds::leave_one_out()] {
-            let sweep = folds.sweep(&all[0], &grid::<F>(), &data).unwrap();
+        // Smoothings above 0 may share one scorer.
+        let smoothed = if F::HAS_ALPHA { grid::<F>().alphas([0.1, 1.0, 7.0]) } else { grid::<F>() };
+        for (folds, grid) in [
+            (Folds::new(5), grid::<F>()),
+            (Folds::new(3), smoothed),
+            (Folds::leave_one_out(), grid::<F>()),
+        ] {
+            let sweep = folds.sweep(&all[0], &grid, &data).unwrap();
             for trial in sweep.trials() {
                 let setting = &trial.setting;
                 let mut only = Grid::new().priors([setting.priors.clone()]);

@@ -20,6 +20,15 @@ use super::{
 #[repr(align(32))]
 struct Quad([f64; 4]);
 
+impl std::ops::Add for Quad {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(std::array::from_fn(|lane| self.0[lane] + other.0[lane]))
+    }
+}
+
 /// The most quads whose sums stay in registers. Wider tables are cut into panels.
 const WIDEST_PANEL: usize = 6;
 
@@ -165,14 +174,20 @@ impl Weights {
             // Padded to whole groups of 16 columns, whose surplus bits then add nothing.
             let mut sums = vec![Quad::default(); self.width.div_ceil(16) * 4 * 16 * quads];
             for (group, sums) in sums.chunks_mut(16 * quads).enumerate() {
-                for nibble in 1..16_usize {
-                    let column = 4 * group + nibble.trailing_zeros() as usize;
-                    for quad in 0..quads {
-                        let Quad(others) = sums[(nibble & (nibble - 1)) * quads + quad];
-                        let Quad(own) =
-                            panel.rows.get(column * quads + quad).copied().unwrap_or_default();
-                        sums[nibble * quads + quad] =
-                            Quad(std::array::from_fn(|lane| others[lane] + own[lane]));
+                for quad in 0..quads {
+                    let own: [Quad; 4] = std::array::from_fn(|bit| {
+                        panel
+                            .rows
+                            .get((4 * group + bit) * quads + quad)
+                            .copied()
+                            .unwrap_or_default()
+                    });
+                    let subsets = |first: Quad, second: Quad| {
+                        [Quad::default(), first, second, first + second]
+                    };
+                    let (low, high) = (subsets(own[0], own[1]), subsets(own[2], own[3]));
+                    for nibble in 1..16 {
+                        sums[nibble * quads + quad] = low[nibble % 4] + high[nibble / 4];
                     }
                 }
             }
@@ -323,7 +338,8 @@ fn from_bits<S: Simd, const Q: usize, const R: usize>(
     scores: &mut [f64],
 ) {
     let groups = nibbles.as_chunks::<Q>().0.as_chunks::<16>().0.as_chunks::<4>().0;
-    let mut upcoming = bits.upcoming;
+    // One panel fetches, or together they would run far past the next block.
+    let mut upcoming = if place.offset == 0 { bits.upcoming } else { Stream::default() };
     for (index, groups) in groups.chunks(4).enumerate() {
         match groups.len() {
             1 => from_word::<S, Q, 1>(simd, groups, bits, &mut upcoming, index, place, scores),
@@ -332,7 +348,9 @@ fn from_bits<S: Simd, const Q: usize, const R: usize>(
             _ => from_word::<S, Q, 4>(simd, groups, bits, &mut upcoming, index, place, scores),
         }
     }
-    bits.upcoming = upcoming;
+    if place.offset == 0 {
+        bits.upcoming = upcoming;
+    }
 }
 
 #[inline(always)]

@@ -93,3 +93,9 @@ pub type CategoricalNb<L> = NaiveBayes<Categorical, L>;
 /// # Ok::<(), linfa_tally::NaiveBayesError>(())
 /// ```
 pub type MixedNb<L> = NaiveBayes<Mixed, L>;
+
+/// Makes the Rust snippets of these pages doc tests.
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/guide.md")]
+struct Pages;

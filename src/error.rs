@@ -90,7 +90,7 @@ impl Error {
         Self::InvalidModel { reason: reason.to_string() }
     }
 
-    #[cfg(any(feature = "io", feature = "plot"))]
+    #[cfg(feature = "io")]
     pub(crate) fn io(file: impl Display) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::Io { file: file.to_string(), source }
     }

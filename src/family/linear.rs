@@ -101,12 +101,10 @@ pub fn count(stats: &mut Sums, batch: Batch) -> Suspect {
     if batch.matrix.sparse().is_some() {
         batch.for_each_sparse_row(|class, weight, row| {
             let (counts, mut changed) = (&mut stats.counts[class][..], 0);
-            if weight > 0.0 {
-                batch.matrix.for_each_in_row(row, |column, value| {
-                    counts[column] += weight * positive(value);
-                    changed |= positive(value).to_bits() ^ value.to_bits();
-                });
-            }
+            batch.matrix.for_each_in_row(row, |column, value| {
+                counts[column] += weight * positive(value);
+                changed |= positive(value).to_bits() ^ value.to_bits();
+            });
             if changed != 0 {
                 suspect |= stats.add_missing_of_row(batch.matrix, row, class, weight, is_invalid);
             }

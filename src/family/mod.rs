@@ -167,8 +167,8 @@ impl<'a> Batch<'a, '_> {
         self.weights.map_or(1.0, |weights| f64::from(weights[row]))
     }
 
-    /// Visits each row of a sparse batch with its class and its weight. It goes class by class, so
-    /// that only one class's counts have to stay in the cache.
+    /// Visits each sparse row that has a weight with its class, its weight and its index. It goes
+    /// class by class, so that only one class's counts have to stay in the cache.
     #[inline(always)]
     pub(crate) fn for_each_sparse_row(&self, mut visit: impl FnMut(usize, f64, usize)) {
         const ROWS_AT_ONCE: usize = 1 << 17;
@@ -183,7 +183,10 @@ impl<'a> Batch<'a, '_> {
                     crate::math::prefetch::line(&csr.starts[later]);
                     csr.prefetch(soon);
                 }
-                visit(self.classes[row] as usize, self.weight(row), row);
+                let weight = self.weight(row);
+                if weight > 0.0 {
+                    visit(self.classes[row] as usize, weight, row);
+                }
             }
         }
     }

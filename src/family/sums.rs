@@ -45,7 +45,7 @@ impl Sums {
         let mut any_invalid = false;
         matrix.for_each_in_row(row, |column, value| {
             any_invalid |= is_invalid(value);
-            if value.is_nan() && weight > 0.0 {
+            if value.is_nan() {
                 self.missing_mut()[class][column] += weight;
             }
         });

@@ -139,7 +139,7 @@ impl Statistics for Parts {
 /// Each family starts and ends its count once a block, which costs about as much as a row for
 /// every class. Blocks are long enough to dwarf that, unless the copy would be large.
 fn block_rows(matrix: Matrix, classes: usize) -> usize {
-    let row_cells = (matrix.cells() / matrix.rows().max(1)).max(1);
+    let row_cells = matrix.row_cells().max(1);
     ((1 << 14) / row_cells).max(16 * classes).min((1 << 19) / row_cells).max(1)
 }
 

@@ -160,7 +160,7 @@ impl Names {
     /// Warns of two values that differ only in the punctuation at their end, and stay apart.
     pub fn near_miss(&self, column: &str) -> Option<String> {
         let twin = |name: &String| {
-            Some(self.get(name.strip_suffix(['.', ',', ';', ':', '!'])?)?)
+            self.get(name.strip_suffix(['.', ',', ';', ':', '!'])?)
                 .filter(|&code| self.names[code] != *name)
         };
         let (name, code) = self.names.iter().find_map(|name| Some((name, twin(name)?)))?;

@@ -3,7 +3,10 @@
 use fearless_simd::{SimdFloatElement, prelude::*};
 use ndarray::{ArrayView2, NdFloat};
 
-use super::prefetch::{self, Pace, Stream};
+use super::{
+    prefetch::{self, Pace, Stream},
+    transpose::column_of,
+};
 
 /// Rows of bits, each starting `stride` bits after the one before.
 #[derive(Clone, Debug, Default)]
@@ -175,9 +178,7 @@ impl Bits {
             missing.fill(0);
             for first in (64 * word..width.min(64 * word + 64)).step_by(8) {
                 let columns: [&[T]; 8] = std::array::from_fn(|offset| {
-                    let column =
-                        block.index_axis_move(ndarray::Axis(1), (first + offset).min(width - 1));
-                    &column.to_slice().expect("the stride down a column is 1")[..rows]
+                    &column_of(block, (first + offset).min(width - 1))[..rows]
                 });
                 let is_odd = |value: T| !value.is_finite();
                 if mark(columns, first % 64, &mut above, |value| value > cut.threshold, is_odd)

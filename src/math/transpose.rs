@@ -1,8 +1,15 @@
 //! Columns to rows.
 
 use fearless_simd::{f64x4, prelude::*};
+use ndarray::{ArrayView2, Axis};
 
 use super::prefetch;
+
+/// One column of a column-major block.
+#[inline(always)]
+pub fn column_of<N>(block: ArrayView2<'_, N>, index: usize) -> &[N] {
+    block.index_axis_move(Axis(1), index).to_slice().expect("the stride down a column is 1")
+}
 
 /// Writes `width` columns as the rows of `rows`, turning blocks of four by four in registers.
 ///

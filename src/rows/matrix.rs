@@ -7,7 +7,7 @@ use ndarray::{ArrayView2, Axis, Slice};
 use super::sealed::Element;
 use crate::math::{
     prefetch::{self, Stream},
-    transpose::columns_to_rows,
+    transpose::{column_of, columns_to_rows},
     vectorized,
 };
 
@@ -141,6 +141,11 @@ impl<'a> Matrix<'a> {
         self.rows() + with_storage!(self, view => view.len(), csr => csr.columns.len())
     }
 
+    /// The [cells](Self::cells) of an average row.
+    pub fn row_cells(&self) -> usize {
+        self.cells() / self.rows().max(1)
+    }
+
     pub fn sparse(&self) -> Option<Csr<'a>> {
         match self.storage {
             Storage::Sparse(csr) => Some(csr),
@@ -194,7 +199,7 @@ impl<'a> Matrix<'a> {
 
     /// Blocks that are small enough to copy as they are stored.
     pub fn tiles(self) -> impl Iterator<Item = (Range<usize>, Self)> {
-        self.tiles_of(self.cells() / self.rows().max(1))
+        self.tiles_of(self.row_cells())
     }
 
     /// Blocks that are small enough for [`dense`](Self::dense).
@@ -256,9 +261,7 @@ fn copy_dense<N: Element>(view: ArrayView2<N>, buffer: &mut [f64]) {
     if let Some(values) = view.as_slice() {
         vectorized!(_ => widen_into(values, buffer));
     } else if view.strides()[0] == 1 {
-        let column = |index| {
-            view.index_axis_move(Axis(1), index).to_slice().expect("the stride down a column is 1")
-        };
+        let column = |index| column_of(view, index);
         vectorized!(simd => columns_to_rows(simd, column, N::widen, width, buffer));
     } else {
         for (row, cells) in view.rows().into_iter().zip(buffer.chunks_exact_mut(width)) {

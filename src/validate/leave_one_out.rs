@@ -135,7 +135,7 @@ impl Study<'_, '_> {
             judge.run(
                 Block {
                     lanes,
-                    stride: lanes.stride(),
+                    stride,
                     scores: &mut scores,
                     log_priors: &log_priors,
                     present: None,

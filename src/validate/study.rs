@@ -78,7 +78,7 @@ impl Study<'_, '_> {
     }
 
     pub fn row_cells(&self) -> usize {
-        self.batch.matrix.cells() / self.batch.matrix.rows().max(1)
+        self.batch.matrix.row_cells()
     }
 
     /// Runs both, on the pool if `work` cells are worth it. The results are the same either way.

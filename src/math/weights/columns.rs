@@ -1,10 +1,10 @@
 //! Multiplying by a column-major block where it lies, in the same order of operations as by rows.
 
 use fearless_simd::{f64x4, prelude::*};
-use ndarray::{ArrayView2, Axis};
+use ndarray::ArrayView2;
 
 use super::{Place, Quad, add_scaled};
-use crate::math::{prefetch, sums::any_sign};
+use crate::math::{prefetch, sums::any_sign, transpose::column_of};
 
 /// Columns that are read side by side, each a stream from memory.
 const STREAMS: usize = 8;
@@ -21,9 +21,7 @@ pub fn from_columns<S: Simd, const Q: usize, const R: usize>(
     place: Place,
     scores: &mut [f64],
 ) -> bool {
-    let column = |index: usize| {
-        block.index_axis_move(Axis(1), index).to_slice().expect("the stride down a column is 1")
-    };
+    let column = |index| column_of(block, index);
     let (groups, rest) = table.as_chunks::<Q>().0.as_chunks::<STREAMS>();
     let mut is_signed = false;
     for (group, weights) in groups.iter().enumerate() {

@@ -3,4 +3,5 @@
 mod commands;
 mod model_files;
 mod reading;
+mod release;
 mod sandbox;

@@ -37,8 +37,10 @@
 #[cfg(feature = "io")]
 pub mod classifier;
 mod display;
+mod engine;
 mod error;
 mod family;
+mod fast;
 #[cfg(feature = "io")]
 pub mod input;
 mod math;
@@ -46,12 +48,14 @@ mod model;
 #[cfg(feature = "plot")]
 pub mod report;
 mod rows;
+mod statistics;
 mod tally;
 pub mod text;
 pub mod validate;
 
+pub use engine::Family;
 pub use error::{NaiveBayesError, Result};
-pub use family::{Bernoulli, Categorical, Complement, Family, Gaussian, Mixed, Multinomial};
+pub use family::{Bernoulli, Categorical, Complement, Gaussian, Mixed, Multinomial};
 pub use linfa;
 pub use model::{
     Contribution, Cutoff, EnsembleParams, Explanation, LogOdds, NaiveBayes, Params, Priors,

@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Classifier, ModelKind, check_size};
 use crate::{
+    engine::{Family, Statistics},
     error::{Error, Result},
-    family::{
-        Bernoulli, Categorical, Complement, Family, Gaussian, Mixed, Multinomial, Statistics,
-    },
+    family::{Bernoulli, Categorical, Complement, Gaussian, Mixed, Multinomial},
     input::{Batch, Class, Names, Reader, Schema},
     model::{NaiveBayes, Params, ValidParams},
     rows::sealed::Rows as _,

@@ -5,8 +5,8 @@ use super::{
     body::{Body, Draft, Member, each_body},
 };
 use crate::{
+    engine::Statistics,
     error::{Error, Result, expect_same},
-    family::Statistics,
     input::{Class, Schema, listed, quoted},
 };
 

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use super::{AnyBody, Body, Classifier, ModelKind, body::each_body, check_size};
 use crate::{
+    engine::Statistics,
     error::{Error, Result},
-    family::Statistics,
     input::{ColumnType, MOST_CLASSES, MOST_COLUMNS, Schema, mixed_params},
 };
 

@@ -3,8 +3,8 @@
 use linfa::ParamGuard;
 
 use crate::{
+    engine::Family,
     error::{Error, Result, named_variants},
-    family::Family,
     input::{Class, ColumnType, Reader, Wish, counted},
     model::{Params, Priors},
     text::VectorizerParams,

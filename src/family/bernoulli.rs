@@ -1,25 +1,14 @@
-//! Bernoulli naive Bayes: each feature is present or absent.
-//!
-//! ```text
-//! P(present | c) = (present + α) / (observed + 2α)
-//! P(absent  | c) = (absent  + α) / (observed + 2α)
-//! ln P(row | c)  = Σ ln P(present | c) over the features that are present
-//!                + Σ ln P(absent  | c) over those that are absent
-//! ```
-//!
-//! The loops that apply these at speed are in `presence.rs`.
+//! Bernoulli naive Bayes: each feature is present or absent, and both count in the score.
 
-use super::{
-    Batch, Domain, Engine, Family, Fault, HeldOutScorer, Scorer, Source, Suspect,
-    presence::{self, HeldOutPresence, Odds, PresenceScorer},
-    sums::Sums,
-};
 use crate::{
-    error::{Error, Result},
-    math::{
-        subtract::remainder,
-        term::{Smoother, Term},
+    engine::{
+        Batch, Domain, Engine, Family, Fault, HeldOutRows, HeldOutScorer, Role, Scorer, Source,
+        Suspect,
     },
+    error::{Error, Result},
+    fast::presence::{self, PresenceFormula, PresenceTerms},
+    math::term::{Smoother, Term},
+    statistics::Sums,
 };
 
 /// The family of [`BernoulliNb`](crate::BernoulliNb).
@@ -33,43 +22,20 @@ pub struct Bernoulli {
     pub(crate) threshold: Option<f64>,
 }
 
-/// The weight of the rows of one class in which one feature was present, and absent.
-#[inline(always)]
-fn counts(source: &Source<Sums>, class: usize, column: usize) -> (f64, f64) {
-    let observed = source.stats.observed(class, column, source.weights[class]);
-    let present = source.stats.counts[class][column];
-    (present, remainder(observed, present))
-}
-
-/// The formulas above. The absent side comes from its own count: 1 − p would round away a small α.
-#[inline(always)]
-fn odds(smoother: &Smoother, present: f64, absent: f64, observed: Term) -> Odds {
-    Odds { present: smoother.count(present) - observed, absent: smoother.count(absent) - observed }
-}
-
-/// The odds of a class and column after `less` of the present or absent weight has been taken out.
-fn odds_table<'a>(
-    source: &'a Source<Sums>,
-    smoother: &'a Smoother,
-    less: f64,
-) -> impl Fn(usize, usize) -> Odds + 'a {
-    let denominator = move |observed: f64| smoother.total((observed - less).max(0.0), 2);
-    let complete: Vec<Term> = source.weights.iter().map(|&weight| denominator(weight)).collect();
-    #[inline(always)]
-    move |class, column| {
-        if !source.keeps(column) {
-            return Odds::LEFT_OUT;
-        }
-        let (present, absent) = counts(source, class, column);
-        let observed = source.stats.observed(class, column, source.weights[class]);
-        let observed =
-            if observed == source.weights[class] { complete[class] } else { denominator(observed) };
-        odds(smoother, (present - less).max(0.0), (absent - less).max(0.0), observed)
+/// P(present | c) = (present + α) / (observed + 2α), and likewise for absent.
+impl PresenceFormula for Bernoulli {
+    fn denominator(smoother: &Smoother, observed: f64) -> Term {
+        smoother.total(observed, 2)
     }
-}
 
-fn smoother(source: &Source<Sums>) -> Smoother {
-    Smoother::new(source.smoothing.alpha, source.classes() * source.width)
+    /// The absent side comes from its own count: 1 − p would round away a small α.
+    #[inline(always)]
+    fn terms(smoother: &Smoother, present: f64, absent: f64, denominator: Term) -> PresenceTerms {
+        PresenceTerms {
+            present: smoother.count(present) - denominator,
+            absent: smoother.count(absent) - denominator,
+        }
+    }
 }
 
 impl Default for Bernoulli {
@@ -106,6 +72,10 @@ impl Engine for Bernoulli {
         Some(&mut self.threshold)
     }
 
+    fn role(&self, _column: usize) -> Role {
+        Role::Presence(self.threshold.unwrap_or(0.0))
+    }
+
     fn empty(&self, classes: usize, width: usize) -> Sums {
         Sums::new(classes, width)
     }
@@ -119,69 +89,18 @@ impl Engine for Bernoulli {
     }
 
     fn compile(&self, source: Source<Sums>) -> Box<dyn Scorer> {
-        let smoother = smoother(&source);
-        let table = odds_table(&source, &smoother, 0.0);
-        Box::new(PresenceScorer::new(
-            self.threshold,
-            source.classes(),
-            source.width,
-            smoother.has_zeros(),
-            table,
-        ))
+        presence::compile::<Self>(self.threshold, &source)
     }
 
-    /// Few classes leave most of a vector empty, and the smoothings share each lookup.
     fn compile_together(&self, sources: &[Source<Sums>]) -> Option<Box<dyn Scorer>> {
-        let (classes, width) = sources.first().map(|source| (source.classes(), source.width))?;
-        if classes > 4 || sources.iter().any(|source| source.smoothing.alpha == 0.0) {
-            return None;
-        }
-        let smoothers: Vec<_> = sources.iter().map(smoother).collect();
-        let tables: Vec<_> = sources
-            .iter()
-            .zip(&smoothers)
-            .map(|(source, smoother)| odds_table(source, smoother, 0.0))
-            .collect();
-        let lanes: Vec<_> =
-            tables.iter().flat_map(|table| (0..classes).map(move |class| (table, class))).collect();
-        let odds = |lane: usize, column| lanes[lane].0(lanes[lane].1, column);
-        Some(Box::new(PresenceScorer::new(self.threshold, lanes.len(), width, false, odds)))
+        presence::compile_together::<Self>(self.threshold, sources)
     }
 
-    /// Without a row, its class has one row less of whichever state the row is in. That makes a
-    /// second table per class, so long as all rows weigh 1.
     fn leave_one_out<'a>(
         &self,
         source: Source<'a, Sums>,
-        weights: Option<&[f32]>,
-        fragile: Option<&'a [bool]>,
+        rows: HeldOutRows<'a>,
     ) -> Option<Box<dyn HeldOutScorer + 'a>> {
-        let stored_is_present =
-            self.threshold.is_none_or(|threshold| (0.0..1.0).contains(&threshold));
-        let is_weighted = weights
-            .is_some_and(|weights| weights.iter().any(|&weight| weight != 0.0 && weight != 1.0));
-        if is_weighted || (fragile.is_some() && !stored_is_present) {
-            return None;
-        }
-        let (smoother, classes) = (smoother(&source), source.classes());
-        let (with_row, without_row) =
-            (odds_table(&source, &smoother, 0.0), odds_table(&source, &smoother, 1.0));
-        let both = |lane: usize, column: usize| {
-            let odds = if lane < classes {
-                with_row(lane, column)
-            } else {
-                without_row(lane - classes, column)
-            };
-            let is_fragile = fragile.is_some_and(|fragile| fragile[column]);
-            if is_fragile { Odds { present: Term::NEUTRAL, ..odds } } else { odds }
-        };
-        let scorer = PresenceScorer::new(
-            self.threshold,
-            2 * classes,
-            source.width,
-            smoother.has_zeros(),
-            both,
-        );
-        Some(Box::new(HeldOutPresence(scorer)))
+        presence::leave_one_out::<Self>(self.threshold, source, rows)
     }
 }

@@ -1,15 +1,10 @@
 //! Multinomial naive Bayes: a row is a bag of words, drawn from its class's distribution.
-//!
-//! ```text
-//! P(word | c)   = (count + α) / (all counts of c + α · words)
-//! ln P(row | c) = Σ value · ln P(word | c)
-//! ```
 
-use super::{
-    linear::{Evidence, bag_family},
-    statistics::Grid,
+use crate::{
+    engine::Family,
+    fast::bag::{BagFormula, Whose},
+    math::term::{Smoother, Term},
 };
-use std::borrow::Cow;
 
 /// The family of [`MultinomialNb`](crate::MultinomialNb).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -21,16 +16,20 @@ use std::borrow::Cow;
 #[non_exhaustive]
 pub struct Multinomial {}
 
-impl Evidence for Multinomial {
-    const SIGN: f64 = 1.0;
+impl Family for Multinomial {}
 
-    fn counts(own: &Grid<f64>) -> Cow<'_, Grid<f64>> {
-        Cow::Borrowed(own)
+/// Each occurrence of a word adds ln P(word | c), where
+/// P(word | c) = (count + α) / (all counts of c + α · words).
+impl BagFormula for Multinomial {
+    const FAMILY: &'static str = "multinomial";
+    const COUNTS: Whose = Whose::Own;
+
+    fn denominator(smoother: &Smoother, total: f64, words: usize) -> Term {
+        smoother.total(total, words)
     }
 
-    fn includes(class: usize, row_class: usize) -> bool {
-        class == row_class
+    #[inline(always)]
+    fn term(smoother: &Smoother, count: f64, denominator: Term) -> Term {
+        smoother.count(count) - denominator
     }
 }
-
-bag_family!(Multinomial, "multinomial", uniform_priors: false);

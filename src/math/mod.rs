@@ -10,6 +10,7 @@ pub(crate) use vectorized;
 
 pub mod bit_counts;
 pub mod bits;
+pub mod lanes;
 pub mod logistic;
 pub mod moments;
 pub mod posterior;

@@ -1,11 +1,24 @@
 //! From one row of scores to a winner or to probabilities.
 
-use super::term::Lanes;
+use super::lanes::Lanes;
 
 /// Scores this close are equal: the same terms added in another order differ by as much.
 #[inline(always)]
 pub fn rounding(score: f64) -> f64 {
     64.0 * f64::EPSILON * (score.abs() + 16.0)
+}
+
+/// Whether a score is as good as the best.
+#[inline(always)]
+fn ties(score: f64, best: f64) -> bool {
+    score >= best - rounding(best)
+}
+
+/// By how much `second` is ahead of `first`: 0 if they tie.
+#[inline(always)]
+pub fn lead(first: f64, second: f64) -> f64 {
+    let (worse, best) = if first > second { (second, first) } else { (first, second) };
+    if ties(worse, best) { 0.0 } else { second - first }
 }
 
 /// Adds the priors, and rules out every class with more zero factors than another.
@@ -36,11 +49,10 @@ fn maximum(scores: &[f64]) -> f64 {
 #[inline(always)]
 pub fn winner(scores: &[f64]) -> usize {
     let best = maximum(scores);
-    let tied = best - rounding(best);
     // Backwards and to the end, because a branch on the data would be mispredicted.
     let classes = scores.iter().enumerate().rev();
     classes.fold(0, |winner, (class, &score)| {
-        std::hint::select_unpredictable(score >= tied, class, winner)
+        std::hint::select_unpredictable(ties(score, best), class, winner)
     })
 }
 
@@ -48,9 +60,8 @@ pub fn winner(scores: &[f64]) -> usize {
 #[inline(always)]
 fn shift(scores: &mut [f64]) {
     let best = maximum(scores);
-    let tied = best - rounding(best);
     for score in scores {
-        *score = if *score >= tied { 0.0 } else { *score - best };
+        *score = if ties(*score, best) { 0.0 } else { *score - best };
     }
 }
 
@@ -95,6 +106,20 @@ pub fn log_sum_exp(scores: impl Iterator<Item = f64> + Clone) -> f64 {
         return best;
     }
     best + scores.map(|score| (score - best).exp()).sum::<f64>().ln()
+}
+
+/// [`log_sum_exp`] of all scores but one, for each of them, in one pass.
+pub fn log_sum_exp_of_others(scores: &[f64], sums: &mut Vec<f64>) {
+    let best = maximum(scores);
+    let top = scores.iter().position(|&score| score == best).unwrap_or(0);
+    sums.clear();
+    sums.extend(scores.iter().map(|score| (score - best).exp()));
+    // The best score adds 1 to the total, so taking any other out of it loses nothing.
+    let total: f64 = sums.iter().sum();
+    for sum in &mut *sums {
+        *sum = if best.is_finite() && scores.len() > 2 { best + (total - *sum).ln() } else { best };
+    }
+    sums[top] = log_sum_exp(others(scores, top));
 }
 
 /// The log-odds of one class against all others, which keeps its precision where the

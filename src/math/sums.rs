@@ -17,6 +17,11 @@ pub fn any_nan(values: &[f64]) -> bool {
     values.iter().fold(0, |any, &value| any | u64::from(value.is_nan())) != 0
 }
 
+#[inline(always)]
+pub fn any_infinite(values: &[f64]) -> bool {
+    values.iter().fold(0, |any, &value| any | u64::from(value.is_infinite())) != 0
+}
+
 /// Whether any value is NaN or infinite.
 #[inline(always)]
 pub fn any_not_finite(values: &[f64]) -> bool {

@@ -10,8 +10,8 @@ use ndarray::Array1;
 
 use super::{NaiveBayes, Params, or_panic};
 use crate::{
+    engine::Family,
     error::{Error, Result},
-    family::Family,
     rows::Rows,
     tally::Label,
 };

@@ -4,8 +4,8 @@ use ndarray::Array1;
 
 use super::NaiveBayes;
 use crate::{
+    engine::Family,
     error::{Error, Result, expect_fraction},
-    family::Family,
     rows::Rows,
     tally::Label,
 };

@@ -2,8 +2,8 @@
 
 use super::NaiveBayes;
 use crate::{
+    engine::{Family, find_invalid},
     error::{Error, Result, expect_index, expect_width},
-    family::{Family, find_invalid},
     math::{
         posterior::{log_sum_exp, rounding},
         term::Term,

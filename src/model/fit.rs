@@ -10,8 +10,8 @@ use linfa::{
 
 use super::{NaiveBayes, Params, ValidParams};
 use crate::{
+    engine::Family,
     error::{Error, Result, expect_length, expect_same, expect_width},
-    family::Family,
     rows::Rows,
     tally::{Label, Tally, labels::sample_weights},
 };

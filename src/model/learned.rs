@@ -4,10 +4,9 @@ use ndarray::Array2;
 
 use super::{NaiveBayes, ValidParams};
 use crate::{
+    engine::{Family, Statistics},
     error::{Error, Result, expect_index},
-    family::{
-        Bernoulli, Categorical, Complement, Family, Gaussian, Mixed, Multinomial, Statistics,
-    },
+    family::{Bernoulli, Categorical, Complement, Gaussian, Mixed, Multinomial},
     rows::Precision,
     tally::Label,
 };
@@ -81,7 +80,8 @@ macro_rules! rates {
 
             /// The unsmoothed, weighted counts: a row per class and a column per feature.
             pub fn feature_counts(&self) -> Array2<f64> {
-                self.table(|class, column| self.tally.counts.stats.counts[class][column])
+                let counts = self.tally.counts.stats.counts.full();
+                self.table(|class, column| counts[class][column])
             }
         }
     };

@@ -28,8 +28,8 @@ pub(crate) use priors::log_shares;
 pub use row_scorer::RowScorer;
 
 use crate::{
+    engine::{Family, Scorer},
     error::{Error, Result},
-    family::{Family, Scorer},
     tally::{Label, Tally, describe},
 };
 
@@ -77,7 +77,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         Self { kept, scorer: OnceLock::new(), ..self }
     }
 
-    fn source(&self) -> crate::family::Source<'_, F::Stats> {
+    fn source(&self) -> crate::engine::Source<'_, F::Stats> {
         self.tally.counts.source(self.params.smoothing, self.kept.as_deref())
     }
 

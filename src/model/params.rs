@@ -4,8 +4,9 @@ use linfa::ParamGuard;
 
 use super::Priors;
 use crate::{
+    engine::{Family, Smoothing},
     error::{Error, Result},
-    family::{Bernoulli, Categorical, Complement, Family, Gaussian, Mixed, Multinomial, Smoothing},
+    family::{Bernoulli, Categorical, Complement, Gaussian, Mixed, Multinomial},
     tally::Label,
 };
 

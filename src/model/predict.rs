@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use super::NaiveBayes;
 use crate::{
+    engine::{Domain, Family, Scorer, Scratch, find_invalid},
     error::{Result, expect_length, expect_width},
-    family::{Domain, Family, Scorer, Scratch, find_invalid},
     math::{
+        lanes::Lanes,
         posterior::{log_normalize, log_odds, normalize, weigh, winner},
-        term::Lanes,
     },
     rows::{Element, Matrix, Rows, SparseRows},
     tally::{CHUNK_CELLS, Label},

@@ -4,8 +4,8 @@ use ndarray::ArrayView2;
 
 use super::NaiveBayes;
 use crate::{
+    engine::{Family, Scratch, find_invalid},
     error::{Error, Result, expect_index, expect_length, expect_width},
-    family::{Family, Scratch, find_invalid},
     math::posterior::{normalize, weigh, winner},
     rows::{Csr, Element, Matrix, Storage},
     tally::Label,

@@ -7,8 +7,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{NaiveBayes, Params, Priors, ValidParams};
 use crate::{
+    engine::{Family, Smoothing},
     error::{Error, Result, expect_length},
-    family::{Family, Smoothing},
     tally::{Counts, Label, Tally},
 };
 

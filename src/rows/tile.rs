@@ -38,14 +38,17 @@ impl Tile {
     /// Copies the given columns, which must be in ascending order.
     pub fn gather_columns(&mut self, source: Matrix, columns: &[usize]) -> Matrix<'_> {
         self.clear();
+        let run = columns.first().map(|&first| first..first + columns.len());
+        let run = run.filter(|run| columns.last() == Some(&(run.end - 1)));
         for row in 0..source.rows() {
             with_storage!(
                 source,
                 view => {
                     let row = view.row(row);
-                    match row.as_slice() {
-                        Some(row) => self.values.extend(columns.iter().map(|&column| row[column].widen())),
-                        None => self.values.extend(columns.iter().map(|&column| row[column].widen())),
+                    match (row.as_slice(), run.clone()) {
+                        (Some(row), Some(run)) => self.values.extend(row[run].iter().map(|value| value.widen())),
+                        (Some(row), None) => self.values.extend(columns.iter().map(|&column| row[column].widen())),
+                        (None, _) => self.values.extend(columns.iter().map(|&column| row[column].widen())),
                     }
                 },
                 _csr => self.push_sparse(source, row, |column| columns.binary_search(&column).ok())

@@ -1,7 +1,7 @@
 //! Statistics per class, for classes known only by their index.
 
 use crate::{
-    family::{Batch, Engine, Fault, Plan, Smoothing, Source, Statistics, Suspect},
+    engine::{Batch, Engine, Fault, Plan, Smoothing, Source, Statistics, Suspect},
     math::subtract::{check_count, subtract},
 };
 

@@ -10,8 +10,8 @@ use ndarray::{ArrayView1, s};
 pub use counts::Counts;
 
 use crate::{
+    engine::{Batch, Engine, Fault, find_invalid},
     error::{Error, Result, expect_length},
-    family::{Batch, Engine, Fault, find_invalid},
     math::subtract::Flaw,
     rows::Matrix,
 };
@@ -97,7 +97,7 @@ impl<F: Engine, L: Label> Tally<F, L> {
         Tally { classes, counts: self.counts.rearrange(&old, None) }
     }
 
-    /// The tally with other columns: see [`Plan`](crate::family::Plan).
+    /// The tally with other columns: see [`Plan`](crate::engine::Plan).
     pub fn with_columns(&self, columns: &[Option<usize>]) -> Self {
         let classes: Vec<_> = (0..self.classes.len()).map(Some).collect();
         Self {

@@ -14,8 +14,9 @@ use super::{
     count::{Index, as_strs, count_words, documents, index, look_up},
 };
 use crate::{
+    engine::Family,
     error::{Error, Result, expect_same},
-    family::{Bernoulli, Categorical, Complement, Family, Gaussian, Multinomial},
+    family::{Bernoulli, Categorical, Complement, Gaussian, Multinomial},
     model::{Explanation, NaiveBayes, Params, ValidParams, or_panic},
     rows::{SparseRows, sealed::Rows as _},
     tally::{
@@ -326,7 +327,7 @@ impl<F: Family, L: Label> TryFrom<Stored<F, L>> for TextModel<F, L> {
         crate::error::expect_length("words", model.n_features(), model.names.len())?;
         crate::error::expect_length("document counts", model.n_features(), documents.len())?;
         let words = &model.names;
-        if F::NAME == <crate::family::Mixed as crate::family::Engine>::NAME {
+        if F::NAME == <crate::family::Mixed as crate::engine::Engine>::NAME {
             return Err(Error::model("a mixed model has no vocabulary"));
         }
         if !vectorizer

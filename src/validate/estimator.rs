@@ -4,8 +4,8 @@ use linfa::dataset::Records;
 use ndarray::{ArrayBase, Data, Ix1};
 
 use crate::{
+    engine::Family,
     error::Result,
-    family::Family,
     model::Params,
     rows::{Matrix, Rows, sealed::Rows as _},
     tally::Label,

@@ -4,8 +4,8 @@ use std::fmt::{self, Display};
 
 use super::Scores;
 use crate::{
+    engine::Family,
     error::{Error, Result, named_variants},
-    family::Family,
     model::{Params, Priors},
 };
 

@@ -2,11 +2,11 @@
 
 use super::FoldScore;
 use crate::{
-    family::Batch,
+    engine::Batch,
     math::{
+        lanes::Lanes,
         logistic,
         posterior::{log_normalize, rounding, weigh, winner},
-        term::Lanes,
     },
 };
 

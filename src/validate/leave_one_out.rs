@@ -9,8 +9,8 @@ use super::{
     study::{Outcome, Study, Variant},
 };
 use crate::{
+    engine::{Engine, HeldOutScorer, Scratch},
     error::Result,
-    family::{Engine, HeldOutScorer, Scratch},
     math::subtract::precise_remainder,
     model::log_shares,
     tally::CHUNK_CELLS,
@@ -43,7 +43,13 @@ impl Study<'_, '_> {
             .map(|fewest| all.documents.iter().map(|&count| count == fewest).collect());
         let outcome = |variant: &Variant| {
             let source = all.counts.source(variant.smoothing, vocabulary.as_deref());
-            let scorer = family.leave_one_out(source, self.batch.weights, fragile.as_deref())?;
+            let scorer = family.leave_one_out(
+                source,
+                crate::engine::HeldOutRows {
+                    weights: self.batch.weights,
+                    borderline: fragile.as_deref(),
+                },
+            )?;
             Some(self.score_held_out(&*scorer, variant, &all.counts.weights, rows).and_then(
                 |(mut outcome, inexact)| {
                     self.recount(family, variant, rows, &inexact, &mut outcome)?;

@@ -15,8 +15,8 @@ use super::{
     sweep::best,
 };
 use crate::{
+    engine::{Batch, Family},
     error::{Result, expect_length},
-    family::{Batch, Family},
     model::{NaiveBayes, Params},
     rows::{Matrix, Rows},
     tally::{
@@ -169,7 +169,7 @@ fn with_context<P: Estimator<R, L>, R: Records, L: Label, T, U>(
     let labels: Vec<&(dyn Debug + Sync)> = truth.classes.iter().map(|class| class as _).collect();
     params.with_matrix(&dataset.records, |matrix: Matrix, min_documents| {
         let params = params.model_params();
-        crate::family::Engine::check(&params.0.family, Some(matrix.width()))?;
+        crate::engine::Engine::check(&params.0.family, Some(matrix.width()))?;
         let batch = Batch { matrix, classes: &truth.ids, weights: truth.weights.as_deref() };
         run(Context {
             study: Study { batch, labels: &labels, min_documents, keeps_rows: false },

@@ -8,9 +8,9 @@ use super::{
     scores::FoldScore,
 };
 use crate::{
+    engine::{Batch, Engine, Scratch, Smoothing, find_invalid},
     error::{Error, Result},
-    family::{Batch, Engine, Scratch, Smoothing, find_invalid},
-    math::term::Lanes,
+    math::lanes::Lanes,
     model::log_shares,
     rows::Tile,
     tally::{CHUNK_CELLS, Counts},
@@ -223,7 +223,6 @@ impl Study<'_, '_> {
                         Lanes { classes: present.len(), ..scorer.lanes() },
                         scorer.lanes().stride(),
                     );
-                    scratch.is_same_block = index > 0;
                     scores.resize(rows.len() * stride, 0.0);
                     if turn == 0 && scorer.score(batch.matrix, &mut scratch, &mut scores) {
                         find_invalid(family, batch.matrix, &|row| Some(rows[row]))?;

@@ -1,18 +1,20 @@
 //! A table of weights, a row per feature and a lane per class, and the ways to multiply by it:
-//! with dense rows or columns, sparse rows and rows of bits.
+//! with dense rows or columns, sparse rows, rows of bits and rows of slots.
 
 mod columns;
+mod slots;
 
 use std::sync::OnceLock;
 
 use fearless_simd::{f64x4, prelude::*};
 use ndarray::ArrayView2;
 
-use self::columns::from_columns;
+use self::{columns::from_columns, slots::from_slots};
 use super::{
     bits::BitRows,
+    lanes::{Lanes, panels},
     prefetch::{self, Stream},
-    term::{Lanes, Term},
+    term::Term,
 };
 
 /// Four lanes, aligned so that no load straddles two cache lines.
@@ -27,22 +29,6 @@ impl std::ops::Add for Quad {
     fn add(self, other: Self) -> Self {
         Self(std::array::from_fn(|lane| self.0[lane] + other.0[lane]))
     }
-}
-
-/// The most quads whose sums stay in registers. Wider tables are cut into panels.
-const WIDEST_PANEL: usize = 6;
-
-/// The number of panels, and of quads in each.
-fn panels(lanes: usize) -> (usize, usize) {
-    let quads = lanes.div_ceil(4).max(1);
-    let panels = quads.div_ceil(WIDEST_PANEL);
-    (panels, quads.div_ceil(panels))
-}
-
-/// The length of a row of scores that holds `lanes` numbers.
-pub fn padded(lanes: usize) -> usize {
-    let (panels, quads) = panels(lanes);
-    4 * panels * quads
 }
 
 #[derive(Debug)]
@@ -157,6 +143,13 @@ impl Weights {
                 self.quads,
                 sparse(&panel.rows, starts, columns, values, place, scores)
             );
+        }
+    }
+
+    /// Adds to each row of `scores` the rows of the table that its share of `slots` names.
+    pub fn add_slots(&self, slots: &[u32], scores: &mut [f64]) {
+        for (panel, place) in self.each_panel() {
+            for_panel_width!(self.quads, from_slots(&panel.rows, slots, place, scores));
         }
     }
 

@@ -2,10 +2,7 @@
 
 use super::{Batch, Suspect};
 use crate::{
-    math::{
-        bits::Bits,
-        term::{Lanes, Term},
-    },
+    math::{bits::Bits, lanes::Lanes, term::Term},
     rows::{Matrix, Precision, Tile},
 };
 
@@ -17,8 +14,24 @@ pub trait Scorer: Send + Sync + std::panic::RefUnwindSafe + std::panic::UnwindSa
     /// Valid rows get finite scores.
     fn score(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect;
 
+    /// [`score`](Self::score) for the block that `scratch` was last used on, by a scorer of the
+    /// same tally. It may take up what that one read.
+    fn score_again(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect {
+        self.score(block, scratch, scores)
+    }
+
     /// What one cell adds to the score of one class: the plain form of [`score`](Self::score).
     fn term(&self, class: usize, column: usize, value: f64, precision: Precision) -> Term;
+
+    /// What the terms of a row's cells are multiplied by, in a family that does not just add them.
+    fn scale(&self, _cells: &[(usize, f64)]) -> f64 {
+        1.0
+    }
+
+    /// The interval of values that share a term with `value`, in a column that is cut into bins.
+    fn bin(&self, _column: usize, _value: f64) -> Option<(f64, f64)> {
+        None
+    }
 
     /// The values of a column that could speak for a class. None, if the column is left out.
     fn telling_values(&self, class: usize, column: usize) -> Vec<f64>;
@@ -44,9 +57,7 @@ pub struct Scratch {
     pub converted: Vec<f64>,
     pub cleaned: Vec<f64>,
     pub bits: Bits,
-    /// Set by a caller that scores the same block again with another smoothing, so that `bits`
-    /// may be used again.
-    pub is_same_block: bool,
+    pub slots: Vec<u32>,
     /// For a scorer made of others: their input, their output and their own buffers.
     pub inner: Option<Box<(Tile, Vec<f64>, Scratch)>>,
 }
@@ -56,28 +67,10 @@ impl Scratch {
     pub fn reserve_row(&mut self, width: usize) {
         self.converted.reserve(width);
         self.cleaned.reserve(width);
+        self.slots.reserve(width);
         if let Some(inner) = &mut self.inner {
             inner.0.reserve_row(width);
             inner.2.reserve_row(width);
         }
     }
-}
-
-/// Scores a block row by row, for a family that needs every value of a row, stored or not.
-#[inline(always)]
-pub fn score_dense_rows<'a>(
-    block: Matrix,
-    buffer: &mut Vec<f64>,
-    mut scores: impl Iterator<Item = &'a mut [f64]>,
-    mut score_row: impl FnMut(&[f64], &mut [f64]) -> Suspect,
-) -> Suspect {
-    let (width, mut suspect) = (block.width(), false);
-    for (rows, tile) in block.dense_tiles() {
-        let (values, (mut upcoming, lines)) = (tile.dense(buffer), tile.upcoming());
-        for (row, scores) in (0..rows.len()).zip(&mut scores) {
-            upcoming.advance_row(lines);
-            suspect |= score_row(&values[row * width..][..width], scores);
-        }
-    }
-    suspect
 }

@@ -1,7 +1,12 @@
 //! The counting half of a family: statistics per class and column, which add up.
 
-use std::fmt::Debug;
+use std::{
+    any::Any,
+    fmt::Debug,
+    panic::{RefUnwindSafe, UnwindSafe},
+};
 
+use super::{ByClass, Join, Plan};
 use crate::math::subtract::Flaw;
 
 /// Serialisable, if the `serde` feature is on.
@@ -17,7 +22,12 @@ pub trait Stored {}
 impl<T> Stored for T {}
 
 /// Unsmoothed statistics. Both sides of an operation have the same classes and columns.
-pub trait Statistics: Stored + Clone + Debug + PartialEq + Send + Sync {
+pub trait Statistics:
+    Stored + Clone + Debug + PartialEq + Send + Sync + RefUnwindSafe + UnwindSafe + Any
+{
+    /// What it costs to start and merge one class and column, in cells of rows counted.
+    const CELL_COST: usize = 1;
+
     fn merge(&mut self, other: &Self);
 
     /// Undoes [`merge`](Self::merge). After an error `self` is to be thrown away.
@@ -26,6 +36,27 @@ pub trait Statistics: Stored + Clone + Debug + PartialEq + Send + Sync {
     /// The same statistics under other classes and columns.
     fn rearrange(&self, plan: &Plan) -> Self;
 
+    /// Merges statistics of other classes and columns.
+    fn absorb(&mut self, other: &Self, join: &Join) {
+        self.absorb_by_copy(other, join);
+    }
+
+    /// The plain form of [`absorb`](Self::absorb).
+    fn absorb_by_copy(&mut self, other: &Self, Join { classes, columns, weights }: &Join) {
+        let spread = |stats: &Self, classes: Vec<_>, columns: Vec<_>, weights| {
+            let moved = columns.iter().enumerate().any(|(new, &old)| old != Some(new));
+            stats.rearrange(&Plan {
+                classes: &classes,
+                columns: moved.then_some(&columns),
+                weights,
+            })
+        };
+        if !(classes.added.is_empty() && columns.added.is_empty()) {
+            *self = spread(self, classes.our_items(), columns.our_items(), weights[0]);
+        }
+        self.merge(&spread(other, classes.their_items(), columns.their_items(), weights[1]));
+    }
+
     /// Renames the categories of a column. `code` must keep distinct categories distinct.
     fn recode(&mut self, _column: usize, _code: &dyn Fn(f64) -> f64) {}
 
@@ -33,15 +64,6 @@ pub trait Statistics: Stored + Clone + Debug + PartialEq + Send + Sync {
     fn categories(&self, _column: usize) -> Vec<f64> {
         Vec::new()
     }
-}
-
-/// For each new class and column, the old one that it was.
-pub struct Plan<'a> {
-    pub classes: &'a [Option<usize>],
-    /// `None` keeps the columns. A new column was 0 in every row counted so far.
-    pub columns: Option<&'a [Option<usize>]>,
-    /// The weight of each new class.
-    pub weights: &'a [f64],
 }
 
 /// What is wrong with statistics, and where.
@@ -62,46 +84,21 @@ impl Fault {
     }
 }
 
-/// A row per class and a cell per column.
-pub type Grid<T> = Vec<Vec<T>>;
-
-pub fn grid<T: Clone + Default>(classes: usize, width: usize) -> Grid<T> {
-    (0..classes).map(|_| vec![T::default(); width]).collect()
-}
-
-pub fn check_shape<T>(grid: &Grid<T>, classes: usize, width: usize) -> Result<(), Fault> {
-    let fits = grid.len() == classes && grid.iter().all(|row| row.len() == width);
+pub fn check_shape<T>(table: &ByClass<T>, classes: usize, width: usize) -> Result<(), Fault> {
+    let fits = table.len() == classes && table.iter().all(|row| row.len() == width);
     if fits { Ok(()) } else { Err(Fault::Shape) }
 }
 
 /// Applies `change` to each cell and its partner in `other`.
 pub fn zip_cells<T>(
-    grid: &mut Grid<T>,
-    other: &Grid<T>,
+    table: &mut ByClass<T>,
+    other: &ByClass<T>,
     change: impl Fn(&mut T, &T) -> Result<(), Flaw>,
 ) -> Result<(), Fault> {
-    for (class, (row, other)) in grid.iter_mut().zip(other).enumerate() {
+    for (class, (row, other)) in table.iter_mut().zip(other).enumerate() {
         for (column, (cell, other)) in row.iter_mut().zip(other).enumerate() {
             change(cell, other).map_err(Fault::at(class, column))?;
         }
     }
     Ok(())
-}
-
-impl Plan<'_> {
-    /// Rearranges one grid. `zeros(weight)` is the cell that has seen only zeros.
-    pub fn apply<T: Clone + Default>(&self, grid: &Grid<T>, zeros: impl Fn(f64) -> T) -> Grid<T> {
-        let width = self.columns.map_or_else(|| grid.first().map_or(0, Vec::len), <[_]>::len);
-        let row = |(class, &weight): (&Option<usize>, &f64)| match (*class, self.columns) {
-            (None, _) => vec![T::default(); width],
-            (Some(class), None) => grid[class].clone(),
-            (Some(class), Some(columns)) => {
-                let cell = |column: &Option<usize>| {
-                    column.map_or_else(|| zeros(weight), |old| grid[class][old].clone())
-                };
-                columns.iter().map(cell).collect()
-            }
-        };
-        self.classes.iter().zip(self.weights).map(row).collect()
-    }
 }

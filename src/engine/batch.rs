@@ -1,0 +1,109 @@
+//! Labelled rows on their way into a tally, and the values that they may hold.
+
+use std::ops::Range;
+
+use crate::{
+    error::{Error, Result},
+    rows::Matrix,
+};
+
+/// The values that a family accepts.
+pub trait Domain: Sync {
+    /// What `column` should hold instead of `value`, or `None` if the value is fine.
+    fn objection(&self, _column: usize, value: f64) -> Option<&'static str> {
+        value.is_infinite().then_some("a finite number, or NaN for a missing value")
+    }
+}
+
+/// Whether a pass may have met an invalid value. The caller then looks for it, so that the
+/// kernels need not track positions.
+pub type Suspect = bool;
+
+/// Rows with the index of their class and their weight.
+#[derive(Clone, Copy)]
+pub struct Batch<'a, 'm> {
+    pub matrix: Matrix<'m>,
+    pub classes: &'a [u32],
+    pub weights: Option<&'a [f32]>,
+}
+
+impl<'a> Batch<'a, '_> {
+    /// The labels and weights of `rows`, with `matrix` as their values.
+    pub(crate) fn part<'m>(&self, rows: Range<usize>, matrix: Matrix<'m>) -> Batch<'a, 'm> {
+        Batch {
+            matrix,
+            classes: &self.classes[rows.clone()],
+            weights: self.weights.map(|weights| &weights[rows]),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| f64::from(weights[row]))
+    }
+
+    /// Visits each sparse row that has a weight with its class, its weight and its index. It goes
+    /// class by class, so that only one class's counts have to stay in the cache.
+    #[inline(always)]
+    pub(crate) fn for_each_sparse_row(&self, mut visit: impl FnMut(usize, f64, usize)) {
+        const ROWS_AT_ONCE: usize = 1 << 17;
+        for first in (0..self.classes.len()).step_by(ROWS_AT_ONCE) {
+            let mut rows: Vec<usize> =
+                (first..self.classes.len().min(first + ROWS_AT_ONCE)).collect();
+            rows.sort_by_key(|&row| self.classes[row]);
+            for (at, &row) in rows.iter().enumerate() {
+                if let (Some(csr), Some(&[soon, .., later])) =
+                    (self.matrix.sparse(), rows.get(at + 2..at + 6))
+                {
+                    crate::math::prefetch::line(&csr.starts[later]);
+                    csr.prefetch(soon);
+                }
+                let weight = self.weight(row);
+                if weight > 0.0 {
+                    visit(self.classes[row] as usize, weight, row);
+                }
+            }
+        }
+    }
+
+    /// Visits each row that has a weight with its class, its weight and all its values.
+    #[inline(always)]
+    pub(crate) fn for_each_dense_row(&self, mut visit: impl FnMut(usize, f64, &[f64])) {
+        let (mut buffer, width) = (Vec::new(), self.matrix.width());
+        for (rows, tile) in self.matrix.dense_tiles() {
+            let (mut upcoming, lines) = tile.upcoming();
+            for (row, values) in rows.zip(tile.dense(&mut buffer).chunks_exact(width.max(1))) {
+                upcoming.advance_row(lines);
+                let weight = self.weight(row);
+                if weight > 0.0 {
+                    visit(self.classes[row] as usize, weight, values);
+                }
+            }
+        }
+    }
+}
+
+/// Finds the first invalid value after a [`Suspect`] pass. `row_number` gives the number that the
+/// caller knows a row by, or `None` for a row that does not count.
+pub fn find_invalid(
+    domain: &dyn Domain,
+    matrix: Matrix,
+    row_number: &dyn Fn(usize) -> Option<usize>,
+) -> Result<()> {
+    for index in 0..matrix.rows() {
+        let Some(row) = row_number(index) else { continue };
+        let mut first = None;
+        matrix.for_each_in_row(index, |column, value| {
+            if first.is_none() {
+                first = domain.objection(column, value).map(|expected| Error::InvalidValue {
+                    row,
+                    column,
+                    value,
+                    expected,
+                });
+            }
+        });
+        first.map_or(Ok(()), Err)?;
+    }
+    Ok(())
+}

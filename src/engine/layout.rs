@@ -1,0 +1,116 @@
+//! Tables with a row for each class, and how their classes and columns move.
+
+/// A row per class and a cell per column.
+pub type ByClass<T> = Vec<Vec<T>>;
+
+pub fn by_class<T: Clone + Default>(classes: usize, width: usize) -> ByClass<T> {
+    (0..classes).map(|_| vec![T::default(); width]).collect()
+}
+
+/// For each new class and column, the old one that it was.
+pub struct Plan<'a> {
+    pub classes: &'a [Option<usize>],
+    /// `None` keeps the columns. A new column was 0 in every row counted so far.
+    pub columns: Option<&'a [Option<usize>]>,
+    /// The weight of each new class.
+    pub weights: &'a [f64],
+}
+
+impl Plan<'_> {
+    /// Rearranges one table. `zeros(weight)` is the cell that has seen only zeros.
+    pub fn apply<T: Clone + Default>(
+        &self,
+        table: &ByClass<T>,
+        zeros: impl Fn(f64) -> T,
+    ) -> ByClass<T> {
+        let width = self.columns.map_or_else(|| table.first().map_or(0, Vec::len), <[_]>::len);
+        let row = |(class, &weight): (&Option<usize>, &f64)| match (*class, self.columns) {
+            (None, _) => vec![T::default(); width],
+            (Some(class), None) => table[class].clone(),
+            (Some(class), Some(columns)) => {
+                let cell = |column: &Option<usize>| {
+                    column.map_or_else(|| zeros(weight), |old| table[class][old].clone())
+                };
+                columns.iter().map(cell).collect()
+            }
+        };
+        self.classes.iter().zip(self.weights).map(row).collect()
+    }
+}
+
+/// Two sorted lists, ours and theirs, as one. Its size follows theirs, however long ours is.
+#[derive(Debug)]
+pub struct Union {
+    pub len: usize,
+    /// The place of each of their items.
+    pub theirs: Vec<usize>,
+    /// The places of the items that only they have, in ascending order.
+    pub added: Vec<usize>,
+}
+
+impl Union {
+    pub fn of<T: Ord>(ours: &[T], theirs: &[T]) -> Self {
+        let (mut places, mut added, mut passed) = (Vec::new(), Vec::new(), 0);
+        for item in theirs {
+            // Doubling the reach is quick whether the next item is near or far.
+            let (rest, mut reach) = (&ours[passed..], 1);
+            while reach < rest.len() && rest[reach - 1] < *item {
+                reach *= 2;
+            }
+            passed += rest[..reach.min(rest.len())].partition_point(|known| known < item);
+            places.push(passed + added.len());
+            if ours.get(passed) != Some(item) {
+                added.push(passed + added.len());
+            }
+        }
+        Self { len: ours.len() + added.len(), theirs: places, added }
+    }
+
+    /// Two lists of the same `len` items.
+    pub fn same(len: usize) -> Self {
+        Self { len, theirs: (0..len).collect(), added: Vec::new() }
+    }
+
+    /// For each place, which of our items it holds.
+    pub fn our_items(&self) -> Vec<Option<usize>> {
+        let mut items: Vec<_> = (0..self.len - self.added.len()).map(Some).collect();
+        self.make_room(&mut items);
+        items
+    }
+
+    /// For each place, which of their items it holds.
+    pub fn their_items(&self) -> Vec<Option<usize>> {
+        let mut items = vec![None; self.len];
+        self.theirs.iter().enumerate().for_each(|(item, &place)| items[place] = Some(item));
+        items
+    }
+
+    /// Moves our items to their places, and leaves defaults in the others.
+    pub fn make_room<T: Default>(&self, items: &mut Vec<T>) {
+        let mut end = items.len();
+        items.resize_with(self.len, T::default);
+        for (before, &place) in self.added.iter().enumerate().rev() {
+            (place - before..end).rev().for_each(|item| items.swap(item, item + before + 1));
+            end = place - before;
+        }
+    }
+
+    /// Makes our list the union.
+    pub fn extend<T: Default + Clone>(&self, ours: &mut Vec<T>, theirs: &[T]) {
+        self.make_room(ours);
+        let mut added = self.added.iter().peekable();
+        for (item, place) in theirs.iter().zip(&self.theirs) {
+            if added.next_if_eq(&place).is_some() {
+                ours[*place] = item.clone();
+            }
+        }
+    }
+}
+
+/// How two tallies with other classes and columns line up.
+pub struct Join<'a> {
+    pub classes: &'a Union,
+    pub columns: &'a Union,
+    /// The weight of each class of the union, in our tally and in theirs.
+    pub weights: [&'a [f64]; 2],
+}

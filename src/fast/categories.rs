@@ -1,0 +1,177 @@
+//! Counting and finding category codes. Codes usually run 0, 1, 2, …, and are then their own index.
+
+use super::lookup::{Counted, HeldOutLookup, Locator, LookupScorer, OutcomeFormula, starts};
+use crate::{
+    engine::{Batch, HeldOutRows, HeldOutScorer, Scorer, Source, Statistics, Suspect},
+    math::{subtract::SLACK, vectorized},
+    statistics::CategoryTable,
+};
+
+/// Whole codes below this are counted in one flat table first.
+const FLAT_CODES: u32 = 64;
+/// The most cells in that table.
+const FLAT_CELLS: usize = 1 << 20;
+
+/// A whole number from 0 up to `limit` as it is, and anything else as `limit`. Unlike a cast, this
+/// vectorises.
+#[inline(always)]
+fn index_below(value: f64, limit: u32) -> u32 {
+    // Adding this rounds to a whole number, and leaves that number in the lowest bits.
+    const ROUNDER: f64 = (1_u64 << 52) as f64;
+    let (shifted, limit) = (value + ROUNDER, f64::from(limit));
+    let is_index = (shifted - ROUNDER == value) & (value >= 0.0) & (value < limit);
+    (if is_index { shifted } else { limit + ROUNDER }).to_bits() as u32
+}
+
+pub fn count(stats: &mut CategoryTable, batch: Batch) -> Suspect {
+    let (classes, width) = (stats.counts.len(), batch.matrix.width());
+    // The flat table has to be emptied at the end, so it may not outgrow the rows.
+    let room = batch.matrix.rows().min(FLAT_CELLS / width.max(1)) / classes.max(1);
+    let limit = FLAT_CODES.min(room as u32);
+    let (mut flat, mut codes, mut suspect) = (vec![Vec::new(); classes], vec![0; width], false);
+    vectorized!(_ => batch.for_each_dense_row(
+        #[inline(always)]
+        |class, weight, values| {
+            let mut largest = 0;
+            for (code, &value) in codes.iter_mut().zip(values) {
+                *code = index_below(value, limit);
+                largest = largest.max(*code);
+            }
+            let (table, needed): (&mut Vec<f64>, _) = (&mut flat[class], (largest as usize + 1) * width);
+            if table.len() < needed {
+                table.resize(needed, 0.0);
+            }
+            for (column, &code) in codes.iter().enumerate() {
+                table[code as usize * width + column] += weight;
+            }
+            if largest == limit {
+                for column in (0..width).filter(|&column| codes[column] == limit) {
+                    suspect |= values[column].is_infinite();
+                    if values[column].is_finite() {
+                        *stats.counts[class][column].slot(values[column]) += weight;
+                    }
+                }
+            }
+        }
+    ));
+    for (counts, table) in stats.counts.iter_mut().zip(flat) {
+        for (code, weights) in table.chunks(width.max(1)).take(limit as usize).enumerate().rev() {
+            for (counts, &weight) in
+                counts.iter_mut().zip(weights).filter(|(_, weight)| **weight > 0.0)
+            {
+                *counts.slot(code as f64) += weight;
+            }
+        }
+    }
+    suspect
+}
+
+/// The values of each column in ascending order, a slot for each.
+#[derive(Clone)]
+struct Codes {
+    values: Vec<Vec<f64>>,
+    starts: Vec<u32>,
+    /// The columns whose values are not their own index.
+    irregular: Vec<usize>,
+}
+
+impl Codes {
+    fn new(source: &Source<CategoryTable>) -> Self {
+        let values = |column| {
+            if source.keeps(column) { source.stats.categories(column) } else { Vec::new() }
+        };
+        let values: Vec<Vec<f64>> = (0..source.width).map(values).collect();
+        let is_irregular = |column: &usize| {
+            (0_u32..).zip(&values[*column]).any(|(index, &value)| f64::from(index) != value)
+        };
+        Self {
+            starts: starts(values.iter().map(Vec::len)),
+            irregular: (0..source.width).filter(is_irregular).collect(),
+            values,
+        }
+    }
+}
+
+impl Locator for Codes {
+    fn starts(&self) -> &[u32] {
+        &self.starts
+    }
+
+    #[inline]
+    fn locate(&self, column: usize, value: f64) -> u32 {
+        let values = &self.values[column];
+        let index = values.partition_point(|&known| known < value);
+        self.starts[column]
+            + (if values.get(index) == Some(&value) { index } else { values.len() }) as u32
+    }
+
+    #[inline(always)]
+    fn locate_row(&self, values: &[f64], slots: &mut [u32]) {
+        let ends = self.starts.iter().zip(&self.starts[1..]);
+        for ((slot, &value), (&start, &end)) in slots.iter_mut().zip(values).zip(ends) {
+            *slot = start + index_below(value, end - start - 1);
+        }
+        for &column in &self.irregular {
+            slots[column] = self.locate(column, values[column]);
+        }
+    }
+
+    fn outcomes(&self, column: usize) -> Vec<f64> {
+        self.values[column].clone()
+    }
+}
+
+fn scorer<F: OutcomeFormula>(codes: Codes, source: &Source<CategoryTable>) -> Box<dyn Scorer> {
+    let classes = source.classes();
+    let fill = |codes: &Codes, column: usize, weights: &mut [f64]| {
+        for (class, counts) in
+            source.stats.counts.iter().enumerate().filter(|_| source.keeps(column))
+        {
+            for (value, count) in counts[column].iter() {
+                weights[(codes.locate(column, value) - codes.starts[column]) as usize * classes
+                    + class] = count;
+            }
+        }
+    };
+    Box::new(LookupScorer::new::<F>(codes, classes, source.smoothing.alpha, fill))
+}
+
+pub fn compile<F: OutcomeFormula>(source: &Source<CategoryTable>) -> Box<dyn Scorer> {
+    scorer::<F>(Codes::new(source), source)
+}
+
+pub fn leave_one_out<F: OutcomeFormula>(
+    source: &Source<CategoryTable>,
+    rows: HeldOutRows,
+) -> Option<Box<dyn HeldOutScorer>> {
+    if rows.borderline.is_some() {
+        return None;
+    }
+    let heaviest = rows.weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f32::max));
+    let codes = Codes::new(source);
+    let slots = codes.starts[source.width] as usize;
+    let (mut counted, mut holders) =
+        (vec![vec![Counted::LEFT_OUT; slots]; source.classes()], vec![0_u32; slots]);
+    let mut is_light = vec![false; slots];
+    for (counts, counted) in source.stats.counts.iter().zip(&mut counted) {
+        for (column, counts) in counts.iter().enumerate() {
+            let (observed, outcomes) = (counts.observed(), codes.values[column].len());
+            for (value, count) in counts.iter() {
+                let slot = codes.locate(column, value) as usize;
+                counted[slot] = Counted::new(count, observed, source.smoothing.alpha, outcomes);
+                holders[slot] += 1;
+                is_light[slot] = count <= f64::from(heaviest) * (1.0 + SLACK);
+            }
+        }
+    }
+    for slot in (0..slots).filter(|&slot| holders[slot] == 1 && is_light[slot]) {
+        counted.iter_mut().for_each(|counted| counted[slot] = Counted::VANISHING);
+    }
+    let scorer = scorer::<F>(codes.clone(), source);
+    HeldOutLookup::boxed(
+        scorer,
+        counted,
+        #[inline(always)]
+        move |values: &[f64], _, slots: &mut [u32]| codes.locate_row(values, slots),
+    )
+}

@@ -1,0 +1,71 @@
+//! The layout of a row of scores.
+
+use super::term::Term;
+
+/// The most quads whose sums stay in registers. Wider tables are cut into panels.
+const WIDEST_PANEL: usize = 6;
+
+/// The number of panels, and of quads (four lanes) in each.
+pub fn panels(lanes: usize) -> (usize, usize) {
+    let quads = lanes.div_ceil(4).max(1);
+    let panels = quads.div_ceil(WIDEST_PANEL);
+    (panels, quads.div_ceil(panels))
+}
+
+/// The length of a row of scores that holds `lanes` numbers.
+fn padded(lanes: usize) -> usize {
+    let (panels, quads) = panels(lanes);
+    4 * panels * quads
+}
+
+/// Where the terms of each class lie in a row of scores: first every `log`, then every `zeros`.
+#[derive(Clone, Copy, Debug)]
+pub struct Lanes {
+    pub classes: usize,
+    pub has_zeros: bool,
+}
+
+impl Lanes {
+    /// Lanes that hold something.
+    pub fn used(self) -> usize {
+        self.classes * (1 + usize::from(self.has_zeros))
+    }
+
+    /// Lanes in a row, padded for the vector kernels.
+    pub fn stride(self) -> usize {
+        padded(self.used())
+    }
+
+    #[inline]
+    pub fn get(self, row: &[f64], class: usize) -> Term {
+        Term {
+            log: row[class],
+            zeros: if self.has_zeros { row[self.classes + class] } else { 0.0 },
+        }
+    }
+
+    #[inline]
+    pub fn set(self, row: &mut [f64], class: usize, term: Term) {
+        row[class] = term.log;
+        if self.has_zeros {
+            row[self.classes + class] = term.zeros;
+        }
+    }
+
+    #[inline]
+    pub fn add(self, row: &mut [f64], class: usize, term: Term) {
+        self.set(row, class, self.get(row, class) + term);
+    }
+
+    /// Adds rows of scores that have the same classes, and zero factors only if these have.
+    pub fn add_rows(self, sums: &mut [f64], lanes: Self, rows: &[f64]) {
+        if self.stride() == lanes.stride() && self.has_zeros == lanes.has_zeros {
+            return super::sums::add(sums, rows);
+        }
+        for (sums, row) in
+            sums.chunks_exact_mut(self.stride()).zip(rows.chunks_exact(lanes.stride()))
+        {
+            sums.iter_mut().zip(&row[..lanes.used()]).for_each(|(sum, score)| *sum += score);
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Adding up rows of a table that are named by their index.
+
+use fearless_simd::{f64x4, prelude::*};
+
+use super::{Place, Quad};
+
+#[inline(always)]
+pub fn from_slots<S: Simd, const Q: usize, const R: usize>(
+    simd: S,
+    table: &[Quad],
+    slots: &[u32],
+    place: Place,
+    scores: &mut [f64],
+) {
+    let (table, rows) = (table.as_chunks::<Q>().0, scores.len() / place.stride);
+    let (width, grouped) = (slots.len() / rows.max(1), rows - rows % R);
+    for row in (0..grouped).step_by(R) {
+        let scores = &mut scores[row * place.stride..];
+        add_rows::<S, Q, R>(simd, table, &slots[row * width..], width, place, scores);
+    }
+    for row in grouped..rows {
+        let scores = &mut scores[row * place.stride..];
+        add_rows::<S, Q, 1>(simd, table, &slots[row * width..], width, place, scores);
+    }
+}
+
+/// `R` rows side by side, so that no addition waits for the one before.
+#[inline(always)]
+fn add_rows<S: Simd, const Q: usize, const R: usize>(
+    simd: S,
+    table: &[[Quad; Q]],
+    slots: &[u32],
+    width: usize,
+    place: Place,
+    scores: &mut [f64],
+) {
+    let mut rows = [&slots[..width]; R];
+    let mut sums = [[f64x4::splat(simd, 0.0); Q]; R];
+    for row in 0..R {
+        rows[row] = &slots[row * width..][..width];
+        sums[row] = place.load(simd, &scores[row * place.stride..]);
+    }
+    for column in 0..width {
+        for (sums, row) in sums.iter_mut().zip(rows) {
+            for (sum, Quad(weights)) in sums.iter_mut().zip(&table[row[column] as usize]) {
+                *sum += f64x4::load_array_ref(simd, weights);
+            }
+        }
+    }
+    for (row, sums) in sums.into_iter().enumerate() {
+        place.store(sums, &mut scores[row * place.stride..]);
+    }
+}

@@ -123,6 +123,29 @@ pub(crate) fn expect_same<T: PartialEq + Debug + ?Sized>(
     Err(Error::Incompatible { what, ours: format!("{ours:?}"), theirs: format!("{theirs:?}") })
 }
 
+/// Refuses a `size` past its limit, or one whose `bytes` this process cannot have.
+pub(crate) fn expect_room(
+    name: &'static str,
+    size: usize,
+    most: usize,
+    bytes: usize,
+) -> Result<()> {
+    if size > most {
+        return Err(Error::parameter(name, size, format!("at most {most}")));
+    }
+    let mut probe = Vec::<u8>::new();
+    let reserved = probe.try_reserve_exact(if bytes < 64 << 20 { 0 } else { bytes });
+    // An allocation that is never used would be optimised away.
+    std::hint::black_box(&probe);
+    reserved.map_err(|_| {
+        Error::parameter(
+            name,
+            size,
+            format!("less, since {} MB of memory cannot be had", bytes >> 20),
+        )
+    })
+}
+
 pub(crate) fn expect_fraction(name: &'static str, value: f64) -> Result<()> {
     if (0.0..=1.0).contains(&value) {
         Ok(())

@@ -1,27 +1,29 @@
 //! Adding and subtracting classifiers whose columns, classes and categories match by name.
 
+use std::sync::OnceLock;
+
 use super::{
     Classifier,
-    body::{Body, Draft, Member, each_body},
+    check::{expect_classes, verify_field},
+    field::{Field, Fields},
 };
 use crate::{
-    engine::Statistics,
+    engine::Union,
     error::{Error, Result, expect_same},
-    input::{Class, Schema, listed, quoted},
+    input::{Class, Input, Names, Record, Schema, listed, quoted},
+    model::Priors,
+    tally::{
+        describe,
+        labels::{places, union},
+    },
 };
-
-#[derive(Clone, Copy)]
-pub enum Operation {
-    Add,
-    Subtract,
-}
 
 /// For each of our columns, which of theirs it is.
 fn match_columns(ours: &Schema, theirs: &Schema) -> Result<Vec<Option<usize>>> {
-    expect_same("whether they read text", &ours.is_text(), &theirs.is_text())?;
+    expect_same("whether they read text", &!ours.texts().is_empty(), &!theirs.texts().is_empty())?;
     expect_same("whether they keep case", &ours.keep_case, &theirs.keep_case)?;
-    if ours.is_text() {
-        return Ok(Vec::new());
+    if ours.only_text().is_some() && theirs.only_text().is_some() {
+        return Ok(vec![Some(0)]);
     }
     let [our_places, their_places] = [ours, theirs].map(|schema| {
         schema
@@ -58,55 +60,189 @@ fn match_columns(ours: &Schema, theirs: &Schema) -> Result<Vec<Option<usize>>> {
 }
 
 impl Classifier {
-    pub(super) fn combined(&self, other: &Self, operation: Operation) -> Result<Self> {
-        each_body!(&self.body, body => self.combine_bodies(body, other, operation))
+    /// Adds the rows of a file. The input's notes name each new class.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read or lacks a column, or the model would outgrow a limit. The
+    /// model is then unchanged.
+    pub fn learn(&mut self, input: &mut Input) -> Result<()> {
+        self.absorb(self.shard(input, Priors::Frequencies)?)
     }
 
-    fn combine_bodies<F: Member>(
-        &self,
-        ours: &Body<F>,
-        other: &Self,
-        operation: Operation,
-    ) -> Result<Self> {
-        let theirs = F::unwrap(&other.body).ok_or_else(|| Error::Incompatible {
-            what: "their family",
-            ours: self.kind().to_string(),
-            theirs: other.kind().to_string(),
-        })?;
-        let columns = match_columns(&self.schema, &other.schema)?;
-        expect_same("how they read text", &ours.vectorizer(), &theirs.vectorizer())?;
-        let params = &ours.model().params;
-        // The columns of a mixed model are compared above, by name.
-        expect_same(
-            "their threshold",
-            &params.family.threshold(),
-            &theirs.model().params.family.threshold(),
+    /// [`learn`](Self::learn) for one row in memory. The counts of words are not copied.
+    ///
+    /// # Errors
+    ///
+    /// If the record names a column that the model lacks, or a value does not fit its column.
+    pub fn learn_one(
+        &mut self,
+        record: impl Into<Record>,
+        class: impl std::fmt::Display,
+    ) -> Result<()> {
+        self.learn(&mut Input::from_records([record.into().labelled(class)]))
+    }
+
+    /// Takes the rows of a file out again, as [`NaiveBayes::forget`](crate::NaiveBayes::forget) does.
+    ///
+    /// # Errors
+    ///
+    /// If the rows cannot have been learned, or are all that the model has. It is then unchanged.
+    pub fn forget(&mut self, input: &mut Input) -> Result<()> {
+        self.subtract(self.shard(input, Priors::Frequencies)?)
+    }
+
+    /// Adds another model, matching columns, classes, categories and words by name. The smoothing
+    /// and priors of `self` stay.
+    ///
+    /// # Errors
+    ///
+    /// If the two differ in family, columns or how they count. The model is then unchanged.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        self.absorb(other.clone())
+    }
+
+    /// Drops the words that fewer than `min_documents` messages hold, for good. Messages that held
+    /// them can then no longer be forgotten.
+    pub fn prune(&mut self, min_documents: u64) {
+        self.counted.fields.iter_mut().for_each(|field| field.prune(min_documents));
+        self.scorers = OnceLock::new();
+    }
+
+    pub(super) fn absorb(&mut self, other: Self) -> Result<()> {
+        let (added, categories) = self.align(other)?;
+        let (union, _) = self.priors.logs_of_union(
+            (self.classes(), self.counted.class_weights()),
+            (&added.classes, added.class_weights()),
         )?;
-
-        let (classes, mut added) = (self.class_names(), theirs.counted());
-        added.tally = added.tally.relabel(|class: &Class| classes.class(class.as_str()));
-        let mut categories: Vec<_> =
-            (0..columns.len()).map(|column| self.schema.categories(column)).collect();
-        if !columns.is_empty() {
-            added.tally = added.tally.with_columns(&columns);
+        expect_classes(union.len).and_then(|()| self.counted.expect_room_for(&added))?;
+        let (mut schema, mut classes) = (self.schema.clone(), self.classes().to_vec());
+        union.extend(&mut classes, &added.classes);
+        // Counts of words cannot go wrong, and are added in place once the other fields are safe.
+        let mut sums = Vec::new();
+        for (ours, theirs) in self.counted.fields.iter().zip(&added.fields) {
+            sums.push(
+                (!ours.can_be_thin())
+                    .then(|| sum_of(ours, theirs, &union, &mut schema, &categories)),
+            );
+            sums.last()
+                .into_iter()
+                .flatten()
+                .try_for_each(|sum| verify_field(sum, &schema, &classes))?;
         }
-        for (column, (names, &place)) in
-            categories.iter_mut().zip(columns.iter().flatten()).enumerate()
-        {
-            let codes: Vec<usize> =
-                other.schema.columns[place].categories.iter().map(|name| names.add(name)).collect();
-            added.tally.counts.stats.recode(column, &|code| codes[code as usize] as f64);
-        }
-        let counted = match (operation, ours) {
-            (Operation::Add, _) => ours.counted().merged(added),
-            (Operation::Subtract, Body::Text(_)) => {
-                ours.counted().without(&params.family, added)?
+        for ((ours, theirs), sum) in self.counted.fields.iter_mut().zip(&added.fields).zip(sums) {
+            match sum {
+                Some(sum) => *ours = sum,
+                None => ours.absorb(theirs, &union),
             }
-            (Operation::Subtract, Body::Table(model)) => super::body::without_words(
-                model.tally.without(&params.family, &added.tally, &model.names)?,
-            ),
-        };
-        Draft { schema: self.schema.clone(), categories, counted }
-            .finish(params.clone(), ours.vectorizer())
+        }
+        (self.schema, self.counted.classes, self.scorers) = (schema, classes, OnceLock::new());
+        Ok(())
     }
+
+    pub(super) fn subtract(&mut self, other: Self) -> Result<()> {
+        let (taken, categories) = self.align(other)?;
+        let (classes, names) = (union(self.classes(), &taken.classes), self.schema.feature_names());
+        let mut rest = Self { scorers: OnceLock::new(), ..self.clone() };
+        for (ours, theirs) in rest.counted.fields.iter_mut().zip(&taken.fields) {
+            let words = ours.words.as_mut().zip(theirs.words.as_ref());
+            let columns = words
+                .map(|(ours, theirs)| ours.vocabulary.remove(&theirs.vocabulary))
+                .transpose()?;
+            let mut tally = ours.tally.rearranged(&places(&classes, self.classes()), None);
+            let part =
+                theirs.tally.rearranged(&places(&classes, &taken.classes), columns.as_deref());
+            tally
+                .remove(&*part)
+                .and_then(|()| tally.verify())
+                .map_err(|fault| describe(fault, &classes, ours.names(&names)))?;
+            let (left, only_those) = tally.populated();
+            rest.counted.classes = left.into_iter().map(|class| classes[class].clone()).collect();
+            expect_classes(rest.counted.classes.len())?;
+            ours.tally = only_those.unwrap_or(tally);
+            ours.prune(1);
+        }
+        rest.counted.fields[0].sort_categories(&mut rest.schema, &categories);
+        rest.verify().map(|()| *self = rest)
+    }
+
+    /// Another model's counts under our classes, columns and codes, and the names of those codes.
+    fn align(&self, other: Self) -> Result<(Fields<Class>, Vec<Names>)> {
+        let differ = |ours: &dyn ToString, theirs: &dyn ToString| Error::Incompatible {
+            what: "their family",
+            ours: ours.to_string(),
+            theirs: theirs.to_string(),
+        };
+        if self.kind != other.kind {
+            return Err(differ(&self.kind, &other.kind));
+        }
+        let (columns, cells) =
+            (match_columns(&self.schema, &other.schema)?, self.schema.cells().len());
+        let mut names = self.class_names();
+        other.classes().iter().for_each(|class| _ = names.add(class.as_str(), 0));
+        let Self { schema, counted, .. } = other;
+        let mut added = counted.relabel(|class| names.class(class.as_str()));
+        if let Some(pair) = added.classes.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Error::Incompatible {
+                what: "their classes",
+                ours: format!("one class {:?}", pair[0]),
+                theirs: "several spellings of it, kept apart".into(),
+            });
+        }
+        added.fields.sort_by_key(|field| {
+            field
+                .words
+                .as_ref()
+                .map(|words| columns.iter().position(|&place| place == Some(cells + words.text)))
+        });
+        expect_same("their number of fields", &self.counted.fields.len(), &added.fields.len())?;
+        for (ours, theirs) in self.counted.fields.iter().zip(&added.fields) {
+            let [our_family, their_family] = [ours, theirs].map(|field| field.tally.traits());
+            if our_family.name != their_family.name {
+                return Err(differ(&our_family.name, &their_family.name));
+            }
+            let [our_words, their_words] =
+                [ours, theirs].map(|field| field.words.as_ref().map(|words| &words.params));
+            expect_same("how they read text", &our_words, &their_words)?;
+            expect_same("their threshold", &our_family.threshold, &their_family.threshold)?;
+        }
+        let mut categories: Vec<Names> =
+            (0..cells).map(|column| self.schema.categories(column)).collect();
+        let tally = &mut added.fields[0].tally;
+        for (column, &place) in columns[..cells].iter().flatten().enumerate() {
+            expect_same(
+                "the family of a column",
+                &self.counted.fields[0].tally.role(column),
+                &tally.role(place),
+            )?;
+            let codes: Vec<usize> = schema.columns[place]
+                .categories
+                .iter()
+                .map(|name| categories[column].add(name, 0))
+                .collect();
+            tally.recode(place, &|code| codes[code as usize] as f64);
+        }
+        if cells > 0 {
+            *tally = tally.rearranged(
+                &(0..added.classes.len()).map(Some).collect::<Vec<_>>(),
+                Some(&columns[..cells]),
+            );
+        }
+        Ok((added, categories))
+    }
+}
+
+fn sum_of(
+    ours: &Field,
+    theirs: &Field,
+    classes: &Union,
+    schema: &mut Schema,
+    categories: &[Names],
+) -> Field {
+    let mut sum = ours.clone();
+    sum.absorb(theirs, classes);
+    if sum.words.is_none() {
+        sum.sort_categories(schema, categories);
+    }
+    sum
 }

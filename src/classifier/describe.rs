@@ -4,15 +4,16 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use super::{
-    Classifier, ModelKind,
-    body::{Body, Member, each_body},
-};
+use super::{Classifier, ModelKind};
 use crate::{
     display::{Table, printable, short},
+    engine::Role,
     error::Result,
     input::{Class, Column, ColumnType, listed},
-    model::Contribution,
+    model::{
+        Contribution,
+        evidence::{keep_strongest, most_telling},
+    },
     text::VectorizerParams,
     validate::Setting,
 };
@@ -35,7 +36,7 @@ pub struct Description {
     pub vectorizer: Option<VectorizerParams>,
     /// The name of the label column.
     pub label: String,
-    /// The features, or the one column of text.
+    /// The features, with those of text last.
     pub columns: Vec<Column>,
     /// Each class.
     pub classes: Vec<ClassDescription>,
@@ -57,46 +58,66 @@ pub struct ClassDescription {
 
 impl Classifier {
     /// Describes the model, with up to `top` telling features for each class.
+    ///
+    /// # Errors
+    ///
+    /// None for a model that was trained or loaded.
     pub fn describe(&self, top: usize) -> Result<Description> {
-        each_body!(&self.body, body => self.describe_body(body, top))
-    }
-
-    fn describe_body<F: Member>(&self, body: &Body<F>, top: usize) -> Result<Description> {
-        let model = body.model();
-        let named = |feature: Contribution| {
-            let is_gaussian = match self.kind() {
-                ModelKind::Mixed => self.schema.columns[feature.column].kind == ColumnType::Number,
-                kind => kind == ModelKind::Gaussian,
+        let (fields, weights) = (&self.counted.fields, self.counted.class_weights());
+        let classes =
+            self.classes().iter().zip(weights).zip(self.log_priors()?).zip(self.top_features(top));
+        let describe =
+            |(((class, rows), prior), top_features): (((&Class, &f64), f64), _)| ClassDescription {
+                class: class.clone(),
+                rows: rows.round() as u64,
+                prior: prior.exp(),
+                top_features,
             };
-            self.with_value(feature, Some(if is_gaussian { "near" } else { "" }))
-        };
-        let describe = |((class, &rows), prior): ((&Class, &f64), f64)| {
-            let top_features = model.top_features(class, top)?.into_iter().map(named).collect();
-            Ok(ClassDescription { class: class.clone(), rows: rows as u64, prior, top_features })
-        };
         Ok(Description {
-            model: self.kind(),
+            model: self.kind,
             rows: self.rows(),
-            features: model.n_features(),
-            parameters: Setting::of(&model.params.clone().into()),
-            shared_variance_floor: model.params.smoothing.shared_variance_floor,
-            vectorizer: body.vectorizer().cloned(),
+            features: self.features(),
+            parameters: Setting::of(
+                fields.iter().map(|field| &*field.tally),
+                self.smoothing,
+                &self.priors,
+            ),
+            shared_variance_floor: self.smoothing.shared_variance_floor,
+            vectorizer: fields.iter().find_map(|field| Some(field.words.as_ref()?.params.clone())),
             label: self.schema.label.clone(),
             columns: self.schema.columns.clone(),
-            classes: model
-                .classes()
-                .iter()
-                .zip(model.class_weights())
-                .zip(model.class_priors())
-                .map(describe)
-                .collect::<Result<_>>()?,
+            classes: classes.map(describe).collect(),
         })
+    }
+
+    /// For each class, from all fields.
+    fn top_features(&self, top: usize) -> Vec<Vec<Contribution>> {
+        let (mut all, weights) =
+            (vec![Vec::new(); self.classes().len()], self.counted.class_weights());
+        for (index, (field, scorer)) in self.counted.fields.iter().zip(self.scorers()).enumerate() {
+            let of_classes =
+                most_telling(&**scorer, field.tally.width(), weights, 0..weights.len(), top);
+            for (features, clues) in all.iter_mut().zip(of_classes) {
+                let relation =
+                    |column| (field.tally.role(column) == Role::Number).then_some("near");
+                features.extend(
+                    clues.into_iter().map(|clue| self.named(index, clue, relation(clue.column))),
+                );
+            }
+        }
+        all.iter_mut()
+            .for_each(|features| keep_strongest(features, top, |feature| feature.log_odds));
+        all
     }
 }
 
 impl Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let features = if self.vectorizer.is_some() { "words" } else { "features" };
+        let features = if self.columns.iter().all(|column| column.kind.is_text()) {
+            "words"
+        } else {
+            "features"
+        };
         writeln!(
             f,
             "{} model of {}: {} rows, {} {features}",
@@ -117,7 +138,13 @@ impl Display for Description {
             classes.row(&class.class, [class.rows.to_string(), format!("{:.4}", class.prior)])
         });
         write!(f, "\n{classes}")?;
-        for kind in [ColumnType::Text, ColumnType::Number, ColumnType::Count, ColumnType::Flag] {
+        for kind in [
+            ColumnType::Text,
+            ColumnType::Number,
+            ColumnType::Date,
+            ColumnType::Count,
+            ColumnType::Flag,
+        ] {
             let names: Vec<String> = self
                 .columns
                 .iter()

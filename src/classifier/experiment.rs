@@ -1,81 +1,84 @@
 //! A file in memory, to validate and tune on.
 
-use linfa::{DatasetBase, ParamGuard};
-use ndarray::{Array1, ArrayView1};
+use linfa::DatasetBase;
+use ndarray::Array1;
 
 use super::{
     Classifier, ModelKind, Recipe,
-    body::{Draft, count_batch},
-    check_size,
-    recipe::with_params,
+    census::Census,
+    choice::Choice,
+    field::expect_size,
+    recipe::{Blueprint, expect_to_split_flags},
 };
 use crate::{
     error::{Error, Result},
-    input::{Batch, Class, Input, Log, Purpose, Reader, Schema, locate},
-    text::TextParams,
-    validate::{Evaluation, Folds, Grid, Nested, Sweep},
+    input::{Batch, Class, ColumnType, Input, Log, Names, Purpose, Schema, locate},
+    validate::{Design, Evaluation, FieldRows, Folds, Grid, Nested, Sweep, Trials, Truth},
 };
+
+/// The rows of a file, whatever is tried on them.
+pub(super) struct Rows {
+    pub log: Log,
+    /// With the types that were guessed before any model was chosen.
+    pub schema: Schema,
+    pub typed: Vec<String>,
+    pub batch: Batch,
+    pub census: Census,
+    pub classes: Vec<String>,
+}
 
 /// A labelled file in memory, with the recipe to try on it.
 pub struct Experiment {
-    log: Log,
-    schema: Schema,
-    rows: Batch,
-    classes: Vec<String>,
-    labels: Array1<Class>,
-    recipe: Recipe,
-}
-
-/// Runs `$code` with the parameters and the dataset in their own types.
-macro_rules! with_dataset {
-    ($experiment:expr, |$params:ident, $dataset:ident| $code:expr) => {{
-        let Experiment { rows, labels, recipe, schema, .. } = $experiment;
-        with_params!(recipe, &schema.columns, $params => match recipe.vectorizer.clone() {
-            Some(vectorizer) => {
-                let ($params, $dataset) = (TextParams { model: $params, vectorizer }, DatasetBase::new(ArrayView1::from(&rows.texts), labels));
-                $code
-            }
-            None => {
-                let $dataset = DatasetBase::new(rows.records(), labels);
-                $code
-            }
-        })
-        .map_err(|error| $experiment.locate(error))
-    }};
+    pub(super) rows: std::sync::Arc<Rows>,
+    pub(super) recipe: Recipe,
+    pub(super) schema: Schema,
+    pub(super) blueprint: Blueprint,
 }
 
 impl Experiment {
     /// Reads a whole file. What the recipe leaves open is chosen, and told in the input's notes.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read or has fewer than two classes, or the recipe does not fit it.
     pub fn read(input: &mut Input, recipe: &Recipe) -> Result<Self> {
-        let mut reader = Reader::open(input, Purpose::Train(recipe.wish()))?;
-        let recipe = recipe.settle(&mut reader)?;
-        let (rows, classes) = reader.read_all()?;
-        if let [only] = &classes[..] {
-            let cause = format!(
-                "every row has the label {only:?}, so there is nothing to validate; choose the column of classes with --label"
-            );
-            return Err(reader.log.error(None, Some(&reader.schema.label), cause));
-        }
-        check_size(classes.len(), reader.schema.columns.len(), &reader.schema.columns)?;
-        let known: Vec<Class> = classes.iter().map(|name| Class::new(name)).collect();
-        let labels = rows.labels.iter().map(|&label| known[label].clone()).collect();
-        Ok(Self { log: reader.log.clone(), schema: reader.schema, rows, classes, labels, recipe })
+        input.read(Purpose::Train(recipe.features()), |reader| {
+            let (batch, classes) = reader.read_all()?;
+            let (schema, typed, log) = (reader.schema.clone(), reader.typed.clone(), reader.log.clone());
+            let categories: usize = schema.cells().iter().map(|column| column.categories.len()).sum();
+            expect_size(classes.len(), schema.cells().len() + categories)?;
+            let census = Census::new(&schema, std::slice::from_ref(&batch));
+            reader.log.notes.extend(Choice::new(recipe, &schema, &typed, &census).notes(recipe));
+            if let [only] = &classes[..] {
+                let cause = format!("every row has the label {only:?}, so there is nothing to validate; choose the column of classes with --label");
+                return Err(log.error(None, Some(&schema.label), cause));
+            }
+            Self::on(Rows { log, schema, typed, batch, census, classes }.into(), recipe.clone())
+        })
+    }
+
+    pub(super) fn on(rows: std::sync::Arc<Rows>, recipe: Recipe) -> Result<Self> {
+        let Choice { kind, columns } =
+            Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
+        let schema = Schema { columns, ..rows.schema.clone() };
+        let mut blueprint = recipe.blueprint(kind, &schema, &rows.log)?;
+        blueprint.spell_priors(&rows.class_names());
+        Ok(Self { rows, recipe, schema, blueprint })
     }
 
     /// The family that is tried.
     pub fn kind(&self) -> ModelKind {
-        self.recipe.kind
+        self.blueprint.kind
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.labels.len()
+        self.rows.batch.rows()
     }
 
     /// The class that a user means by `name`, however the file spells it.
     pub fn class(&self, name: &str) -> Class {
-        crate::input::Names::new(self.schema.keep_case, self.classes.iter().map(String::as_str))
-            .class(name)
+        self.rows.class_names().class(name)
     }
 
     /// The default [`Grid`], but for a mixed model with the parameters that its columns use: α if
@@ -85,7 +88,7 @@ impl Experiment {
             .schema
             .columns
             .iter()
-            .filter(|column| column.kind == crate::input::ColumnType::Number)
+            .filter(|column| matches!(column.kind, ColumnType::Number | ColumnType::Date))
             .count();
         if self.kind() != ModelKind::Mixed || gaussian == 0 {
             return Grid::new();
@@ -95,39 +98,92 @@ impl Experiment {
     }
 
     /// [`Folds::cross_validate`] on the file.
+    ///
+    /// # Errors
+    ///
+    /// If the folds do not fit the rows, or a value does not fit the family.
     pub fn cross_validate(&self, folds: &Folds) -> Result<Evaluation<Class>> {
-        with_dataset!(self, |params, dataset| folds.cross_validate(&params, &dataset))
+        self.run(folds, |trials, design| trials.cross_validate(design))
     }
 
     pub(super) fn sweep(&self, folds: &Folds, grid: &Grid<Class>) -> Result<Sweep<Recipe, Class>> {
-        with_dataset!(self, |params, dataset| folds.sweep(&params, grid, &dataset).map(|sweep| {
-            let params = self.recipe.clone().with_setting(&sweep.best().setting);
-            Sweep { trials: sweep.trials, best: sweep.best, criterion: sweep.criterion, params }
-        }))
+        for &threshold in
+            grid.thresholds.iter().flatten().filter(|_| self.kind() == ModelKind::Bernoulli)
+        {
+            expect_to_split_flags(threshold, &self.schema, &self.rows.log)?;
+        }
+        let sweep = self.run(folds, |trials, design| trials.sweep(design, grid))?;
+        let best = self.recipe.clone().with_setting(self.kind(), &sweep.best().setting);
+        Ok(sweep.with_params(best))
     }
 
     pub(super) fn nested(&self, folds: &Folds, grid: &Grid<Class>) -> Result<Nested<Class>> {
-        with_dataset!(self, |params, dataset| folds.nested(&params, grid, &dataset))
+        self.run(folds, |trials, design| trials.nested(design, grid))
     }
 
-    pub(super) fn with_recipe(self, recipe: Recipe) -> Self {
-        Self { recipe, ..self }
+    fn run<T>(
+        &self,
+        folds: &Folds,
+        run: impl FnOnce(Trials<Class>, &Design<Class>) -> Result<T>,
+    ) -> Result<T> {
+        let trials = Trials::new(folds, self.rows.truth()?)?;
+        let Blueprint { blank, smoothing, priors, .. } = &self.blueprint;
+        let encoded: Vec<_> =
+            blank.fields.iter().map(|field| field.encode_anew(&self.rows.batch).1).collect();
+        let mut fields = Vec::new();
+        for (field, rows) in blank.fields.iter().zip(&encoded) {
+            if !field.can_be_thin() {
+                expect_size(self.rows.classes.len(), rows.matrix().width())?;
+            }
+            let words = field.words.as_ref().and_then(|words| words.params.word_rule());
+            fields.push(FieldRows { matrix: rows.matrix(), family: field.tally.clone(), words });
+        }
+        run(trials, &Design { fields, smoothing: *smoothing, priors: priors.clone() })
+            .map_err(|error| self.locate(error))
     }
 
     /// Trains on all rows.
+    ///
+    /// # Errors
+    ///
+    /// If a value does not fit the family.
     pub fn fit(&self) -> Result<Classifier> {
-        let (schema, vectorizer) = (&self.schema, self.recipe.vectorizer.as_ref());
-        let categories =
-            (0..schema.columns.len()).map(|column| schema.categories(column)).collect();
-        with_params!(self.recipe, &schema.columns, params => {
-            let params = params.check()?;
-            let counted = count_batch(&params.family, vectorizer, &self.rows).map_err(|error| self.locate(error))?;
-            Draft::new(schema.clone(), categories, counted, &self.classes).finish(params, vectorizer)
-        })
+        let counted = self
+            .blueprint
+            .blank
+            .count_alike(&self.rows.batch)
+            .map_err(|error| self.locate(error))?;
+        let categories: Vec<Names> =
+            (0..self.schema.cells().len()).map(|column| self.schema.categories(column)).collect();
+        Classifier::assemble(
+            self.schema.clone(),
+            self.blueprint.clone(),
+            counted,
+            &self.rows.classes,
+            &categories,
+        )
     }
 
     fn locate(&self, error: Error) -> Error {
-        locate(&self.log, &self.schema, &self.rows.lines, error)
+        locate(&self.rows.log, &self.schema, &self.rows.batch.lines, error)
+    }
+}
+
+impl Rows {
+    fn class_names(&self) -> Names {
+        Names::new(self.schema.keep_case, self.classes.iter().map(String::as_str))
+    }
+
+    /// The classes are in the order of their codes.
+    pub fn truth(&self) -> Result<Truth<Class>> {
+        let labelled = DatasetBase::new(self.batch.records(), ndarray::aview1(&self.batch.labels));
+        let Truth { ids, weights, .. } =
+            Truth::of(&labelled.with_weights(Array1::from(self.batch.weights.clone())))?;
+        Ok(Truth {
+            classes: self.classes.iter().map(|name| Class::new(name)).collect(),
+            ids,
+            weights,
+        })
     }
 }
 

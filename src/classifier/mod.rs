@@ -1,112 +1,88 @@
 //! Models of users' files, chosen at run time: everything that the `tally` command does.
 //!
-//! A [`Classifier`] is a model together with the columns, categories and words that it was trained
-//! on. It reads files in batches, so its memory does not grow with their rows.
+//! A [`Classifier`] is a prior and a list of fields whose scores add up: one for each text, and one
+//! for all other columns. It keeps the columns, categories and words that it was trained on, and
+//! reads files in batches, so its memory does not grow with their rows.
 //!
 //! ```
 //! use linfa_tally::{
 //!     classifier::{Classifier, Recipe},
-//!     input::{Input, ReadOptions},
+//!     input::{Input, ReadOptions, Record},
 //! };
 //!
 //! let penguins = || Input::open("data/penguins.csv", ReadOptions::new());
 //! let classifier = Classifier::train(&mut penguins()?, &Recipe::new())?;
 //! assert!(classifier.evaluate(&mut penguins()?)?.scores.accuracy() > 0.95);
+//!
+//! let bird = Record::new().with("island", "Biscoe").with("flipper_length_mm", 220);
+//! assert_eq!(classifier.classify(bird)?.class.as_str(), "Gentoo");
 //! # Ok::<(), linfa_tally::NaiveBayesError>(())
 //! ```
 
-mod body;
+mod bridge;
+mod census;
+mod check;
+mod choice;
 mod combine;
 mod describe;
+mod evaluate;
 mod experiment;
+mod field;
 mod file;
+mod kind;
+mod output;
 mod predict;
 mod recipe;
+mod score;
+mod train;
 mod tuning;
 
+use std::sync::{Arc, OnceLock};
+
+pub use bridge::Predictor;
 pub use describe::{ClassDescription, Description};
 pub use experiment::Experiment;
-pub use predict::{PredictOptions, PredictedRow};
-pub use recipe::{ModelKind, Recipe};
+use field::Fields;
+pub use kind::ModelKind;
+pub use predict::{Classified, PredictOptions, PredictedRow};
+pub use recipe::Recipe;
 pub use tuning::Tuning;
 
-use body::{AnyBody, Body, each_body};
-use recipe::with_params;
-
 use crate::{
-    error::{Error, Result},
-    input::{Class, Column, Input, Names, Purpose, Reader, Schema},
+    engine::{Scorer, Smoothing},
+    input::{Class, Column, Known, Names, Schema},
     model::Priors,
 };
 
 /// A trained model of any family, with all that it needs to read another file.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Classifier {
     schema: Schema,
-    body: AnyBody,
+    kind: ModelKind,
+    counted: Fields<Class>,
+    smoothing: Smoothing,
+    priors: Priors<Class>,
+    /// One for each field, made when the first row is scored.
+    scorers: OnceLock<Arc<[Box<dyn Scorer>]>>,
 }
 
 impl Classifier {
-    /// Trains on a file. What the recipe leaves open is chosen, and told in the input's notes.
-    pub fn train(input: &mut Input, recipe: &Recipe) -> Result<Self> {
-        let mut reader = Reader::open(input, Purpose::Train(recipe.wish()))?;
-        let recipe = recipe.settle(&mut reader)?;
-        let columns = reader.schema.columns.clone();
-        with_params!(recipe, &columns, params => Body::count(&mut reader, params, recipe.vectorizer.as_ref()))
-    }
-
-    /// Trains a new model on a file with this one's columns, types and parameters, so that the
-    /// two can be [merged](Self::merge) whatever the file would have been guessed to be.
-    pub fn train_alike(&self, input: &mut Input) -> Result<Self> {
-        self.shard(input, None)
-    }
-
-    fn shard(&self, input: &mut Input, priors: Option<Priors<Class>>) -> Result<Self> {
-        let mut reader = Reader::open(input, Purpose::Update(&self.schema, self.classes()))?;
-        each_body!(&self.body, body => {
-            let mut params = body.model().params.clone();
-            params.priors = priors.unwrap_or(params.priors);
-            Body::count(&mut reader, params.into(), body.vectorizer())
-        })
-    }
-
-    /// Adds the rows of a file. On an error the model is unchanged.
-    pub fn learn(&mut self, input: &mut Input) -> Result<()> {
-        self.merge(&self.shard(input, Some(Priors::Frequencies))?)
-    }
-
-    /// Takes the rows of a file out again, as [`NaiveBayes::forget`](crate::NaiveBayes::forget) does.
-    pub fn forget(&mut self, input: &mut Input) -> Result<()> {
-        *self = self.combined(
-            &self.shard(input, Some(Priors::Frequencies))?,
-            combine::Operation::Subtract,
-        )?;
-        Ok(())
-    }
-
-    /// Adds another model, matching columns, classes, categories and words by name. The smoothing
-    /// and priors of `self` stay. On an error the model is unchanged.
-    pub fn merge(&mut self, other: &Self) -> Result<()> {
-        *self = self.combined(other, combine::Operation::Add)?;
-        Ok(())
-    }
-
-    /// The family.
+    /// The family. With texts beside other columns, it is the one that was asked for, or mixed.
     pub fn kind(&self) -> ModelKind {
-        self.body.kind()
+        self.kind
     }
 
     /// The classes, in the order of everything given per class.
     pub fn classes(&self) -> &[Class] {
-        each_body!(&self.body, body => body.model().classes())
+        &self.counted.classes
     }
 
-    /// The number of rows that it has learned.
+    /// The number of rows that it has learned, each as often as its weight says.
     pub fn rows(&self) -> u64 {
-        each_body!(&self.body, body => body.model().class_weights().iter().sum::<f64>() as u64)
+        self.counted.class_weights().iter().sum::<f64>().round() as u64
     }
 
-    /// The features, or the one column of text.
+    /// The features, with those of text last.
     pub fn columns(&self) -> &[Column] {
         &self.schema.columns
     }
@@ -114,19 +90,25 @@ impl Classifier {
     fn class_names(&self) -> Names {
         Names::new(self.schema.keep_case, self.classes().iter().map(Class::as_str))
     }
+
+    fn known(&self) -> Known<'_> {
+        Known { schema: &self.schema, classes: self.classes() }
+    }
 }
 
-/// The most classes × (features + categories): 2 GB of log tables.
-const MOST_CELLS: usize = 250_000_000;
-
-fn check_size(classes: usize, features: usize, columns: &[Column]) -> Result<()> {
-    let features = features + columns.iter().map(|column| column.categories.len()).sum::<usize>();
-    if classes.saturating_mul(features) <= MOST_CELLS {
-        return Ok(());
+impl PartialEq for Classifier {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.schema, self.kind, &self.counted, self.smoothing, &self.priors)
+            == (&other.schema, other.kind, &other.counted, other.smoothing, &other.priors)
     }
-    Err(Error::parameter(
-        "model size",
-        format!("{classes} classes × {features} features and categories"),
-        format!("at most {MOST_CELLS}"),
-    ))
+}
+
+impl std::fmt::Debug for Classifier {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Classifier")
+            .field("kind", &self.kind)
+            .field("schema", &self.schema)
+            .field("counted", &self.counted)
+            .finish_non_exhaustive()
+    }
 }

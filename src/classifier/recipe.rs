@@ -1,42 +1,21 @@
 //! The family and parameters of a model, before there is a file to say what its columns are.
 
-use linfa::ParamGuard;
-
+use super::{
+    ModelKind,
+    field::{Field, Fields, Words},
+};
 use crate::{
-    engine::Family,
-    error::{Error, Result, named_variants},
-    input::{Class, ColumnType, Reader, Wish, counted},
-    model::{Params, Priors},
-    text::VectorizerParams,
+    engine::Smoothing,
+    error::{Error, Result},
+    input::{Class, ColumnType, Features, Log, Names, Schema},
+    model::Priors,
+    tally::Traits,
+    text::{VectorizerParams, Vocabulary},
     validate::Setting,
 };
 
-/// A family, chosen at run time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum ModelKind {
-    /// Multinomial for text; Bernoulli for a table that is mostly zeros and never negative, or if
-    /// a threshold is set; otherwise mixed. A trained model is never `Auto`.
-    #[default]
-    Auto,
-    /// [`BernoulliNb`](crate::BernoulliNb)
-    Bernoulli,
-    /// [`GaussianNb`](crate::GaussianNb)
-    Gaussian,
-    /// [`MultinomialNb`](crate::MultinomialNb)
-    Multinomial,
-    /// [`ComplementNb`](crate::ComplementNb)
-    Complement,
-    /// [`CategoricalNb`](crate::CategoricalNb), with every column as categories.
-    Categorical,
-    /// [`MixedNb`](crate::MixedNb), with each column by its [`ColumnType`].
-    Mixed,
-}
-named_variants!(ModelKind, "model": Auto = "auto", Bernoulli = "bernoulli", Gaussian = "gaussian", Multinomial = "multinomial", Complement = "complement", Categorical = "categorical", Mixed = "mixed");
-
-/// What to train. A parameter that is not set has the default of [`Params`]; one that the family
-/// lacks is an error.
+/// What to train. A parameter that is not set has the default of [`Params`](crate::Params); one
+/// that the family lacks is an error.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Recipe {
@@ -44,30 +23,31 @@ pub struct Recipe {
     alpha: Option<f64>,
     var_smoothing: Option<f64>,
     shared_variance_floor: bool,
-    binarize: Option<f64>,
+    pub(super) binarize: Option<f64>,
+    /// The threshold that a sweep chose for the flags of a mixed model.
+    flag_threshold: Option<f64>,
     priors: Option<Priors<Class>>,
-    /// Once the recipe is settled, this is set exactly for text.
-    pub(super) vectorizer: Option<VectorizerParams>,
+    vectorizer: Option<VectorizerParams>,
 }
 
-/// Runs `$body` with the recipe's parameters in the type of its family.
-macro_rules! with_params {
-    ($recipe:expr, $columns:expr, $params:ident => $body:expr) => {
-        with_params!(@ $recipe, $params, $body;
-            Bernoulli = crate::BernoulliNb::params(), Gaussian = crate::GaussianNb::params(),
-            Multinomial = crate::MultinomialNb::params(), Complement = crate::ComplementNb::params(),
-            Categorical = crate::CategoricalNb::params(), Mixed | Auto = crate::input::mixed_params($columns))
-    };
-    (@ $recipe:expr, $params:ident, $body:expr; $($($kind:ident)|+ = $defaults:expr),*) => {
-        match $recipe.kind {
-            $($(crate::classifier::ModelKind::$kind)|+ => {
-                let $params = $recipe.apply($defaults)?;
-                $body
-            })*
-        }
-    };
+/// A recipe with nothing left open.
+#[derive(Clone)]
+pub(super) struct Blueprint {
+    pub kind: ModelKind,
+    /// Fields of no rows.
+    pub blank: Fields<usize>,
+    pub smoothing: Smoothing,
+    pub priors: Priors<Class>,
 }
-pub(super) use with_params;
+
+impl Blueprint {
+    /// Gives the classes of the priors the names that they have in a file.
+    pub fn spell_priors(&mut self, labels: &Names) {
+        if let Priors::Given(priors) = &mut self.priors {
+            priors.iter_mut().for_each(|(class, _)| *class = labels.class(class.as_str()));
+        }
+    }
+}
 
 impl Recipe {
     /// Leaves everything open.
@@ -110,127 +90,103 @@ impl Recipe {
         Self { vectorizer: Some(vectorizer), ..self }
     }
 
-    pub(super) fn with_setting(self, setting: &Setting<Class>) -> Self {
-        let binarize = setting.binarize.filter(|_| self.kind == ModelKind::Bernoulli);
-        Self {
-            alpha: setting.alpha,
-            var_smoothing: setting.var_smoothing,
-            binarize,
-            priors: Some(setting.priors.clone()),
-            ..self
-        }
+    /// The recipe for the winner of a sweep over a model of this kind.
+    pub(super) fn with_setting(self, kind: ModelKind, setting: &Setting<Class>) -> Self {
+        let (binarize, flag_threshold) = if kind == ModelKind::Bernoulli {
+            (setting.binarize, None)
+        } else {
+            (None, setting.binarize)
+        };
+        let (alpha, var_smoothing, priors) =
+            (setting.alpha, setting.var_smoothing, Some(setting.priors.clone()));
+        Self { alpha, var_smoothing, binarize, flag_threshold, priors, ..self }
     }
 
-    pub(super) fn wish(&self) -> Wish {
-        match self.kind {
-            ModelKind::Auto if self.binarize.is_none() => Wish::Any,
-            ModelKind::Mixed => Wish::Mixed,
-            ModelKind::Categorical => Wish::Categories,
-            _ => Wish::Numbers,
-        }
+    pub(super) fn features(&self) -> Features {
+        let has_threshold = self.kind == ModelKind::Auto && self.binarize.is_some();
+        if has_threshold { Features::Numbers } else { self.kind.family(&[]).1 }
     }
 
-    /// The recipe with nothing left open that the file decides.
-    pub(super) fn settle(&self, reader: &mut Reader) -> Result<Self> {
-        let (mut settled, schema) = (self.clone(), &reader.schema);
-        if self.kind == ModelKind::Auto {
-            let count = |(kind, noun)| {
-                Some(schema.columns.iter().filter(|column| column.kind == kind).count())
-                    .filter(|&count| count > 0)
-                    .map(|count| counted(count, noun))
-            };
-            let kinds = [
-                (ColumnType::Number, "Gaussian column"),
-                (ColumnType::Flag, "Bernoulli column"),
-                (ColumnType::Category, "categorical column"),
-                (ColumnType::Count, "count column"),
-            ];
-            let (kind, reason) = match (self.binarize, schema.is_text(), reader.is_sparse) {
-                (Some(_), ..) => (ModelKind::Bernoulli, "since a threshold is set".into()),
-                (_, true, _) => (ModelKind::Multinomial, "since the feature is text".into()),
-                (_, _, true) => (
-                    ModelKind::Bernoulli,
-                    "since the table is mostly zeros and never negative".into(),
-                ),
-                _ => (
-                    ModelKind::Mixed,
-                    format!(
-                        "with {}",
-                        kinds.into_iter().filter_map(count).collect::<Vec<_>>().join(", ")
-                    ),
-                ),
-            };
-            settled.kind = kind;
-            reader.log.note(format!("chose the {kind} model, {reason} (--model sets another)"));
-        }
-        match (&self.vectorizer, schema.is_text()) {
-            (Some(_), false) => {
-                return Err(reader.log.error(
-                    None,
-                    None,
-                    "options for text are set, but no column is read as text; name one with --text",
-                ));
-            }
-            (None, true) => settled.vectorizer = Some(VectorizerParams::default()),
-            _ => {}
-        }
-        settled.vectorizer.as_ref().map_or(Ok(()), VectorizerParams::check)?;
-        let flag = schema.columns.iter().find(|column| column.kind == ColumnType::Flag);
-        if let (Some(flag), Some(threshold)) =
-            (flag, self.binarize.filter(|threshold| !(0.0..1.0).contains(threshold)))
-        {
-            return Err(reader.log.error(
+    /// `kind` and the types of the schema have been chosen.
+    pub(super) fn blueprint(
+        &self,
+        kind: ModelKind,
+        schema: &Schema,
+        log: &Log,
+    ) -> Result<Blueprint> {
+        if self.vectorizer.is_some() && schema.texts().is_empty() {
+            return Err(log.error(
                 None,
-                Some(&flag.name),
-                format!("--binarize {threshold} cannot tell yes (1) from no (0)"),
+                None,
+                "options for text are set, but no column is read as text; name one with --text",
             ));
         }
-        if let Some(Priors::Given(priors)) = &mut settled.priors {
-            priors.iter_mut().for_each(|(class, _)| *class = reader.labels.class(class.as_str()));
+        let (mut fields, params) = (Vec::new(), self.vectorizer.clone().unwrap_or_default());
+        params.check()?;
+        if !schema.cells().is_empty() {
+            fields
+                .push(Field { words: None, tally: kind.of_cells(schema).family(schema.cells()).0 });
         }
-        Ok(settled)
+        for text in 0..schema.texts().len() {
+            let words = Words { text, params: params.clone(), vocabulary: Vocabulary::default() };
+            fields.push(Field { words: Some(words), tally: kind.of_texts(schema).family(&[]).0 });
+        }
+        let families: Vec<Traits> = fields.iter().map(|field| field.tally.traits()).collect();
+        self.expect_all_used(kind, &families)?;
+        self.binarize
+            .iter()
+            .try_for_each(|&threshold| expect_to_split_flags(threshold, schema, log))?;
+        for field in &mut fields {
+            self.binarize
+                .or(self.flag_threshold)
+                .into_iter()
+                .for_each(|threshold| field.tally.set_threshold(threshold));
+            field.tally.check(schema.columns.len())?;
+        }
+        let (last, defaults) = (families[families.len() - 1], Smoothing::default());
+        let smoothing = Smoothing {
+            alpha: self.alpha.or(last.alpha).unwrap_or(defaults.alpha),
+            var_smoothing: self.var_smoothing.unwrap_or(defaults.var_smoothing),
+            shared_variance_floor: self.shared_variance_floor,
+        };
+        let priors = self.priors.clone().unwrap_or(if last.uniform_priors {
+            Priors::Uniform
+        } else {
+            Priors::Frequencies
+        });
+        smoothing.check().and(priors.check())?;
+        Ok(Blueprint { kind, blank: Fields { classes: Vec::new(), fields }, smoothing, priors })
     }
 
-    pub(super) fn apply<F: Family>(
-        &self,
-        mut params: Params<F, Class>,
-    ) -> Result<Params<F, Class>> {
+    fn expect_all_used(&self, kind: ModelKind, families: &[Traits]) -> Result<()> {
+        let has_alpha = families.iter().any(|family| family.alpha.is_some());
+        let has_floor = families.iter().any(|family| family.has_variance_floor);
+        let text = |value: Option<f64>| value.map(|value| value.to_string());
         for (name, value, is_used) in [
-            ("alpha", self.alpha.map(|value| value.to_string()), F::HAS_ALPHA),
-            (
-                "var_smoothing",
-                self.var_smoothing.map(|value| value.to_string()),
-                F::HAS_VARIANCE_FLOOR,
-            ),
-            (
-                "shared_variance_floor",
-                self.shared_variance_floor.then(|| "true".into()),
-                F::HAS_VARIANCE_FLOOR,
-            ),
-            (
-                "binarize",
-                self.binarize.map(|value| value.to_string()),
-                self.kind == ModelKind::Bernoulli,
-            ),
+            ("alpha", text(self.alpha), has_alpha),
+            ("var_smoothing", text(self.var_smoothing), has_floor),
+            ("shared_variance_floor", self.shared_variance_floor.then(|| "true".into()), has_floor),
+            ("binarize", text(self.binarize), kind == ModelKind::Bernoulli),
         ] {
             if let (Some(value), false) = (value, is_used) {
                 return Err(Error::parameter(
                     name,
                     value,
-                    format!("none, since the {} model does not use it", self.kind),
+                    format!("none, since the {kind} model does not use it"),
                 ));
             }
         }
-        let priors = self.priors.clone().unwrap_or_else(|| params.0.priors.clone());
-        Setting {
-            alpha: self.alpha,
-            var_smoothing: self.var_smoothing,
-            binarize: self.binarize,
-            priors,
-        }
-        .apply(&mut params);
-        params.0.smoothing.shared_variance_floor = self.shared_variance_floor;
-        params.check_ref()?;
-        Ok(params)
+        Ok(())
+    }
+}
+
+pub(super) fn expect_to_split_flags(threshold: f64, schema: &Schema, log: &Log) -> Result<()> {
+    match schema.columns.iter().find(|column| column.kind == ColumnType::Flag) {
+        Some(flag) if !(0.0..1.0).contains(&threshold) => Err(log.error(
+            None,
+            Some(&flag.name),
+            format!("--binarize {threshold} cannot tell yes (1) from no (0)"),
+        )),
+        _ => Ok(()),
     }
 }

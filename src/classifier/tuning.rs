@@ -36,12 +36,16 @@ pub struct Tuning {
 
 impl Experiment {
     /// Sweeps a grid, scores the choice by nested cross-validation, and trains the best setting.
+    ///
+    /// # Errors
+    ///
+    /// As [`cross_validate`](Self::cross_validate), and if the grid does not fit the family.
     pub fn tune(self, folds: &Folds, grid: &Grid<Class>) -> Result<Tuning> {
         let sweep = self.sweep(folds, grid)?;
         let nested = (self.rows() >= FEWEST_ROWS_TO_NEST)
             .then(|| self.nested(&folds.for_nesting(self.rows()), grid))
             .transpose()?;
-        let best = self.with_recipe(sweep.best_params().clone());
+        let best = Self::on(self.rows, sweep.best_params().clone())?;
         let nested = nested.map(|nested| nested.evaluation.scores().clone());
         Ok(Tuning {
             model: best.kind(),

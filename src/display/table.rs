@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use unicode_width::UnicodeWidthStr;
+
 /// The first column is aligned left and the others right.
 pub struct Table(Vec<Vec<String>>);
 
@@ -59,14 +61,15 @@ impl Display for Table {
             self.0
                 .iter()
                 .filter_map(|row| row.get(column))
-                .map(|cell| cell.chars().count().min(60))
+                .map(|cell| cell.width().min(60))
                 .max()
                 .unwrap_or(0)
         };
         let widths: Vec<usize> = (0..self.0[0].len()).map(width).collect();
         for row in &self.0 {
             let cell = |(column, (cell, &width)): (usize, (&String, &usize))| {
-                if column == 0 { format!("{cell:<width$}") } else { format!("  {cell:>width$}") }
+                let padding = " ".repeat(width.saturating_sub(cell.width()));
+                if column == 0 { format!("{cell}{padding}") } else { format!("  {padding}{cell}") }
             };
             writeln!(
                 f,

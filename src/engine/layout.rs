@@ -85,6 +85,14 @@ impl Union {
         items
     }
 
+    /// A function from the index of one of our items to its place.
+    pub fn mover(&self) -> impl Fn(u32) -> u32 + use<> {
+        // The item of ours that each new one goes in front of.
+        let before: Vec<usize> =
+            self.added.iter().enumerate().map(|(rank, place)| place - rank).collect();
+        move |item| item + before.partition_point(|&ours| ours <= item as usize) as u32
+    }
+
     /// Moves our items to their places, and leaves defaults in the others.
     pub fn make_room<T: Default>(&self, items: &mut Vec<T>) {
         let mut end = items.len();

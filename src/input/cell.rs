@@ -1,12 +1,18 @@
 //! What the text of one cell means.
 
+use std::borrow::Cow;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
 const MISSING: [&str; 6] = ["NA", "N/A", "#N/A", "NaN", "?", "null"];
 
 /// How a file spells its values.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spelling {
     pub missing: Option<Vec<String>>,
     pub decimal_comma: bool,
+    /// Whether points group thousands, as they may if the user has set the decimal comma.
+    pub points_group: bool,
 }
 
 impl Spelling {
@@ -19,6 +25,13 @@ impl Spelling {
     }
 
     pub fn number(&self, cell: &str) -> Option<f64> {
+        let is_grouped = || {
+            let (first, groups) = cell.split(',').next()?.split_once('.')?;
+            Some(!first.is_empty() && groups.split('.').all(|group| group.len() == 3))
+        };
+        if self.points_group && is_grouped() == Some(true) {
+            return number(&cell.replace('.', ""), true);
+        }
         number(cell, self.decimal_comma)
     }
 }
@@ -38,27 +51,50 @@ pub fn number(cell: &str, decimal_comma: bool) -> Option<f64> {
     value.ok().filter(|value: &f64| value.is_finite())
 }
 
-/// The common case of [`number`]: up to 15 digits and a decimal mark. Both operands of the one
-/// division are exact, so it rounds correctly.
-#[inline(always)]
-pub fn short_number(cell: &[u8], mark: u8) -> Option<f64> {
-    const POWERS: [f64; 15] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
-    if let &[digit @ b'0'..=b'9'] = cell {
-        return Some(f64::from(digit - b'0'));
-    }
-    if !(2..=15).contains(&cell.len()) {
-        return None;
-    }
-    let (mut digits, mut decimals) = (0_i64, None);
-    for (at, &byte) in cell.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => digits = 10 * digits + i64::from(byte - b'0'),
-            _ if byte == mark && decimals.is_none() => decimals = Some(cell.len() - 1 - at),
-            _ => return None,
-        }
-    }
-    Some(digits as f64 / POWERS[decimals.unwrap_or(0)])
+/// A cell without the space around it, and with each accent joined to its letter.
+#[inline]
+pub fn tidy(cell: Cow<'_, str>) -> Cow<'_, str> {
+    let is_padding = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}');
+    let cell: Cow<str> = match cell {
+        Cow::Borrowed(cell) => cell.trim_matches(is_padding).into(),
+        Cow::Owned(cell) => cell.trim_matches(is_padding).to_owned().into(),
+    };
+    if cell.is_ascii() || is_nfc(&cell) { cell } else { cell.nfc().collect() }
+}
+
+/// The days since 1970 of a date such as `2024-01-31`, with or without a time of day.
+pub fn date(cell: &str) -> Option<f64> {
+    use jiff::civil::DateTime;
+    let moment: DateTime =
+        cell.trim_end_matches('Z').parse().ok().filter(|_| cell.contains('-'))?;
+    Some(moment.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0)).as_secs_f64() / 86_400.0)
+}
+
+/// Whether a cell starts with three runs of digits, as dates in any order do.
+pub fn is_like_a_date(cell: &str) -> bool {
+    let parts: Vec<&str> =
+        cell.split([' ', 'T']).next().unwrap_or_default().split(['-', '/', '.']).collect();
+    parts.len() == 3
+        && parts.iter().all(|part| {
+            (1..=4).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
+        })
+}
+
+/// Digits with a 0 in front, such as `02134`: a code, since no one writes a quantity so.
+pub fn is_padded_code(cell: &str) -> bool {
+    cell.len() > 1 && cell.starts_with('0') && cell.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The mean number of words that hold a letter, in the cells that are not empty.
+pub fn mean_words<'a>(cells: impl Iterator<Item = &'a str>) -> f64 {
+    let words = |cell: &str| {
+        cell.split_whitespace().filter(|word| word.chars().any(char::is_alphabetic)).count()
+    };
+    let (count, total) = cells
+        .filter(|cell| !cell.is_empty())
+        .take(2000)
+        .fold((0, 0), |(count, total), cell| (count + 1, total + words(cell)));
+    total as f64 / f64::from(count.max(1))
 }
 
 pub fn is_number(cell: &str) -> bool {

@@ -6,13 +6,17 @@ use linfa::{Dataset, DatasetBase};
 use ndarray::{Array1, Array2, ArrayView2, Ix1};
 
 use super::{
-    Batch, Column, ColumnType, Input, Purpose, ReadOptions, Reader, Wish, schema::columns_of_type,
+    Batch, Class, Column, ColumnType, Features, Input, Known, Purpose, ReadOptions, Reader, Schema,
+    schema::columns_of_type,
 };
 use crate::{
     error::{Error, Result},
     family::Mixed,
     model::Params,
 };
+
+/// The most rows that are held in memory.
+const MOST_ROWS: usize = 50_000_000;
 
 /// A labelled table.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +31,7 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// See [`Input::notes`].
     pub notes: Vec<String>,
+    pub(crate) schema: Schema,
 }
 
 /// Labelled messages, for a [`TextModel`](crate::text::TextModel).
@@ -46,17 +51,44 @@ pub fn read_table(path: impl AsRef<Path>) -> Result<Table> {
     Input::open(path, ReadOptions::new())?.read_table()
 }
 
-impl Reader<'_, '_> {
+impl Reader<'_> {
+    fn read_rest(&mut self) -> Result<Batch> {
+        let mut all = Batch::default();
+        while let Some(batch) = self.next_batch()? {
+            let (line, fits) = (batch.lines[0], all.rows() + batch.rows() <= MOST_ROWS);
+            if !fits || all.append(batch).is_none() {
+                let limit = if fits {
+                    "the memory at hand".into()
+                } else {
+                    format!("the limit of {MOST_ROWS} rows in memory")
+                };
+                return Err(self.log.error(Some(line), None, format!("the rows exceed {limit}; take a sample, or train and evaluate, which stream")));
+            }
+        }
+        if all.rows() == 0 { Err(self.locate(&[], Error::NoRows)) } else { Ok(all) }
+    }
+
+    fn table(&self, rows: Batch, classes: Vec<String>) -> Result<Table> {
+        let schema = self.schema.clone();
+        let records = Array2::from_shape_vec((rows.rows(), schema.columns.len()), rows.values)
+            .map_err(linfa::Error::from)?;
+        let dataset = Dataset::new(records, rows.labels.into())
+            .with_weights(rows.weights.into())
+            .with_feature_names(schema.feature_names())
+            .with_target_names(vec![schema.label.clone()]);
+        Ok(Table {
+            dataset,
+            classes,
+            columns: schema.columns.clone(),
+            notes: self.log.notes.clone(),
+            schema,
+        })
+    }
+
     /// All rows, and the classes. Labels and categories are renumbered in the order of their
     /// names, and the schema gets its categories.
     pub fn read_all(&mut self) -> Result<(Batch, Vec<String>)> {
-        let mut all = Batch::default();
-        while let Some(batch) = self.next_batch()? {
-            all.append(batch);
-        }
-        if all.lines.is_empty() {
-            return Err(self.locate(&[], Error::NoRows));
-        }
+        let mut all = self.read_rest()?;
         let (classes, places) = self
             .labels
             .sorted(all.labels.iter().copied().collect::<std::collections::BTreeSet<_>>());
@@ -83,26 +115,53 @@ impl Reader<'_, '_> {
 
 impl Input<'_> {
     /// Reads the whole input as a table. Columns of free text are left out, with a note.
+    ///
+    /// Each call numbers the categories and classes that it finds. To read a second file for the
+    /// same model, use [`read_table_like`](Self::read_table_like).
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read, or is ambiguous. The error names the line and the remedy.
     pub fn read_table(&mut self) -> Result<Table> {
-        let mut reader = Reader::open(self, Purpose::Train(Wish::Table))?;
-        let (rows, classes) = reader.read_all()?;
-        let schema = reader.schema;
-        let records =
-            Array2::from_shape_vec((rows.labels.len(), schema.columns.len()), rows.values)
-                .map_err(linfa::Error::from)?;
-        let dataset = Dataset::new(records, rows.labels.into())
-            .with_feature_names(schema.feature_names())
-            .with_target_names(vec![schema.label]);
-        Ok(Table { dataset, classes, columns: schema.columns, notes: self.notes().to_vec() })
+        self.read(Purpose::Train(Features::NoText), |reader| {
+            let (rows, classes) = reader.read_all()?;
+            reader.table(rows, classes)
+        })
+    }
+
+    /// Reads the whole input with the columns, categories and classes of another table, matched by
+    /// name. A category that `first` lacks is missing, and a class that it lacks comes last.
+    ///
+    /// # Errors
+    ///
+    /// As [`read_table`](Self::read_table), and if a column of `first` is absent.
+    pub fn read_table_like(&mut self, first: &Table) -> Result<Table> {
+        let classes: Vec<Class> = first.classes.iter().map(|name| Class::new(name)).collect();
+        self.read_table_for(Known { schema: &first.schema, classes: &classes })
+    }
+
+    pub(crate) fn read_table_for(&mut self, known: Known) -> Result<Table> {
+        self.read(Purpose::Evaluate(known), |reader| {
+            let rows = reader.read_rest()?;
+            reader.table(rows, reader.labels.names().to_vec())
+        })
     }
 
     /// Reads the whole input as messages. Unless a column is named, it takes the wordiest.
+    ///
+    /// # Errors
+    ///
+    /// As [`read_table`](Self::read_table).
     pub fn read_messages(&mut self) -> Result<Messages> {
-        let (rows, classes) = Reader::open(self, Purpose::Train(Wish::Text))?.read_all()?;
-        Ok(Messages {
-            dataset: DatasetBase::new(rows.texts.into(), rows.labels.into()),
-            classes,
-            notes: self.notes().to_vec(),
+        self.read(Purpose::Train(Features::OneText), |reader| {
+            let (mut rows, classes) = reader.read_all()?;
+            let dataset =
+                DatasetBase::new(Array1::from(rows.texts.remove(0)), Array1::from(rows.labels));
+            Ok(Messages {
+                dataset: dataset.with_weights(rows.weights.into()),
+                classes,
+                notes: reader.log.notes.clone(),
+            })
         })
     }
 }

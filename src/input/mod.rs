@@ -1,6 +1,6 @@
 //! Users' files as linfa datasets, however they were saved.
 //!
-//! The delimiter, encoding, header and column types are guessed from the first mebibyte, and
+//! The delimiter, encoding, header and column types are guessed, and
 //! [`ReadOptions`] overrides each guess. Whatever is skipped or merged is told in a note. Whatever
 //! is ambiguous is an error that names the line, the column and the option that settles it; the
 //! options are named as the `tally` command spells them.
@@ -16,75 +16,125 @@
 //! # Ok::<(), linfa_tally::NaiveBayesError>(())
 //! ```
 
-mod bind;
+mod batch;
 mod cell;
 mod datasets;
-mod decode;
-mod dialect;
-mod header;
-mod infer;
-mod layout;
+mod log;
 mod names;
 mod options;
-mod parse;
-mod profile;
+mod purpose;
 mod reader;
+mod record;
 mod schema;
-mod shape;
-mod split;
+mod source;
+mod table;
 
-use std::{fmt::Display, io::Read, path::Path};
+use std::{
+    fmt::Display,
+    io::{Read, Seek},
+    path::Path,
+};
 
+pub(crate) use batch::Batch;
+pub(crate) use cell::{date, number};
 pub(crate) use datasets::mixed_params;
 pub use datasets::{Messages, Table, read_table};
-pub(crate) use infer::Wish;
-pub(crate) use layout::Purpose;
+pub(crate) use log::{Log, counted, listed, quoted};
 pub use names::Class;
 pub(crate) use names::Names;
 pub use options::{Delimiter, Quotes, ReadOptions};
-pub(crate) use parse::Batch;
+pub(crate) use purpose::{Features, Known, Purpose};
 pub(crate) use reader::{Reader, locate};
+pub use record::Record;
 pub(crate) use schema::Schema;
 pub use schema::{Column, ColumnType};
+use source::Origin;
 
 use crate::error::{Error, Result};
 
-/// The most bytes in one row.
-const LONGEST_ROW: usize = 16 << 20;
 pub(crate) const MOST_COLUMNS: usize = 100_000;
 pub(crate) const MOST_CLASSES: usize = 5_000;
 const MOST_CATEGORIES: usize = 1_000_000;
+/// Each reading of a file but the last corrects a guess.
+const MOST_READINGS: usize = 8;
 
-/// A file or stream to be read once, with its options and the notes that reading it gave.
+/// A file, a stream or records to be read once, with the options and the notes that reading gave.
 pub struct Input<'a> {
     log: Log,
-    options: ReadOptions,
-    stream: Option<Box<dyn Read + 'a>>,
+    pub(crate) options: ReadOptions,
+    origin: Option<Box<dyn Origin + 'a>>,
 }
 
 impl<'a> Input<'a> {
     /// Opens a file. Gzip is recognised by its content.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened. What is wrong inside it shows when it is read.
     pub fn open(path: impl AsRef<Path>, options: ReadOptions) -> Result<Self> {
-        let path = path.as_ref();
-        Ok(Self::new(
-            path.display(),
-            std::fs::File::open(path).map_err(Error::io(path.display()))?,
-            options,
-        ))
+        let name = path.as_ref().display();
+        Ok(Self::seekable(&name, std::fs::File::open(&path).map_err(Error::io(&name))?, options))
     }
 
-    /// Takes any stream. `name` stands for it in messages.
+    /// Takes any stream. `name` stands for it in messages. It is an error if later rows contradict
+    /// what was guessed from the first ones.
     pub fn new(name: impl Display, stream: impl Read + 'a, options: ReadOptions) -> Self {
-        Self {
-            log: Log { file: name.to_string(), notes: Vec::new() },
-            options,
-            stream: Some(Box::new(stream)),
-        }
+        Self::of(name, table::Stream::once(stream), options)
+    }
+
+    /// Takes a stream that is read again if later rows contradict a guess, as a file is.
+    pub fn seekable(
+        name: impl Display,
+        stream: impl Read + Seek + 'a,
+        options: ReadOptions,
+    ) -> Self {
+        Self::of(name, table::Stream::seekable(stream), options)
+    }
+
+    /// Takes rows in memory, for a trained [`Classifier`](crate::classifier::Classifier). Their
+    /// lines in messages count from 1.
+    pub fn from_records(records: impl IntoIterator<Item = impl Into<Record>>) -> Self {
+        Self::of(
+            "records",
+            records.into_iter().map(Into::into).collect::<Vec<Record>>(),
+            ReadOptions::new(),
+        )
+    }
+
+    fn of(name: impl Display, origin: impl Origin + 'a, options: ReadOptions) -> Self {
+        let log = Log { file: name.to_string(), notes: Vec::new() };
+        Self { log, options, origin: Some(Box::new(origin)) }
     }
 
     /// What was guessed, skipped, merged or left out so far. Show these to the user.
     pub fn notes(&self) -> &[String] {
         &self.log.notes
+    }
+
+    /// Has `work` read the rows, and again from the start for as long as they contradict a guess.
+    pub(crate) fn read<T>(
+        &mut self,
+        purpose: Purpose,
+        mut work: impl FnMut(&mut Reader) -> Result<T>,
+    ) -> Result<T> {
+        let Self { log, options, origin } = self;
+        let mut origin = origin
+            .take()
+            .ok_or_else(|| log.error(None, None, "this input has been read already"))?;
+        let mut readings = 0;
+        loop {
+            let mut reader = Reader::open(&mut *origin, options, purpose, log)?;
+            let result = work(&mut reader);
+            let Some(contradiction) = reader.contradiction(result.is_err()) else { return result };
+            readings += 1;
+            if readings == MOST_READINGS || !origin.rewind() {
+                let cause = format!(
+                    "later rows contradict a guess from the first ones; {contradiction}, or give a file, which can be read twice"
+                );
+                return result.and(Err(log.error(None, None, cause)));
+            }
+            log.notes.clear();
+        }
     }
 }
 
@@ -95,49 +145,4 @@ impl std::fmt::Debug for Input<'_> {
             .field("options", &self.options)
             .finish_non_exhaustive()
     }
-}
-
-/// Where notes go and errors get their file name.
-#[derive(Clone, Debug)]
-pub(crate) struct Log {
-    file: String,
-    notes: Vec<String>,
-}
-
-impl Log {
-    pub fn note(&mut self, note: impl Into<String>) {
-        self.notes.push(note.into());
-    }
-
-    pub fn error(&self, line: Option<u64>, column: Option<&str>, cause: impl Display) -> Error {
-        Error::InvalidFile {
-            file: self.file.clone(),
-            line,
-            column: column.map(quoted),
-            cause: cause.to_string(),
-        }
-    }
-}
-
-/// A user's text for a message: in quotes, cut short, and with control characters escaped.
-pub(crate) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(48) {
-        Some((end, _)) => format!("{:?}", format!("{}…", &text[..end])),
-        None => format!("{text:?}"),
-    }
-}
-
-/// `1 row`, `2 rows`
-pub(crate) fn counted(count: impl Display, noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
-}
-
-/// The first few of many names, for a message.
-pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let names: Vec<&str> = names.into_iter().collect();
-    let shown: Vec<String> = names.iter().take(8).map(|name| quoted(name)).collect();
-    let more =
-        if names.len() > 8 { format!(" and {} more", names.len() - 8) } else { String::new() };
-    shown.join(", ") + &more
 }

@@ -1,11 +1,14 @@
 //! Labels and categories: one value, however it is spelled.
 
-use std::{cmp::Ordering, collections::BTreeSet, fmt, sync::Arc};
+use std::{cmp::Ordering, fmt, sync::Arc};
 
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{cell::number, quoted};
+use super::{
+    cell::{is_padded_code, number},
+    quoted,
+};
 
 /// A label as a file spells it. Numbers come first, in numeric order, and then words, in
 /// alphabetical order.
@@ -77,42 +80,44 @@ impl<'de> serde::Deserialize<'de> for Class {
     }
 }
 
-/// Gives each value a code, in order of arrival, and keeps the first spelling as its name.
-#[derive(Clone, Debug)]
+/// Gives each value a code, in order of arrival.
+#[derive(Clone, Debug, Default)]
 pub struct Names {
     keep_case: bool,
+    /// Whether `2.1` and `2.10` are two values.
+    is_literal: bool,
     names: Vec<String>,
+    /// How many of the names a model has fixed.
+    known: usize,
     codes: HashMap<String, usize>,
-    /// A few spellings that were read as another.
-    respelled: BTreeSet<(String, usize)>,
+    /// The code of each spelling, and how often it was read.
+    spellings: HashMap<String, (usize, u64)>,
 }
 
 impl Names {
+    /// A model's names. If two of them are one number, the model was trained to tell them apart.
     pub fn new<'a>(keep_case: bool, names: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut all = Self {
-            keep_case,
-            names: Vec::new(),
-            codes: HashMap::default(),
-            respelled: BTreeSet::new(),
+        let names: Vec<&str> = names.into_iter().collect();
+        let build = |is_literal| {
+            let mut all = Self { keep_case, is_literal, ..Self::default() };
+            names.iter().for_each(|name| _ = all.add(name, 0));
+            Self { known: all.names.len(), ..all }
         };
-        names.into_iter().for_each(|name| _ = all.add(name));
-        all.respelled.clear();
-        all
+        Some(build(false)).filter(|all| all.known == names.len()).unwrap_or_else(|| build(true))
     }
 
-    /// The values of some cells, each under its commonest spelling.
-    pub fn commonest<'a>(keep_case: bool, cells: impl Iterator<Item = &'a str>) -> Self {
-        let mut counts: HashMap<&str, usize> = HashMap::default();
-        cells.for_each(|cell| *counts.entry(cell).or_default() += 1);
-        let mut counts: Vec<_> = counts.into_iter().collect();
-        // Of equally common spellings, the lower-case one wins.
-        counts.sort_by(|a, b| (b.1, b.0).cmp(&(a.1, a.0)));
-        Self::new(keep_case, counts.into_iter().map(|(cell, _)| cell))
+    /// For a column that the user has typed as a category, where a number is just a name.
+    pub fn literal(keep_case: bool) -> Self {
+        Self { keep_case, is_literal: true, ..Self::default() }
+    }
+
+    fn as_number(&self, spelling: &str) -> Option<f64> {
+        short_number(spelling).filter(|_| !self.is_literal && !is_padded_code(spelling))
     }
 
     fn key(&self, spelling: &str) -> String {
         let words = spelling.split_whitespace().collect::<Vec<_>>().join(" ");
-        match short_number(&words) {
+        match self.as_number(&words) {
             Some(value) => format!("{value:e}"),
             None if self.keep_case => words,
             None => words.nfkc().collect::<String>().to_lowercase(),
@@ -123,20 +128,72 @@ impl Names {
         self.codes.get(&self.key(spelling)).copied()
     }
 
-    pub fn add(&mut self, spelling: &str) -> usize {
+    /// Whether no two names are one number, which release 0.1 could not tell apart.
+    pub fn are_distinct_as_numbers(&self) -> bool {
+        let mut seen = foldhash::HashSet::default();
+        self.names
+            .iter()
+            .filter_map(|name| short_number(name))
+            .all(|value| seen.insert(value.to_bits()))
+    }
+
+    /// For values that are looked up and never added: `420` finds `0420` and the other way round,
+    /// unless both are there, since spreadsheets drop such zeros.
+    pub fn frozen(mut self) -> Self {
+        if self.are_distinct_as_numbers() {
+            let numbers = self
+                .names
+                .iter()
+                .zip(0..)
+                .filter_map(|(name, code)| Some((format!("{:e}", short_number(name)?), code)));
+            self.codes.extend(numbers.collect::<Vec<_>>());
+        }
+        self
+    }
+
+    /// [`add`](Self::add) for a value that is there already.
+    pub fn find(&mut self, spelling: &str, count: u64) -> Option<usize> {
+        let unpadded = || self.codes.get(&format!("{:e}", short_number(spelling)?)).copied();
+        let code = self.get(spelling).or_else(unpadded)?;
+        self.spellings.entry(spelling.to_owned()).or_insert((code, 0)).1 += count;
+        Some(code)
+    }
+
+    pub fn add(&mut self, spelling: &str, count: u64) -> usize {
+        if let Some((code, total)) = self.spellings.get_mut(spelling) {
+            *total += count;
+            return *code;
+        }
         let next = self.names.len();
         let code = *self.codes.entry(self.key(spelling)).or_insert(next);
         if code == next {
-            // `1.0` is how a program writes the label 1.
-            let whole = short_number(spelling).filter(|value| {
-                spelling.contains('.') && value.fract() == 0.0 && value.abs() < 1e14
-            });
-            self.names.push(whole.map_or_else(|| spelling.to_owned(), |value| value.to_string()));
+            self.names.push(spelling.to_owned());
         }
-        if self.names[code] != spelling && self.respelled.len() < 6 {
-            self.respelled.insert((spelling.to_owned(), code));
-        }
+        self.spellings.insert(spelling.to_owned(), (code, count));
         code
+    }
+
+    /// Names each new value by its commonest spelling; of equal ones, the lower-case one.
+    pub fn settle(&mut self) {
+        let mut best = vec![(0, ""); self.names.len()];
+        for (spelling, &(code, count)) in &self.spellings {
+            best[code] = best[code].max((count, spelling));
+        }
+        // `1.0` is how a program writes the label 1.
+        let name = |&(_, spelling): &(u64, &str)| {
+            let is_whole =
+                |value: &f64| spelling.contains('.') && value.fract() == 0.0 && value.abs() < 1e14;
+            self.as_number(spelling)
+                .filter(is_whole)
+                .map_or_else(|| spelling.to_owned(), |value| value.to_string())
+        };
+        let new: Vec<String> = best[self.known..].iter().map(name).collect();
+        self.names.splice(self.known.., new);
+    }
+
+    /// The names that the model did not have.
+    pub fn new_names(&self) -> &[String] {
+        &self.names[self.known..]
     }
 
     pub fn names(&self) -> &[String] {
@@ -174,13 +231,25 @@ impl Names {
 
     /// Says which spellings were read as others, if any were.
     pub fn note(&self, column: &str) -> Option<String> {
-        let pair = |(spelling, code): &(String, usize)| {
-            format!("{} as {}", quoted(spelling), quoted(&self.names[*code]))
+        let mut respelled: Vec<(&String, &String)> = self
+            .spellings
+            .iter()
+            .map(|(spelling, &(code, _))| (spelling, &self.names[code]))
+            .filter(|(spelling, name)| spelling != name)
+            .collect();
+        respelled.sort_unstable();
+        respelled.truncate(6);
+        let pairs: Vec<String> = respelled
+            .iter()
+            .map(|(spelling, name)| format!("{} as {}", quoted(spelling), quoted(name)))
+            .collect();
+        let by_case = !self.keep_case
+            && respelled.iter().any(|(spelling, _)| short_number(spelling).is_none());
+        let remedy = match (by_case, self.known) {
+            (true, _) => " (--keep-case keeps them apart)",
+            (false, 0) => " (--type COL=category keeps them apart)",
+            (false, _) => "",
         };
-        let pairs: Vec<String> = self.respelled.iter().map(pair).collect();
-        let by_case = self.respelled.iter().any(|(spelling, _)| short_number(spelling).is_none())
-            && !self.keep_case;
-        let remedy = if by_case { " (--keep-case keeps them apart)" } else { "" };
         (!pairs.is_empty())
             .then(|| format!("column {}: read {}{remedy}", quoted(column), pairs.join(", ")))
     }

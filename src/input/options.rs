@@ -62,6 +62,11 @@ pub struct ReadOptions {
     pub(super) encoding: Option<String>,
     pub(super) missing: Option<Vec<String>>,
     pub(super) keep_case: bool,
+    pub(super) all_columns: bool,
+    pub(super) weight: Option<String>,
+    pub(crate) ids: Vec<String>,
+    pub(crate) group: Option<String>,
+    pub(crate) order: Option<String>,
 }
 
 impl ReadOptions {
@@ -70,14 +75,47 @@ impl ReadOptions {
         Self::default()
     }
 
-    /// The column of labels. By default it is the first that is not an id.
+    /// The column of labels, or `last`. By default it is the first that is not an id.
     pub fn label(self, column: impl Into<String>) -> Self {
         Self { label: Some(column.into()), ..self }
     }
 
-    /// The column of messages, which is then the only feature.
+    /// A column of messages. Those named so, each with a vocabulary of its own, are the only
+    /// features unless [`all_columns`](Self::all_columns) is set.
     pub fn text(self, column: impl Into<String>) -> Self {
         self.column_type(column, ColumnType::Text)
+    }
+
+    /// Whether to use every column that is not an id or ignored, texts and others together.
+    pub fn all_columns(self, all_columns: bool) -> Self {
+        Self { all_columns, ..self }
+    }
+
+    /// A column that says how many rows each row stands for.
+    pub fn weight(self, column: impl Into<String>) -> Self {
+        Self { weight: Some(column.into()), ..self }
+    }
+
+    /// A column to carry through to written predictions. In training it is no feature.
+    pub fn id(mut self, column: impl Into<String>) -> Self {
+        self.ids.push(column.into());
+        self
+    }
+
+    /// A column whose rows of one value stay in one fold of an
+    /// [`Experiment`](crate::classifier::Experiment). It is no feature.
+    pub fn group(self, column: impl Into<String>) -> Self {
+        Self { group: Some(column.into()), ..self }
+    }
+
+    /// A column of numbers or dates that orders the rows for a split by time. It is no feature.
+    pub fn order(self, column: impl Into<String>) -> Self {
+        Self { order: Some(column.into()), ..self }
+    }
+
+    /// The columns that are passed on as they are.
+    pub(super) fn carried(&self) -> impl Iterator<Item = &String> + Clone {
+        self.ids.iter().chain(&self.group).chain(&self.order)
     }
 
     /// Leaves a column out. For a trained model, its values are missing, and it need not be there.

@@ -1,190 +1,122 @@
-//! A file as a stream of batches, parsed in chunks on all threads.
-
-use std::collections::VecDeque;
-
-use rayon::prelude::*;
+//! The batches of any source, with one numbering of labels and categories, and its notes.
 
 use super::{
-    Batch, Input, LONGEST_ROW, Log, MOST_CATEGORIES, MOST_CLASSES, Names, Purpose, Schema, counted,
-    decode::{Decoder, count_lines},
-    layout::Layout,
-    parse::{Parsed, Parser, Seen},
-    quoted,
+    Batch, Class, Log, MOST_CATEGORIES, MOST_CLASSES, Names, Purpose, ReadOptions, Schema,
+    batch::{Chunk, Oddities, Seen},
+    counted, listed, quoted,
+    source::{Head, Origin, Source},
 };
 use crate::error::{Error, Result};
 
-/// The text that guesses are made from.
-const SAMPLE_BYTES: usize = 1 << 20;
-/// Very wide files get more, up to [`LONGEST_ROW`].
-const SAMPLE_LINES: u64 = 30;
-/// The text of one batch. Each batch of messages costs a merge of vocabularies, so they are longer.
-const TABLE_CHUNK: usize = 1 << 19;
-const TEXT_CHUNK: usize = 1 << 22;
-/// The most chunks in memory at once, whatever the number of threads.
-const MOST_CHUNKS: usize = 8;
-
-pub struct Reader<'r, 'a> {
+pub struct Reader<'r> {
     pub log: &'r mut Log,
     /// Its categories are not filled in: see `categories`.
     pub schema: Schema,
-    /// Whether the sample's features are mostly zeros and never negative.
-    pub is_sparse: bool,
+    /// See [`Head`].
+    pub typed: Vec<String>,
+    pub carried: Vec<String>,
+    /// New labels and categories have their final names only after the last batch.
     pub labels: Names,
     pub categories: Vec<Names>,
+    /// The option to set, if the caller has found that the rows contradict a guess of its own.
+    pub objection: Option<String>,
+    source: Box<dyn Source + 'r>,
     /// Whether a new category is missing, rather than added.
     is_frozen: bool,
-    decoder: Decoder<'a>,
-    parser: Parser,
-    /// Text that is decoded but not parsed, and the line that it starts on.
-    pending: String,
-    line: u64,
-    ready: VecDeque<Result<Parsed>>,
-    oddities: [Seen; 4],
+    is_update: bool,
+    is_done: bool,
+    oddities: Oddities,
+    marker: Option<String>,
     unseen: Seen,
     class_rows: Vec<Seen>,
-    /// How many of the labels a model already has.
-    known_classes: usize,
 }
 
-fn too_long(log: &Log, line: u64) -> Error {
-    let cause = format!(
-        "this row is over the limit of {} MiB; if a quote was left open, use --quotes line",
-        LONGEST_ROW >> 20
-    );
-    log.error(Some(line), None, cause)
-}
-
-/// Reads the start of the file, and returns the length of its whole lines.
-fn read_sample(decoder: &mut Decoder, text: &mut String, log: &mut Log) -> Result<usize> {
-    let mut lines = 0;
-    while !decoder.is_done
-        && (text.len() < SAMPLE_BYTES || (lines < SAMPLE_LINES && text.len() <= LONGEST_ROW))
-    {
-        let start = text.len();
-        decoder.read_into(text, log)?;
-        lines += count_lines(&text[start..]);
-    }
-    if decoder.is_done {
-        Ok(text.len())
-    } else {
-        text.rfind('\n').map(|end| end + 1).ok_or_else(|| too_long(log, 1))
-    }
-}
-
-impl<'r, 'a> Reader<'r, 'a> {
-    pub fn open(input: &'r mut Input<'a>, purpose: Purpose) -> Result<Self> {
-        let Input { log, options, stream } = input;
-        let stream = stream
-            .take()
-            .ok_or_else(|| log.error(None, None, "this input has been read already"))?;
-        let (mut decoder, mut pending) =
-            (Decoder::new(stream, options.encoding.as_deref(), log)?, String::new());
-        let sample = read_sample(&mut decoder, &mut pending, log)?;
-        let Layout { schema, is_sparse, labels, categories, parser, body_start: (start, line) } =
-            Layout::find(&pending[..sample], decoder.is_done, options, purpose, log)?;
-        pending.drain(..start);
-        let model = purpose.model();
-        let is_frozen = matches!(purpose, Purpose::Evaluate(..) | Purpose::Predict(..));
-        let (ready, oddities, unseen, class_rows) = Default::default();
-        let known_classes = model.map_or(0, |(_, classes)| classes.len());
+impl<'r> Reader<'r> {
+    pub(super) fn open(
+        origin: &'r mut dyn Origin,
+        options: &'r ReadOptions,
+        purpose: Purpose<'r>,
+        log: &'r mut Log,
+    ) -> Result<Self> {
+        let (Head { schema, typed, carried }, source) = origin.open(options, purpose, log)?;
+        let is_frozen = matches!(purpose, Purpose::Evaluate(_) | Purpose::Predict(_));
+        let names = |column: &String, known: Names| match (typed.contains(column), is_frozen) {
+            (true, _) => Names::literal(schema.keep_case),
+            (_, true) => known.frozen(),
+            _ => known,
+        };
+        let classes = purpose
+            .known()
+            .filter(|_| purpose.reads_labels())
+            .map_or(&[][..], |known| known.classes);
+        let categories = schema.cells().iter().enumerate();
         Ok(Self {
             log,
+            labels: names(
+                &schema.label,
+                Names::new(schema.keep_case, classes.iter().map(Class::as_str)),
+            ),
+            categories: categories
+                .map(|(feature, column)| names(&column.name, schema.categories(feature)))
+                .collect(),
             schema,
-            is_sparse,
-            labels,
-            categories,
+            typed,
+            carried,
+            objection: None,
+            source,
             is_frozen,
-            decoder,
-            parser,
-            pending,
-            line,
-            ready,
-            oddities,
-            unseen,
-            class_rows,
-            known_classes,
+            is_update: matches!(purpose, Purpose::Update(_)),
+            is_done: false,
+            oddities: Oddities::default(),
+            marker: None,
+            unseen: Seen::default(),
+            class_rows: Vec::new(),
         })
-    }
-
-    /// The name of the column that is carried through.
-    pub fn id_name(&self) -> Option<&str> {
-        self.parser.id.map(|id| &*self.parser.names[id])
     }
 
     /// The next rows. At the end it notes what was odd, and returns `None`.
     pub fn next_batch(&mut self) -> Result<Option<Batch>> {
-        loop {
-            if self.ready.is_empty() {
-                self.parse_ahead();
-            }
-            let Some(parsed) = self.ready.pop_front() else {
-                self.note_oddities();
-                return Ok(None);
+        while !self.is_done {
+            let Some(chunk) = self.source.next(self.log)? else {
+                self.finish();
+                break;
             };
-            let batch = self.renumber(parsed?)?;
-            if !batch.lines.is_empty() {
+            let batch = self.renumber(chunk)?;
+            if batch.rows() > 0 {
                 return Ok(Some(batch));
             }
         }
+        Ok(None)
     }
 
-    fn next_chunk(&mut self) -> Result<Option<(String, u64)>> {
-        let mut wanted = if self.schema.is_text() { TEXT_CHUNK } else { TABLE_CHUNK };
-        let end = loop {
-            while !self.decoder.is_done && self.pending.len() < wanted {
-                self.decoder.read_into(&mut self.pending, self.log)?;
-            }
-            match if self.decoder.is_done {
-                self.pending.len()
-            } else {
-                self.parser.dialect.whole_rows(&self.pending)
-            } {
-                0 if self.decoder.is_done => return Ok(None),
-                0 if self.pending.len() > LONGEST_ROW => return Err(too_long(self.log, self.line)),
-                0 => wanted = (2 * self.pending.len()).min(LONGEST_ROW + 1),
-                end => break end,
-            }
-        };
-        let mut rest = String::with_capacity(wanted + wanted / 2);
-        rest.push_str(&self.pending[end..]);
-        self.pending.truncate(end);
-        let (chunk, first_line) = (std::mem::replace(&mut self.pending, rest), self.line);
-        self.line += count_lines(&chunk);
-        Ok(Some((chunk, first_line)))
+    /// See [`Source::contradiction`].
+    pub(super) fn contradiction(mut self, failed: bool) -> Option<String> {
+        self.source.contradiction(failed && self.objection.is_none(), self.log).or(self.objection)
     }
 
-    /// An error waits its turn behind the chunks before it, so the first in the file is reported.
-    fn parse_ahead(&mut self) {
-        let (mut chunks, mut failure) = (Vec::new(), None);
-        while chunks.len() < if self.schema.is_text() { 2 } else { MOST_CHUNKS }
-            && failure.is_none()
-        {
-            match self.next_chunk() {
-                Ok(Some(chunk)) => chunks.push(chunk),
-                Ok(None) => break,
-                Err(error) => failure = Some(Err(error)),
-            }
-        }
-        let (parser, log) = (&self.parser, &*self.log);
-        let parse = |(text, line): (String, u64)| parser.parse(&text, line, log);
-        self.ready = if chunks.len() > 1 {
-            chunks.into_par_iter().map(parse).collect()
-        } else {
-            chunks.into_iter().map(parse).collect()
-        };
-        self.ready.extend(failure);
+    fn code(
+        names: &mut Names,
+        is_frozen: bool,
+        (spelling, count): &(String, u64),
+    ) -> Option<usize> {
+        if is_frozen { names.find(spelling, *count) } else { Some(names.add(spelling, *count)) }
     }
 
     /// Turns a chunk's own codes into the reader's.
     fn renumber(
         &mut self,
-        Parsed { mut batch, labels, categories, oddities }: Parsed,
+        Chunk { mut batch, labels, categories, oddities, marker }: Chunk,
     ) -> Result<Batch> {
         self.oddities
             .iter_mut()
             .zip(oddities)
             .for_each(|(all, seen)| all.add(seen.count, seen.first_line));
-        let codes: Vec<usize> = labels.iter().map(|label| self.labels.add(label)).collect();
+        self.marker = self.marker.take().or(marker);
+        let code = |label: &(String, u64)| {
+            Self::code(&mut self.labels, self.is_frozen, label)
+                .unwrap_or_else(|| self.labels.add(&label.0, label.1))
+        };
+        let codes: Vec<usize> = labels.iter().map(code).collect();
         self.class_rows.resize(self.labels.names().len(), Seen::default());
         for (label, &line) in batch.labels.iter_mut().zip(&batch.lines) {
             *label = codes[*label];
@@ -200,10 +132,8 @@ impl<'r, 'a> Reader<'r, 'a> {
             categories.iter().enumerate().filter(|(_, spellings)| !spellings.is_empty())
         {
             let names = &mut self.categories[feature];
-            let code = |spelling: &String| {
-                (!self.is_frozen || names.get(spelling).is_some())
-                    .then(|| names.add(spelling) as f64)
-            };
+            let code =
+                |spelling| Self::code(names, self.is_frozen, spelling).map(|code| code as f64);
             let codes: Vec<Option<f64>> = spellings.iter().map(code).collect();
             for (value, &line) in batch
                 .values
@@ -227,22 +157,49 @@ impl<'r, 'a> Reader<'r, 'a> {
         Ok(batch)
     }
 
-    fn note_oddities(&mut self) {
-        let [unlabelled, headers, empty, overflowing] = std::mem::take(&mut self.oddities);
-        for (seen, verb, noun, what) in [
-            (unlabelled, "skipped", "row", "without a label"),
-            (headers, "skipped", "row", "repeating the header"),
-            (empty, "skipped", "row", "of empty cells"),
-            (overflowing, "kept", "message", "whole despite unquoted delimiters"),
-            (self.unseen, "left out", "cell", "with a category that the model has not seen"),
+    fn finish(&mut self) {
+        self.is_done = true;
+        if !self.is_frozen {
+            self.categories.iter_mut().chain([&mut self.labels]).for_each(Names::settle);
+        }
+        let [unlabelled, headers, empty, overflowing, swallowing, scored] = self.oddities;
+        let marker = self.marker.as_deref().map(|marker| {
+            format!("; the label {} counts as missing (--missing lists what does)", quoted(marker))
+        });
+        for (seen, verb, noun, what, remedy) in [
+            (
+                unlabelled,
+                "skipped",
+                "row",
+                "without a label",
+                marker.as_deref().unwrap_or_default(),
+            ),
+            (headers, "skipped", "row", "repeating the header", ""),
+            (empty, "skipped", "row", "of empty cells", ""),
+            (scored, "gave the prior to", "row", "without any value", ""),
+            (overflowing, "kept", "message", "whole despite unquoted delimiters", ""),
+            (
+                swallowing,
+                "read",
+                "quoted cell",
+                "over lines that look like rows",
+                " (--quotes line ends each row with its line)",
+            ),
+            (self.unseen, "left out", "cell", "with a category that the model has not seen", ""),
         ] {
             if seen.count > 0 {
+                let count = counted(seen.count, noun);
                 self.log.note(format!(
-                    "{verb} {} {what}, first on line {}",
-                    counted(seen.count, noun),
+                    "{verb} {count} {what}, first on line {}{remedy}",
                     seen.first_line
                 ));
             }
+        }
+        for classes in self.labels.new_names().chunks(8).filter(|_| self.is_update) {
+            self.log.note(format!(
+                "a new class, which the model did not have: {}",
+                listed(classes.iter().map(String::as_str))
+            ));
         }
         let features =
             self.categories.iter().zip(self.schema.columns.iter().map(|column| &column.name));
@@ -255,7 +212,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             .class_rows
             .iter()
             .zip(self.labels.names())
-            .skip(self.known_classes)
+            .skip(self.labels.names().len() - self.labels.new_names().len())
             .filter(|(rows, _)| rows.count == 1);
         for (rows, class) in single.take(if is_large { 3 } else { 0 }) {
             self.log.note(format!(
@@ -275,10 +232,8 @@ impl<'r, 'a> Reader<'r, 'a> {
 pub fn locate(log: &Log, schema: &Schema, lines: &[u64], error: Error) -> Error {
     match error {
         Error::InvalidValue { row, column, value, expected } => {
-            let name = schema
-                .columns
-                .get(if schema.is_text() { 0 } else { column })
-                .map(|column| &*column.name);
+            let name =
+                schema.only_text().or(schema.columns.get(column)).map(|column| &*column.name);
             log.error(
                 lines.get(row).copied(),
                 name,

@@ -21,8 +21,25 @@ pub enum ColumnType {
     Count,
     /// A message.
     Text,
+    /// A date such as `2024-01-31`, read as a number of days. It is never guessed.
+    Date,
 }
-named_variants!(ColumnType, "column type": Number = "number", Flag = "flag", Category = "category", Count = "count", Text = "text");
+named_variants!(ColumnType, "column type": Number = "number", Flag = "flag", Category = "category", Count = "count", Text = "text", Date = "date");
+
+impl ColumnType {
+    pub(crate) fn is_text(self) -> bool {
+        self == Self::Text
+    }
+
+    /// What a cell has to be, for a message.
+    pub(super) fn expected(self) -> &'static str {
+        match self {
+            Self::Flag => "yes or no, or 1 or 0",
+            Self::Date => "a date written as 2024-01-31",
+            _ => "a finite number",
+        }
+    }
+}
 
 /// A column that serves as a feature.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,13 +57,12 @@ pub struct Column {
     pub categories: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Schema {
     pub label: String,
     /// From 1.
     pub label_position: usize,
-    /// The features: one of text, or none that is.
+    /// The features, with those of text last.
     pub columns: Vec<Column>,
     /// The number of columns in the training file, those left out included.
     pub file_columns: usize,
@@ -57,8 +73,34 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub fn is_text(&self) -> bool {
-        self.columns.iter().any(|column| column.kind == ColumnType::Text)
+    /// A table with a header, and the label first.
+    pub fn of_columns(label: &str, columns: impl Iterator<Item = (String, ColumnType)>) -> Self {
+        let column =
+            |(position, (name, kind))| Column { name, position, kind, categories: Vec::new() };
+        let columns: Vec<Column> = (2..).zip(columns).map(column).collect();
+        Self {
+            label: label.into(),
+            label_position: 1,
+            file_columns: columns.len() + 1,
+            columns,
+            has_header: true,
+            keep_case: false,
+            missing: None,
+        }
+    }
+
+    /// The features that are not text.
+    pub fn cells(&self) -> &[Column] {
+        &self.columns[..self.columns.partition_point(|column| !column.kind.is_text())]
+    }
+
+    pub fn texts(&self) -> &[Column] {
+        &self.columns[self.cells().len()..]
+    }
+
+    /// The feature, if it is one text and nothing else.
+    pub fn only_text(&self) -> Option<&Column> {
+        self.texts().first().filter(|_| self.columns.len() == 1)
     }
 
     pub fn feature_names(&self) -> Vec<String> {

@@ -26,6 +26,11 @@ pub struct Lanes {
 }
 
 impl Lanes {
+    /// The lanes for a sum of scores of the same classes.
+    pub fn of_sum(parts: &[Self]) -> Self {
+        Self { classes: parts[0].classes, has_zeros: parts.iter().any(|part| part.has_zeros) }
+    }
+
     /// Lanes that hold something.
     pub fn used(self) -> usize {
         self.classes * (1 + usize::from(self.has_zeros))

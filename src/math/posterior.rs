@@ -125,5 +125,10 @@ pub fn log_sum_exp_of_others(scores: &[f64], sums: &mut Vec<f64>) {
 /// The log-odds of one class against all others, which keeps its precision where the
 /// probability has rounded to 0 or 1.
 pub fn log_odds(log_probabilities: &[f64], class: usize) -> f64 {
-    log_probabilities[class] - log_sum_exp(others(log_probabilities, class))
+    let own = log_probabilities[class];
+    // Below one half, 1 − p is precise, and takes no pass over the other classes.
+    if log_probabilities.len() > 2 && own < -std::f64::consts::LN_2 {
+        return own - (-own.exp()).ln_1p();
+    }
+    own - log_sum_exp(others(log_probabilities, class))
 }

@@ -6,6 +6,7 @@ use super::NaiveBayes;
 use crate::{
     engine::Family,
     error::{Error, Result, expect_fraction},
+    math::posterior::log_odds,
     rows::Rows,
     tally::Label,
 };
@@ -15,9 +16,10 @@ use crate::{
 /// It is kept as log-odds, because naive Bayes is often surer than an `f64` probability can show.
 /// [`Evaluation::cutoff`](crate::validate::Evaluation::cutoff) finds one for a false-positive rate.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Cutoff<L> {
     pub(crate) positive: L,
+    #[cfg_attr(feature = "serde", serde(with = "stored"))]
     pub(crate) log_odds: f64,
 }
 
@@ -52,6 +54,39 @@ impl<L> Cutoff<L> {
     }
 }
 
+impl<L: PartialEq> Cutoff<L> {
+    /// Which of two classes, one of them the positive one, a row gets.
+    pub(crate) fn decide(&self, classes: &[L], log_probabilities: &[f64]) -> usize {
+        let positive = usize::from(classes[1] == self.positive);
+        if log_odds(log_probabilities, positive) > self.log_odds { positive } else { 1 - positive }
+    }
+}
+
+/// JSON writes an infinite number as `null`, which would lose its sign. −∞ is therefore stored as
+/// the least finite number, and `null` means ∞.
+#[cfg(feature = "serde")]
+mod stored {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(log_odds: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+        serde::Serialize::serialize(
+            &(*log_odds < f64::INFINITY).then(|| log_odds.max(f64::MIN)),
+            serializer,
+        )
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+        match Option::<f64>::deserialize(deserializer)? {
+            None => Ok(f64::INFINITY),
+            Some(f64::MIN) => Ok(f64::NEG_INFINITY),
+            Some(log_odds) if log_odds.is_nan() => {
+                Err(D::Error::custom("the threshold is no number"))
+            }
+            Some(log_odds) => Ok(log_odds),
+        }
+    }
+}
+
 pub(crate) fn expect_two_classes(classes: usize) -> Result<()> {
     if classes == 2 {
         Ok(())
@@ -64,9 +99,10 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     /// Labels rows with a decision threshold. The model must have two classes.
     pub fn predict_with_cutoff(&self, records: impl Rows, cutoff: &Cutoff<L>) -> Result<Array1<L>> {
         expect_two_classes(self.classes().len())?;
-        let negative = &self.classes()[1 - self.class_index(&cutoff.positive)?];
-        let log_odds = self.predict_log_odds(records, &cutoff.positive)?;
-        Ok(log_odds
-            .map(|&odds| if odds > cutoff.log_odds { &cutoff.positive } else { negative }.clone()))
+        self.class_index(&cutoff.positive)?;
+        let decide = |logs: ndarray::ArrayView1<f64>| {
+            self.classes()[cutoff.decide(self.classes(), &[logs[0], logs[1]])].clone()
+        };
+        Ok(self.predict_log_proba(records)?.rows().into_iter().map(decide).collect())
     }
 }

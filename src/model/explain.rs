@@ -1,14 +1,13 @@
 //! Why a row got its class, and what a model looks for.
 
-use super::NaiveBayes;
+use super::{
+    NaiveBayes,
+    evidence::{differences, most_telling, shares},
+};
 use crate::{
     engine::{Family, find_invalid},
     error::{Error, Result, expect_index, expect_width},
-    math::{
-        posterior::{log_sum_exp, rounding},
-        term::Term,
-    },
-    rows::{Precision, Rows},
+    rows::Rows,
     tally::Label,
 };
 
@@ -65,35 +64,6 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         Contribution { column, name, value, log_odds }
     }
 
-    /// The share of the priors, and the column, value and share of each of `cells`.
-    pub(crate) fn shares(
-        &self,
-        cells: &[(usize, f64)],
-        precision: Precision,
-        pair: [usize; 2],
-    ) -> (f64, Vec<(usize, f64, f64)>) {
-        let prior = if pair[0] == pair[1] {
-            0.0
-        } else {
-            self.log_priors[pair[0]] - self.log_priors[pair[1]]
-        };
-        let difference = |&(column, value): &(usize, f64)| {
-            let [ours, theirs] =
-                pair.map(|class| self.scorer().term(class, column, value, precision));
-            ours - theirs
-        };
-        let terms: Vec<Term> = cells.iter().map(difference).collect();
-        // Only the zero factors on the side that has more of them decide anything.
-        let excess: f64 = terms.iter().map(|term| term.zeros).sum();
-        let decides = |term: &Term| {
-            prior.is_finite() && excess.abs() > rounding(0.0) && term.zeros * excess > 0.0
-        };
-        let share = |(&(column, value), term): (&(usize, f64), &Term)| {
-            (column, value, if decides(term) { term.limit() } else { term.log + 0.0 })
-        };
-        (prior, cells.iter().zip(&terms).map(share).collect())
-    }
-
     /// Splits the log-odds of `class` against another class, for row `row` of `records`.
     pub fn explain(
         &self,
@@ -108,11 +78,9 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         find_invalid(&self.params.family, matrix, &|_| Some(row))?;
         let cells: Vec<(usize, f64)> =
             matrix.dense(&mut Vec::new()).iter().copied().enumerate().collect();
-        let (prior, shares) = self.shares(
-            &cells,
-            matrix.precision,
-            [self.class_index(class)?, self.class_index(against)?],
-        );
+        let pair = [self.class_index(class)?, self.class_index(against)?];
+        let terms = differences(self.scorer(), &cells, matrix.precision, pair);
+        let (prior, shares) = shares(&self.log_priors, pair, &terms);
         if prior.is_nan() {
             return Err(Error::parameter(
                 "classes",
@@ -120,10 +88,11 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
                 "one that is possible",
             ));
         }
-        let total = prior + shares.iter().map(|(_, _, share)| share).sum::<f64>();
-        let features = shares
+        let total = prior + shares.iter().sum::<f64>();
+        let features = cells
             .into_iter()
-            .map(|(column, value, share)| self.contribution(column, value, share));
+            .zip(shares)
+            .map(|((column, value), share)| self.contribution(column, value, share));
         Ok(Explanation {
             class: class.clone(),
             against: against.clone(),
@@ -139,28 +108,17 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     /// classes mixed by their weight. The values tried are presence, one occurrence of a word,
     /// each category, and the class's own mean of a Gaussian feature.
     pub fn top_features(&self, class: &L, count: usize) -> Result<Vec<Contribution>> {
-        let (class, scorer, weights) =
-            (self.class_index(class)?, self.scorer(), self.class_weights());
-        let others = || (0..weights.len()).filter(|&other| other != class);
-        let log_weight = others().map(|other| weights[other]).sum::<f64>().ln();
-        let mut clues = Vec::new();
-        for column in 0..self.n_features() {
-            for value in scorer.telling_values(class, column) {
-                let term = |class| scorer.term(class, column, value, Precision::Double).limit();
-                let rest = log_sum_exp(
-                    others().map(|other| weights[other].ln() - log_weight + term(other)),
-                );
-                let strength = term(class) - rest;
-                if weights.len() > 1 && strength > rounding(0.0) {
-                    clues.push((column, value, strength));
-                }
-            }
-        }
-        clues.sort_by(|a, b| b.2.total_cmp(&a.2));
-        Ok(clues
-            .into_iter()
-            .take(count)
-            .map(|(column, value, strength)| self.contribution(column, value, strength))
+        let class = self.class_index(class)?;
+        let clues = most_telling(
+            self.scorer(),
+            self.n_features(),
+            self.class_weights(),
+            class..class + 1,
+            count,
+        );
+        Ok(clues[0]
+            .iter()
+            .map(|clue| self.contribution(clue.column, clue.value, clue.log_odds))
             .collect())
     }
 }

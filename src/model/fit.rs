@@ -1,6 +1,9 @@
 //! Fitting, and changing a fitted model.
 
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    sync::{Arc, OnceLock},
+};
 
 use linfa::{
     DatasetBase, ParamGuard,
@@ -10,7 +13,7 @@ use linfa::{
 
 use super::{NaiveBayes, Params, ValidParams};
 use crate::{
-    engine::Family,
+    engine::{Family, Union},
     error::{Error, Result, expect_length, expect_same, expect_width},
     rows::Rows,
     tally::{Label, Tally, labels::sample_weights},
@@ -111,6 +114,28 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         self.replace(params, self.tally.clone(), self.names.clone())
     }
 
+    /// Adds a tally of word counts in place. Such counts are too small to overflow, so all that can
+    /// fail is checked first. `add_words` then gives the columns, their names and those that count.
+    pub(crate) fn absorb(
+        &mut self,
+        params: ValidParams<F, L>,
+        other: &Tally<F, L>,
+        add_words: impl FnOnce() -> (Union, Arc<Vec<String>>, Option<Vec<bool>>),
+    ) -> Result<()> {
+        let (classes, log_priors) = params.priors.logs_of_union(
+            (self.classes(), self.class_weights()),
+            (&other.classes, &other.counts.weights),
+        )?;
+        // With the names let go of, the vocabulary is their only owner and need not copy them.
+        self.names = Arc::default();
+        let (columns, names, kept) = add_words();
+        classes.extend(&mut self.tally.classes, &other.classes);
+        self.tally.counts.absorb(&other.counts, &classes, &columns);
+        (self.params, self.log_priors, self.names, self.kept) = (params, log_priors, names, kept);
+        self.scorer = OnceLock::new();
+        Ok(())
+    }
+
     pub(crate) fn expect_same_counting(&self, params: &ValidParams<F, L>) -> Result<()> {
         expect_same("how they count", &self.params.family, &params.family)
     }
@@ -119,7 +144,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         &mut self,
         params: ValidParams<F, L>,
         tally: Tally<F, L>,
-        names: Vec<String>,
+        names: impl Into<Arc<Vec<String>>>,
     ) -> Result<()> {
         *self = Self::assemble(params, tally, names)?.keeping(self.kept.clone());
         Ok(())
@@ -164,7 +189,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
 
     /// The names for `width` columns, if either side has that many. Names that disagree mean that
     /// the columns are not the same.
-    fn joint_names(&self, theirs: &[String], width: usize) -> Result<Vec<String>> {
+    pub(crate) fn joint_names(&self, theirs: &[String], width: usize) -> Result<Vec<String>> {
         self.names
             .iter()
             .zip(theirs)

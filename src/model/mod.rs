@@ -2,6 +2,7 @@
 
 mod adapters;
 mod cutoff;
+pub(crate) mod evidence;
 mod explain;
 mod fit;
 mod learned;
@@ -22,7 +23,7 @@ pub use cutoff::Cutoff;
 pub(crate) use cutoff::expect_two_classes;
 pub use explain::{Contribution, Explanation};
 pub use params::{Params, ValidParams};
-pub(crate) use predict::or_panic;
+pub(crate) use predict::{or_panic, score_blocks};
 pub use priors::Priors;
 pub(crate) use priors::log_shares;
 pub use row_scorer::RowScorer;
@@ -42,7 +43,7 @@ pub struct NaiveBayes<F: Family, L> {
     pub(crate) params: ValidParams<F, L>,
     pub(crate) tally: Tally<F, L>,
     /// One a column, or none.
-    pub(crate) names: Vec<String>,
+    pub(crate) names: Arc<Vec<String>>,
     /// The columns that count, if not all: a text model tallies words that are still too rare.
     kept: Option<Vec<bool>>,
     log_priors: Vec<f64>,
@@ -59,8 +60,9 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     pub(crate) fn assemble(
         params: ValidParams<F, L>,
         tally: Tally<F, L>,
-        names: Vec<String>,
+        names: impl Into<Arc<Vec<String>>>,
     ) -> Result<Self> {
+        let names = names.into();
         if tally.classes.is_empty() {
             return Err(Error::NoRows);
         }
@@ -68,8 +70,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
             .counts
             .verify(&params.family)
             .map_err(|fault| describe(fault, &tally.classes, &names))?;
-        let fixed = params.priors.fixed(&tally.classes)?;
-        let log_priors = log_shares(fixed.as_deref().unwrap_or(&tally.counts.weights))?;
+        let log_priors = params.priors.logs(&tally.classes, &tally.counts.weights)?;
         Ok(Self { params, tally, names, kept: None, log_priors, scorer: OnceLock::new() })
     }
 

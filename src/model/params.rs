@@ -42,7 +42,11 @@ pub struct ValidParams<F, L> {
 impl<F: Family, L> Default for Params<F, L> {
     fn default() -> Self {
         let priors = if F::UNIFORM_PRIORS { Priors::Uniform } else { Priors::Frequencies };
-        Self(ValidParams { family: F::default(), smoothing: Smoothing::default(), priors })
+        Self(ValidParams {
+            family: F::default(),
+            smoothing: Smoothing { alpha: F::DEFAULT_ALPHA, ..Smoothing::default() },
+            priors,
+        })
     }
 }
 

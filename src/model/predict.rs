@@ -32,7 +32,7 @@ fn block_rows(matrix: Matrix, lanes: Lanes) -> usize {
 }
 
 /// Scores every row, and has `finish` turn each block of scores into its `per_row` outputs.
-fn score_blocks<T: Send>(
+pub fn score_blocks<T: Send>(
     scorer: &dyn Scorer,
     domain: &dyn Domain,
     matrix: Matrix,

@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Debug, Display};
 
-use crate::error::{Error, Result};
+use crate::{
+    engine::Union,
+    error::{Error, Result},
+};
 
 /// The probability of each class before any feature is seen.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,16 +47,41 @@ impl<L: Ord + Debug> Priors<L> {
         }
     }
 
+    /// [`logs`](Self::logs) for the classes of two tallies together, and how those line up.
+    pub(crate) fn logs_of_union(
+        &self,
+        ours: (&[L], &[f64]),
+        theirs: (&[L], &[f64]),
+    ) -> Result<(Union, Vec<f64>)>
+    where
+        L: Clone + Default,
+    {
+        let (union, mut classes, mut weights) =
+            (Union::of(ours.0, theirs.0), ours.0.to_vec(), ours.1.to_vec());
+        union.extend(&mut classes, theirs.0);
+        union.make_room(&mut weights);
+        union.theirs.iter().zip(theirs.1).for_each(|(&class, weight)| weights[class] += weight);
+        if !weights.iter().sum::<f64>().is_finite() {
+            return Err(Error::Overflow { place: "the weights of the classes".into() });
+        }
+        Ok((union, self.logs(&classes, &weights)?))
+    }
+
+    /// The logarithm of the prior of each class, given their weights.
+    pub(crate) fn logs(&self, classes: &[L], weights: &[f64]) -> Result<Vec<f64>> {
+        log_shares(self.fixed(classes)?.as_deref().unwrap_or(weights))
+    }
+
     /// The unscaled prior of each class, or `None` if it follows the counts.
     pub(crate) fn fixed(&self, classes: &[L]) -> Result<Option<Vec<f64>>> {
         match self {
             Self::Frequencies => Ok(None),
             Self::Uniform => Ok(Some(vec![1.0; classes.len()])),
             Self::Given(priors) => {
+                let given: std::collections::BTreeMap<&L, f64> =
+                    priors.iter().map(|(label, prior)| (label, *prior)).collect();
                 let prior = |class: &L| {
-                    let given =
-                        priors.iter().find(|(label, _)| label == class).map(|&(_, prior)| prior);
-                    given.ok_or_else(|| {
+                    given.get(class).copied().ok_or_else(|| {
                         Error::parameter(
                             "priors",
                             format!("none for class {class:?}"),

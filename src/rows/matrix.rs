@@ -178,6 +178,15 @@ impl<'a> Matrix<'a> {
         Self { storage, precision: self.precision }
     }
 
+    /// The same view for a shorter time, which ndarray's views do not become by themselves.
+    pub fn shortened<'b>(self) -> Matrix<'b>
+    where
+        'a: 'b,
+    {
+        let storage = with_storage!(self, view => Element::dense(view.reborrow()), csr => Storage::Sparse(csr));
+        Matrix { storage, precision: self.precision }
+    }
+
     /// Consecutive slices of `size` rows, each with its place.
     pub fn blocks(self, size: usize) -> impl Iterator<Item = (Range<usize>, Self)> {
         let rows = self.rows();

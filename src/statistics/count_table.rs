@@ -219,12 +219,8 @@ impl CountTable {
                 classes.added.iter().for_each(|&class| rows[class] = vec![0.0; columns.len]);
             }
             Self::Pairs { width, rows } => {
-                // The old column that each new one goes in front of.
-                let before: Vec<usize> =
-                    columns.added.iter().enumerate().map(|(rank, place)| place - rank).collect();
-                for (column, _) in rows.iter_mut().flatten() {
-                    *column += before.partition_point(|&old| old <= *column as usize) as u32;
-                }
+                let moved = columns.mover();
+                rows.iter_mut().flatten().for_each(|(column, _)| *column = moved(*column));
                 classes.make_room(rows);
                 *width = columns.len;
             }

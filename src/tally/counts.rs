@@ -1,7 +1,7 @@
 //! Statistics per class, for classes known only by their index.
 
 use crate::{
-    engine::{Batch, Engine, Fault, Plan, Smoothing, Source, Statistics, Suspect},
+    engine::{Batch, Engine, Fault, Join, Plan, Smoothing, Source, Statistics, Suspect, Union},
     math::subtract::{check_count, subtract},
 };
 
@@ -26,6 +26,21 @@ impl<F: Engine> Counts<F> {
     pub fn merge(&mut self, other: &Self) {
         crate::math::sums::add(&mut self.weights, &other.weights);
         self.stats.merge(&other.stats);
+    }
+
+    /// Merges counts of other classes and columns, in place if the statistics can.
+    pub fn absorb(&mut self, other: &Self, classes: &Union, columns: &Union) {
+        classes.make_room(&mut self.weights);
+        let mut theirs = vec![0.0; classes.len];
+        classes
+            .theirs
+            .iter()
+            .zip(&other.weights)
+            .for_each(|(&class, &weight)| theirs[class] = weight);
+        self.stats
+            .absorb(&other.stats, &Join { classes, columns, weights: [&self.weights, &theirs] });
+        crate::math::sums::add(&mut self.weights, &theirs);
+        self.width = columns.len;
     }
 
     /// After an error `self` is to be thrown away.

@@ -1,5 +1,6 @@
 //! A tally: sorted labels with their statistics. Tallies are counted in chunks, added and subtracted.
 
+mod any;
 mod counts;
 pub mod labels;
 
@@ -7,10 +8,13 @@ use std::{borrow::Cow, fmt::Debug, ops::Range};
 
 use ndarray::{ArrayView1, s};
 
+#[cfg(feature = "io")]
+pub use any::SavedStatistics;
+pub use any::{AnyTally, Traits};
 pub use counts::Counts;
 
 use crate::{
-    engine::{Batch, Engine, Fault, find_invalid},
+    engine::{Batch, Engine, Fault, Statistics, find_invalid},
     error::{Error, Result, expect_length},
     math::subtract::Flaw,
     rows::Matrix,
@@ -20,6 +24,8 @@ use crate::{
 pub const CHUNK_CELLS: usize = 1 << 18;
 /// More chunks than this would only add merges.
 const MOST_CHUNKS: usize = 128;
+/// Costly tallies get longer chunks, but not fewer than this.
+const FEWEST_CHUNKS: usize = 8;
 
 /// A type that can label rows: any [`linfa::Label`] that threads can share.
 pub trait Label: linfa::Label + Send + Sync {}
@@ -46,7 +52,9 @@ impl<F: Engine, L: Label> Tally<F, L> {
         let sample = labels.slice(s![..;(labels.len() / 256).max(1)]);
         let tally_cells = labels::encode(sample).0.len().saturating_mul(matrix.width());
         let chunk_cells =
-            CHUNK_CELLS.max(matrix.cells() / MOST_CHUNKS).max(tally_cells.saturating_mul(4));
+            CHUNK_CELLS.max(matrix.cells() / MOST_CHUNKS).max(tally_cells.saturating_mul(4)).max(
+                tally_cells.saturating_mul(F::Stats::CELL_COST).min(matrix.cells() / FEWEST_CHUNKS),
+            );
         Job { family, matrix, labels, weights, chunk_cells }.count(0..matrix.rows())
     }
 
@@ -85,16 +93,6 @@ impl<F: Engine, L: Label> Tally<F, L> {
             Ok(()) => Ok(Self::without_empty_classes(classes, counts)),
             Err(fault) => Err(describe(fault, &classes, names)),
         }
-    }
-
-    /// The tally under other labels, which must stay distinct.
-    #[cfg(feature = "io")]
-    pub fn relabel<M: Label>(&self, label: impl Fn(&L) -> M) -> Tally<F, M> {
-        let mut classes: Vec<(M, Option<usize>)> =
-            self.classes.iter().map(label).zip((0..).map(Some)).collect();
-        classes.sort();
-        let (classes, old): (Vec<M>, Vec<_>) = classes.into_iter().unzip();
-        Tally { classes, counts: self.counts.rearrange(&old, None) }
     }
 
     /// The tally with other columns: see [`Plan`](crate::engine::Plan).

@@ -160,14 +160,3 @@ pub fn count_words(params: &VectorizerParams, texts: &[&str]) -> (Vec<String>, S
     let rows = assemble(params, chunks, words.len());
     (words, rows)
 }
-
-/// For each word, the number of messages with a weight that hold it.
-pub fn documents(rows: &SparseRows, weights: Option<&[f32]>) -> Vec<u64> {
-    let mut documents = vec![0; rows.as_csr().cols()];
-    for (row, words) in rows.as_csr().outer_iterator().enumerate() {
-        if weights.is_none_or(|weights| weights[row] > 0.0) {
-            words.indices().iter().for_each(|&word| documents[word] += 1);
-        }
-    }
-    documents
-}

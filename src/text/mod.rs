@@ -18,10 +18,11 @@ mod model;
 mod params;
 mod tokenize;
 mod vectorizer;
+mod vocabulary;
 
 pub(crate) use count::{as_strs, count_words};
-#[cfg(feature = "io")]
-pub(crate) use model::WordTally;
 pub use model::{TextModel, TextParams};
 pub use params::VectorizerParams;
+pub(crate) use params::WordRule;
 pub use vectorizer::Vectorizer;
+pub(crate) use vocabulary::{Documents, Vocabulary};

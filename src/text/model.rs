@@ -1,33 +1,30 @@
 //! A model together with its vocabulary.
 
-use std::sync::OnceLock;
-
 use linfa::{
     DatasetBase, ParamGuard,
     dataset::AsSingleTargets,
     traits::{Fit, FitWith, PredictInplace},
 };
-use ndarray::{Array1, Array2, ArrayBase, ArrayView1, Data, Ix1};
+use ndarray::{Array1, Array2, ArrayBase, Data, Ix1};
 
-use super::{
-    VectorizerParams,
-    count::{Index, as_strs, count_words, documents, index, look_up},
-};
+use super::{VectorizerParams, Vocabulary, as_strs};
 use crate::{
     engine::Family,
     error::{Error, Result, expect_same},
     family::{Bernoulli, Categorical, Complement, Gaussian, Multinomial},
     model::{Explanation, NaiveBayes, Params, ValidParams, or_panic},
     rows::{SparseRows, sealed::Rows as _},
-    tally::{
-        Label, Tally,
-        labels::{places, sample_weights, union},
-    },
+    tally::{Label, Tally, labels::sample_weights},
 };
 
 /// Parameters for a [`TextModel`], made by `on_text` on a model's [`Params`]. They fit datasets
 /// whose records are a one-dimensional array of strings.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(bound(deserialize = "F: Family, L: serde::Deserialize<'de>"))
+)]
 pub struct TextParams<F, L> {
     pub(crate) model: Params<F, L>,
     pub(crate) vectorizer: VectorizerParams,
@@ -49,128 +46,26 @@ on_text!(Bernoulli, Multinomial, Complement, Gaussian, Categorical);
 ///
 /// It tallies every word, even one that is still too rare to be used, so batches and merged
 /// shards give the model of one fit. A word goes when its last message is forgotten.
-#[derive(Clone, Debug)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(
-        try_from = "Stored<F, L>",
-        bound(
-            serialize = "L: Label + serde::Serialize",
-            deserialize = "L: Label + serde::Deserialize<'de>"
-        )
-    )
-)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TextModel<F: Family, L> {
     pub(crate) vectorizer: VectorizerParams,
-    pub(crate) documents: Vec<u64>,
-    /// Its feature names are the words: sorted, or as the fixed vocabulary has them.
+    pub(crate) vocabulary: Vocabulary,
+    /// Its feature names are the words.
     pub(crate) model: NaiveBayes<F, L>,
-    #[cfg_attr(feature = "serde", serde(skip))]
-    index: OnceLock<Index>,
-}
-
-/// A tally whose columns are words, with the number of messages that hold each.
-#[derive(Clone)]
-pub(crate) struct WordTally<F: Family, L> {
-    pub words: Vec<String>,
-    pub documents: Vec<u64>,
-    pub tally: Tally<F, L>,
-}
-
-impl<F: Family, L: Label> WordTally<F, L> {
-    pub fn count(
-        family: &F,
-        vectorizer: &VectorizerParams,
-        texts: &[&str],
-        labels: ArrayView1<L>,
-        weights: Option<&[f32]>,
-    ) -> Result<Self> {
-        let (words, rows) = count_words(vectorizer, texts);
-        let tally = Tally::count(family, rows.matrix(), labels, weights)?;
-        Ok(Self { words, documents: documents(&rows, weights), tally })
-    }
-
-    fn select(self, words: Vec<String>, columns: &[Option<usize>]) -> Self {
-        let documents = columns
-            .iter()
-            .map(|column| column.map_or(0, |column| self.documents[column]))
-            .collect();
-        Self { words, documents, tally: self.tally.with_columns(columns) }
-    }
-
-    /// Both tallies over the words of either.
-    fn aligned(self, other: Self) -> [Self; 2] {
-        if self.words == other.words {
-            return [self, other];
-        }
-        let words = union(&self.words, &other.words);
-        [self, other].map(|side| {
-            let columns = places(&words, &side.words);
-            side.select(words.clone(), &columns)
-        })
-    }
-
-    pub fn merged(self, other: Self) -> Self {
-        let [ours, theirs] = self.aligned(other);
-        let documents = ours
-            .documents
-            .iter()
-            .zip(theirs.documents)
-            .map(|(ours, theirs)| ours.saturating_add(theirs))
-            .collect();
-        Self { words: ours.words, documents, tally: ours.tally.merged(&theirs.tally) }
-    }
-
-    pub fn without(self, family: &F, other: Self) -> Result<Self> {
-        let [mut ours, theirs] = self.aligned(other);
-        for ((ours, theirs), word) in
-            ours.documents.iter_mut().zip(theirs.documents).zip(&ours.words)
-        {
-            *ours = ours
-                .checked_sub(theirs)
-                .ok_or_else(|| Error::NeverLearned { place: format!("the word {word:?}") })?;
-        }
-        Ok(Self { tally: ours.tally.without(family, &theirs.tally, &ours.words)?, ..ours })
-    }
-
-    pub fn into_model(
-        mut self,
-        params: ValidParams<F, L>,
-        vectorizer: VectorizerParams,
-    ) -> Result<TextModel<F, L>> {
-        let rule = vectorizer.vocabulary_rule();
-        if rule.is_some() && self.documents.contains(&0) {
-            let held = |column: &usize| self.documents[*column] > 0;
-            let columns: Vec<_> = (0..self.words.len()).filter(held).map(Some).collect();
-            let words = columns
-                .iter()
-                .flatten()
-                .map(|&column| std::mem::take(&mut self.words[column]))
-                .collect();
-            self = self.select(words, &columns);
-        }
-        let kept = rule
-            .filter(|&fewest| fewest > 1)
-            .map(|fewest| self.documents.iter().map(|&count| count >= fewest as u64).collect());
-        let model = NaiveBayes::assemble(params, self.tally, self.words)?.keeping(kept);
-        Ok(TextModel { vectorizer, documents: self.documents, model, index: OnceLock::new() })
-    }
 }
 
 fn count<F: Family, L: Label, D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
     family: &F,
     vectorizer: &VectorizerParams,
     dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
-) -> Result<WordTally<F, L>> {
-    let weights = sample_weights(dataset)?;
-    WordTally::count(
-        family,
-        vectorizer,
-        &as_strs(&dataset.records),
-        dataset.targets.as_single_targets(),
-        weights.as_deref(),
-    )
+) -> Result<(Vocabulary, Tally<F, L>)> {
+    let (labels, weights) = (dataset.targets.as_single_targets(), sample_weights(dataset)?);
+    let (mut vocabulary, rows) =
+        Vocabulary::count(vectorizer, &as_strs(&dataset.records), weights.as_deref());
+    let tally = Tally::count(family, rows.matrix(), labels, weights.as_deref())?;
+    let tally =
+        vocabulary.drop_unused(vectorizer).map(|left| tally.with_columns(&left)).unwrap_or(tally);
+    Ok((vocabulary, tally))
 }
 
 impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>
@@ -196,12 +91,12 @@ impl<'a, F: Family, L: Label + 'a, D: Data<Elem: AsRef<str>>, T: AsSingleTargets
     ) -> Result<TextModel<F, L>> {
         let params = self.model.check_ref()?;
         self.vectorizer.check()?;
-        let mut words = count(&params.family, &self.vectorizer, dataset)?;
-        if let Some(model) = model {
-            model.expect_same_counting(params, &self.vectorizer)?;
-            words = model.word_tally().merged(words);
-        }
-        words.into_model(params.clone(), self.vectorizer.clone())
+        let (vocabulary, tally) = count(&params.family, &self.vectorizer, dataset)?;
+        let Some(mut model) = model else {
+            return TextModel::assemble(params.clone(), self.vectorizer.clone(), vocabulary, tally);
+        };
+        model.expect_same_counting(params, &self.vectorizer)?;
+        model.absorb(params.clone(), &vocabulary, &tally).map(|()| model)
     }
 }
 
@@ -217,8 +112,7 @@ impl<F: Family, L: Label> TextModel<F, L> {
         &self,
         texts: impl IntoIterator<Item = &'a S>,
     ) -> SparseRows {
-        let index = self.index.get_or_init(|| index(&self.vectorizer, &self.model.names));
-        look_up(&self.vectorizer, index, self.model.n_features(), &as_strs(texts))
+        self.vocabulary.transform(&self.vectorizer, &as_strs(texts))
     }
 
     /// [`NaiveBayes::try_predict`] for messages.
@@ -242,13 +136,14 @@ impl<F: Family, L: Label> TextModel<F, L> {
         self.model.explain(self.transform([text]), 0, class, against)
     }
 
-    /// [`NaiveBayes::learn`] for messages, which may bring new words.
+    /// [`NaiveBayes::learn`] for messages, which may bring new words. The Bernoulli, multinomial
+    /// and complement families do it in place, without a copy of the model.
     pub fn learn<D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
         &mut self,
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
     ) -> Result<()> {
-        let batch = count(&self.model.params.family, &self.vectorizer, dataset)?;
-        self.replace(self.word_tally().merged(batch))
+        let (vocabulary, tally) = count(&self.model.params.family, &self.vectorizer, dataset)?;
+        self.absorb(self.model.params.clone(), &vocabulary, &tally)
     }
 
     /// [`NaiveBayes::forget`] for messages.
@@ -256,14 +151,28 @@ impl<F: Family, L: Label> TextModel<F, L> {
         &mut self,
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
     ) -> Result<()> {
-        let family = &self.model.params.family;
-        self.replace(self.word_tally().without(family, count(family, &self.vectorizer, dataset)?)?)
+        let NaiveBayes { params, tally, names, .. } = &self.model;
+        let (theirs, batch) = count(&params.family, &self.vectorizer, dataset)?;
+        let mut vocabulary = self.vocabulary.clone();
+        let batch = batch.with_columns(&vocabulary.remove(&theirs)?);
+        let tally = tally.without(&params.family, &batch, names)?;
+        let tally = vocabulary
+            .drop_unused(&self.vectorizer)
+            .map(|left| tally.with_columns(&left))
+            .unwrap_or(tally);
+        *self = Self::assemble(params.clone(), self.vectorizer.clone(), vocabulary, tally)?;
+        Ok(())
     }
 
     /// [`NaiveBayes::merge`], matching words by name.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.expect_same_counting(&other.model.params, &other.vectorizer)?;
-        self.replace(self.word_tally().merged(other.word_tally()))
+        self.absorb(self.model.params.clone(), &other.vocabulary, &other.model.tally)
+    }
+
+    /// [`NaiveBayes::set_params`]: other smoothing and priors, without counting again.
+    pub fn set_params(&mut self, params: Params<F, L>) -> Result<()> {
+        self.model.set_params(params)
     }
 
     fn expect_same_counting(
@@ -275,24 +184,27 @@ impl<F: Family, L: Label> TextModel<F, L> {
         expect_same("how they read text", &self.vectorizer, vectorizer)
     }
 
-    pub(crate) fn word_tally(&self) -> WordTally<F, L> {
-        WordTally {
-            words: self.model.names.clone(),
-            documents: self.documents.clone(),
-            tally: self.model.tally.clone(),
-        }
+    fn assemble(
+        params: ValidParams<F, L>,
+        vectorizer: VectorizerParams,
+        vocabulary: Vocabulary,
+        tally: Tally<F, L>,
+    ) -> Result<Self> {
+        let model = NaiveBayes::assemble(params, tally, vocabulary.words.clone())?;
+        Ok(Self { model: model.keeping(vocabulary.kept(&vectorizer)), vectorizer, vocabulary })
     }
 
-    fn replace(&mut self, words: WordTally<F, L>) -> Result<()> {
-        *self = words.into_model(self.model.params.clone(), self.vectorizer.clone())?;
-        Ok(())
-    }
-}
-
-impl<F: Family, L: PartialEq> PartialEq for TextModel<F, L> {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.vectorizer, &self.documents, &self.model)
-            == (&other.vectorizer, &other.documents, &other.model)
+    fn absorb(
+        &mut self,
+        params: ValidParams<F, L>,
+        theirs: &Vocabulary,
+        tally: &Tally<F, L>,
+    ) -> Result<()> {
+        let Self { vectorizer, vocabulary, model } = self;
+        model.absorb(params, tally, || {
+            let columns = vocabulary.absorb(theirs);
+            (columns, vocabulary.words.clone(), vocabulary.kept(vectorizer))
+        })
     }
 }
 
@@ -310,34 +222,45 @@ impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>> PredictInplace<ArrayBase<D,
 }
 
 #[cfg(feature = "serde")]
-#[derive(serde::Deserialize)]
-#[serde(deny_unknown_fields, bound = "L: Label + serde::Deserialize<'de>")]
-struct Stored<F: Family, L> {
-    vectorizer: VectorizerParams,
-    documents: Vec<u64>,
-    model: NaiveBayes<F, L>,
-}
+mod stored {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-#[cfg(feature = "serde")]
-impl<F: Family, L: Label> TryFrom<Stored<F, L>> for TextModel<F, L> {
-    type Error = Error;
+    use super::*;
+    use crate::{engine::Engine, error::expect_length, family::Mixed};
 
-    fn try_from(Stored { vectorizer, documents, model }: Stored<F, L>) -> Result<Self> {
-        vectorizer.check()?;
-        crate::error::expect_length("words", model.n_features(), model.names.len())?;
-        crate::error::expect_length("document counts", model.n_features(), documents.len())?;
-        let words = &model.names;
-        if F::NAME == <crate::family::Mixed as crate::engine::Engine>::NAME {
+    #[derive(Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Stored<V, D, M> {
+        vectorizer: V,
+        documents: D,
+        model: M,
+    }
+
+    impl<F: Family, L: Label + Serialize> Serialize for TextModel<F, L> {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let Self { vectorizer, vocabulary, model } = self;
+            Stored { vectorizer, documents: &vocabulary.documents.0, model }.serialize(serializer)
+        }
+    }
+
+    impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for TextModel<F, L> {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let Stored { vectorizer, documents, model } = Stored::deserialize(deserializer)?;
+            checked(vectorizer, documents, model).map_err(de::Error::custom)
+        }
+    }
+
+    fn checked<F: Family, L: Label>(
+        vectorizer: VectorizerParams,
+        documents: Vec<u64>,
+        model: NaiveBayes<F, L>,
+    ) -> Result<TextModel<F, L>> {
+        if F::NAME == Mixed::NAME {
             return Err(Error::model("a mixed model has no vocabulary"));
         }
-        if !vectorizer
-            .vocabulary
-            .as_ref()
-            .map_or_else(|| words.is_sorted_by(|a, b| a < b), |fixed| fixed == words)
-        {
-            return Err(Error::model("the words are out of order"));
-        }
-        WordTally { words: model.names, documents, tally: model.tally }
-            .into_model(model.params, vectorizer)
+        expect_length("words", model.n_features(), model.names.len())?;
+        let vocabulary = Vocabulary::new(model.names, documents);
+        vocabulary.check(&vectorizer)?;
+        TextModel::assemble(model.params, vectorizer, vocabulary, model.tally)
     }
 }

@@ -4,6 +4,14 @@ use std::collections::BTreeSet;
 
 use crate::error::{Error, Result};
 
+/// Which of the words that were seen are used.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct WordRule {
+    pub fewest_documents: u64,
+    /// Of more words than this, those in the most messages stay, and then the first.
+    pub most_words: Option<usize>,
+}
+
 /// The longest n-gram: past this, every phrase is unique.
 const LONGEST_NGRAM: usize = 16;
 
@@ -91,9 +99,10 @@ impl VectorizerParams {
         if self.lowercase { word.to_lowercase() } else { word.to_owned() }
     }
 
-    /// The fewest messages that make a word a column, unless the columns are fixed.
-    pub(crate) fn vocabulary_rule(&self) -> Option<usize> {
-        self.vocabulary.is_none().then_some(self.min_documents)
+    /// Which words count, unless the columns are fixed.
+    pub(crate) fn word_rule(&self) -> Option<WordRule> {
+        let rule = WordRule { fewest_documents: self.min_documents as u64, most_words: None };
+        self.vocabulary.is_none().then_some(rule)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -133,8 +142,8 @@ impl std::fmt::Display for VectorizerParams {
             "{what} of {case}words of {}+ characters, n-grams {} to {}, ",
             self.min_length, self.ngrams.0, self.ngrams.1
         )?;
-        match self.vocabulary_rule() {
-            Some(fewest) => {
+        match self.word_rule() {
+            Some(WordRule { fewest_documents: fewest, .. }) => {
                 write!(f, "in {fewest}+ messages, {} stop words", self.stop_words.len())
             }
             None => write!(f, "fixed vocabulary, {} stop words", self.stop_words.len()),

@@ -1,11 +1,6 @@
 //! A vocabulary that turns messages into sparse rows.
 
-use std::{collections::BTreeMap, sync::OnceLock};
-
-use super::{
-    VectorizerParams,
-    count::{Index, as_strs, count_words, documents, index, look_up},
-};
+use super::{VectorizerParams, Vocabulary, as_strs};
 use crate::{error::Result, rows::SparseRows};
 
 /// Turns messages into sparse rows of word counts.
@@ -27,15 +22,13 @@ use crate::{error::Result, rows::SparseRows};
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(try_from = "Stored")
+    serde(try_from = "Stored", into = "Stored")
 )]
 pub struct Vectorizer {
     params: VectorizerParams,
-    words: Vec<String>,
-    /// Words that too few messages have held so far, with the number of those.
-    rare: BTreeMap<String, u64>,
-    #[cfg_attr(feature = "serde", serde(skip))]
-    index: OnceLock<Index>,
+    columns: Vocabulary,
+    /// Words that have no column so far.
+    rare: Vocabulary,
 }
 
 impl VectorizerParams {
@@ -54,24 +47,21 @@ impl VectorizerParams {
     ) -> Result<(Vectorizer, SparseRows)> {
         let texts = as_strs(texts);
         let (vectorizer, rows) = self.fit_all(&texts)?;
-        let rows = if vectorizer.rare.is_empty() { rows } else { vectorizer.transform(texts) };
+        let rows =
+            if vectorizer.rare.words.is_empty() { rows } else { vectorizer.transform(texts) };
         Ok((vectorizer, rows))
     }
 
     /// The vectorizer, and rows that still include the rare words.
     fn fit_all(&self, texts: &[&str]) -> Result<(Vectorizer, SparseRows)> {
         self.check()?;
-        let (words, rows) = count_words(self, texts);
-        let mut vectorizer = Vectorizer {
-            params: self.clone(),
-            words: Vec::new(),
-            rare: BTreeMap::new(),
-            index: OnceLock::new(),
-        };
-        if self.vocabulary_rule().is_some_and(|fewest| fewest > 1) {
-            vectorizer.admit(words.into_iter().zip(documents(&rows, None)));
+        let (seen, rows) = Vocabulary::count(self, texts, None);
+        let (columns, rare) = Default::default();
+        let mut vectorizer = Vectorizer { params: self.clone(), columns, rare };
+        if seen.kept(self).is_some() {
+            vectorizer.admit(&seen);
         } else {
-            vectorizer.words = words;
+            vectorizer.columns = seen;
         }
         Ok((vectorizer, rows))
     }
@@ -85,7 +75,7 @@ impl Vectorizer {
 
     /// The word of each column.
     pub fn vocabulary(&self) -> &[String] {
-        &self.words
+        &self.columns.words
     }
 
     /// A row for each message. Unknown words are skipped.
@@ -93,7 +83,7 @@ impl Vectorizer {
         &self,
         texts: impl IntoIterator<Item = &'a S>,
     ) -> SparseRows {
-        look_up(&self.params, self.index(), self.words.len(), &as_strs(texts))
+        self.columns.transform(&self.params, &as_strs(texts))
     }
 
     /// Appends the words that these messages add to the vocabulary.
@@ -104,49 +94,47 @@ impl Vectorizer {
         &mut self,
         texts: impl IntoIterator<Item = &'a S>,
     ) {
-        if self.params.vocabulary.is_some() {
-            return;
-        }
-        let (words, rows) = count_words(&self.params, &as_strs(texts));
-        let unknown = words
-            .into_iter()
-            .zip(documents(&rows, None))
-            .filter(|(word, _)| !self.index().contains_key(word));
-        self.admit(unknown.collect::<Vec<_>>());
+        self.admit(&Vocabulary::count(&self.params, &as_strs(texts), None).0);
     }
 
-    fn admit(&mut self, unknown: impl IntoIterator<Item = (String, u64)>) {
-        for (word, documents) in unknown {
-            let documents = documents.saturating_add(self.rare.remove(&word).unwrap_or(0));
-            if documents < self.params.min_documents as u64 {
-                self.rare.insert(word, documents);
-                continue;
-            }
-            if let Some(index) = self.index.get_mut() {
-                index.insert(word.clone(), self.words.len() as u32);
-            }
-            self.words.push(word);
-        }
-    }
-
-    fn index(&self) -> &Index {
-        self.index.get_or_init(|| index(&self.params, &self.words))
+    fn admit(&mut self, seen: &Vocabulary) {
+        let Some(mut rule) = self.params.word_rule() else { return };
+        let known = self.columns.index(&self.params);
+        self.rare.absorb(&Vocabulary::collect(
+            seen.iter().filter(|(word, _)| !known.contains_key(*word)),
+        ));
+        rule.most_words = rule.most_words.map(|most| most.saturating_sub(known.len()));
+        let kept = self.rare.documents.kept(rule);
+        let those = |side: bool| {
+            self.rare.iter().zip(&kept).filter(move |(_, kept)| **kept == side).map(|pair| pair.0)
+        };
+        those(true).for_each(|(word, documents)| self.columns.push(word.clone(), documents));
+        self.rare = Vocabulary::collect(those(false));
     }
 }
 
 impl PartialEq for Vectorizer {
     fn eq(&self, other: &Self) -> bool {
-        (&self.params, &self.words, &self.rare) == (&other.params, &other.words, &other.rare)
+        (&self.params, self.vocabulary(), &self.rare)
+            == (&other.params, other.vocabulary(), &other.rare)
     }
 }
 
 #[cfg(feature = "serde")]
-#[derive(serde::Deserialize)]
+#[derive(serde::Serialize, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stored {
     params: VectorizerParams,
     words: Vec<String>,
-    rare: BTreeMap<String, u64>,
+    rare: std::collections::BTreeMap<String, u64>,
+}
+
+#[cfg(feature = "serde")]
+impl From<Vectorizer> for Stored {
+    fn from(Vectorizer { params, columns, rare }: Vectorizer) -> Self {
+        let rare = rare.iter().map(|(word, documents)| (word.clone(), documents)).collect();
+        Self { params, words: columns.words.to_vec(), rare }
+    }
 }
 
 #[cfg(feature = "serde")]
@@ -155,14 +143,15 @@ impl TryFrom<Stored> for Vectorizer {
 
     fn try_from(Stored { params, words, rare }: Stored) -> Result<Self> {
         params.check()?;
-        let vectorizer = Self { params, words, rare, index: OnceLock::new() };
-        let is_as_fixed =
-            vectorizer.params.vocabulary.as_ref().is_none_or(|fixed| *fixed == vectorizer.words);
-        if !is_as_fixed || vectorizer.index().len() < vectorizer.words.len() {
+        let is_as_fixed = params.vocabulary.as_ref().is_none_or(|fixed| *fixed == words);
+        let documents = vec![params.min_documents as u64; words.len()];
+        let columns = Vocabulary::new(words, documents);
+        if !is_as_fixed || columns.index(&params).len() < columns.words.len() {
             return Err(Self::Error::model(
                 "the words repeat, or differ from the fixed vocabulary",
             ));
         }
-        Ok(vectorizer)
+        let rare = Vocabulary::collect(rare.iter().map(|(word, &documents)| (word, documents)));
+        Ok(Self { params, columns, rare })
     }
 }

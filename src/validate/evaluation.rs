@@ -1,19 +1,28 @@
 //! Each row's held-out prediction, and what follows from those.
 
+use linfa::{
+    DatasetBase,
+    dataset::{AsSingleTargets, Records},
+};
 use ndarray::ArrayView2;
 
-use super::{FoldScore, Scores, folds::Partition, judge::Verdict, study::Outcome};
+use super::{
+    FoldScore, Scores,
+    folds::Partition,
+    judge::{Outcome, Verdict},
+};
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, expect_length},
+    model::Cutoff,
     tally::{
         Label,
-        labels::{places, union},
+        labels::{encode, places, sample_weights, union},
     },
 };
 
 /// The class and weight of each row of a dataset.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Truth<L> {
+pub(crate) struct Truth<L> {
     pub classes: Vec<L>,
     pub ids: Vec<u32>,
     pub weights: Option<Vec<f32>>,
@@ -26,6 +35,19 @@ impl<L> Truth<L> {
 }
 
 impl<L: Label> Truth<L> {
+    pub fn of<R: Records, T: AsSingleTargets<Elem = L>>(
+        dataset: &DatasetBase<R, T>,
+    ) -> Result<Self> {
+        let labels = dataset.targets.as_single_targets();
+        expect_length("labels", dataset.records.nsamples(), labels.len())?;
+        let (classes, ids) = encode(labels);
+        Ok(Self {
+            classes,
+            ids,
+            weights: sample_weights(dataset)?.map(|weights| weights.into_owned()),
+        })
+    }
+
     /// Renumbers the rows for other classes. A row whose class is gone gets the first.
     fn set_classes(&mut self, classes: Vec<L>) {
         let new: Vec<u32> = self
@@ -111,12 +133,17 @@ impl<L: Label> Evaluation<L> {
         }
     }
 
-    pub(super) fn of_model(
+    /// All rows as one fold, scored by one model.
+    pub(crate) fn of_model(
         mut truth: Truth<L>,
-        partition: Partition,
         classes: &[L],
         log_probabilities: ArrayView2<f64>,
+        cutoff: Option<&Cutoff<L>>,
     ) -> Result<Self> {
+        let rows = truth.ids.len();
+        let mut partition = Partition { rows: (0..rows).collect(), starts: Some(vec![0, rows]) };
+        partition.retain(|row| truth.weight(row) > 0.0);
+        truth.drop_weightless_classes();
         if partition.rows.is_empty() {
             return Err(Error::NoRows);
         }
@@ -129,11 +156,17 @@ impl<L: Label> Evaluation<L> {
                 column.map_or(f64::NEG_INFINITY, |column| log_probabilities[(row, column)])
             };
             outcome.log_probabilities.extend(columns.iter().map(score));
-            let verdict = Verdict::of(
-                &mut outcome.log_probabilities[start..],
-                truth.ids[row] as usize,
-                truth.weight(row),
-            );
+            let (own, weight) = (truth.ids[row] as usize, truth.weight(row));
+            let mut verdict = Verdict::of(&mut outcome.log_probabilities[start..], own, weight);
+            if let Some(cutoff) = cutoff {
+                let decided =
+                    &classes[cutoff.decide(classes, &log_probabilities.row(row).to_vec())];
+                verdict = verdict.overruled(
+                    truth.classes.partition_point(|class| class < decided),
+                    own,
+                    weight,
+                );
+            }
             fold.add(&verdict.score);
             outcome.predicted.push(verdict.predicted);
         }

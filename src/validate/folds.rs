@@ -37,7 +37,7 @@ pub struct Folds {
     count: Option<usize>,
     split: Split,
     seed: u64,
-    repeats: usize,
+    pub(super) repeats: usize,
 }
 
 impl Default for Folds {
@@ -111,9 +111,18 @@ impl Folds {
         Self { count: self.count.or(Some(rows.min(10))), ..self }
     }
 
-    /// The plan for the training rows of one of these folds.
-    pub(super) fn inner(self, rows: usize) -> Self {
-        Self { count: self.count.map(|count| count.min(rows).max(2)), repeats: 1, ..self }
+    /// The folds within the training rows of one of these folds, given the class of every row.
+    pub(super) fn inner(&self, training: &[usize], classes: &[u32]) -> Result<Partition> {
+        let inner = Self {
+            count: self.count.map(|count| count.min(training.len()).max(2)),
+            repeats: 1,
+            ..*self
+        };
+        let mut partition = inner
+            .partitions(&training.iter().map(|&row| classes[row]).collect::<Vec<_>>())?
+            .remove(0);
+        partition.rows.iter_mut().for_each(|row| *row = training[*row]);
+        Ok(partition)
     }
 
     /// A partition for each repeat, given the class of each row.

@@ -4,11 +4,13 @@ use std::fmt::{self, Display};
 
 use super::Scores;
 use crate::{
-    engine::Family,
+    engine::{Family, Smoothing},
     error::{Error, Result, named_variants},
     model::{Params, Priors},
+    tally::{AnyTally, Traits},
 };
 
+const MOST_SETTINGS: usize = 100_000;
 const ALPHAS: [f64; 13] =
     [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0];
 const VAR_SMOOTHINGS: [f64; 10] = [1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0];
@@ -40,7 +42,7 @@ impl Criterion {
     }
 }
 
-/// The values to try. A sweep tries every combination.
+/// The values to try. A sweep tries every combination, up to 100,000.
 ///
 /// By default it tries α = 0.001, 0.002, 0.005, … 5, 10, or for the Gaussian family
 /// `var_smoothing` = 1e-9, 1e-8, … 1. Whatever else is not listed stays as the parameters have it.
@@ -49,7 +51,7 @@ impl Criterion {
 pub struct Grid<L> {
     alphas: Option<Vec<f64>>,
     var_smoothings: Option<Vec<f64>>,
-    thresholds: Option<Vec<f64>>,
+    pub(crate) thresholds: Option<Vec<f64>>,
     priors: Option<Vec<Priors<L>>>,
     pub(super) criterion: Criterion,
 }
@@ -120,26 +122,36 @@ fn axis<T: Clone>(
 
 impl<L: Clone> Grid<L> {
     /// Every setting, with those of one threshold next to each other.
-    pub(super) fn settings<F: Family>(&self, params: &Params<F, L>) -> Result<Vec<Setting<L>>> {
-        let own = Setting::of(params);
+    pub(super) fn settings(&self, own: Setting<L>, families: &[Traits]) -> Result<Vec<Setting<L>>> {
+        let name = families[0].name;
         let all = |values: &[f64]| values.iter().copied().map(Some).collect();
-        let has_threshold = params.0.family.clone().threshold_mut().is_some();
-        let floors = if F::HAS_ALPHA { vec![own.var_smoothing] } else { all(&VAR_SMOOTHINGS) };
+        let has_threshold = families.iter().any(|family| family.has_threshold);
+        let floors =
+            if own.alpha.is_some() { vec![own.var_smoothing] } else { all(&VAR_SMOOTHINGS) };
         let thresholds = axis(
             "thresholds",
-            F::NAME,
+            name,
             self.thresholds.as_deref(),
             has_threshold.then(|| vec![own.binarize]),
         )?;
-        let priors = axis("priors", F::NAME, self.priors.as_deref(), Some(vec![Some(own.priors)]))?;
+        let priors = axis("priors", name, self.priors.as_deref(), Some(vec![Some(own.priors)]))?;
         let floors = axis(
             "var_smoothings",
-            F::NAME,
+            name,
             self.var_smoothings.as_deref(),
-            F::HAS_VARIANCE_FLOOR.then_some(floors),
+            own.var_smoothing.map(|_| floors),
         )?;
-        let alphas =
-            axis("alphas", F::NAME, self.alphas.as_deref(), F::HAS_ALPHA.then(|| all(&ALPHAS)))?;
+        let alphas = axis("alphas", name, self.alphas.as_deref(), own.alpha.map(|_| all(&ALPHAS)))?;
+        let count = [priors.len(), floors.len(), alphas.len()]
+            .into_iter()
+            .fold(thresholds.len(), usize::saturating_mul);
+        if count > MOST_SETTINGS {
+            return Err(Error::parameter(
+                "number of settings",
+                count,
+                format!("at most {MOST_SETTINGS}"),
+            ));
+        }
         let mut settings = Vec::new();
         for &binarize in &thresholds {
             for priors in priors.iter().flatten() {
@@ -173,19 +185,34 @@ pub struct Setting<L> {
 }
 
 impl<L: Clone> Setting<L> {
-    pub(crate) fn of<F: Family>(Params(params): &Params<F, L>) -> Self {
+    pub(crate) fn of<'a>(
+        families: impl Iterator<Item = &'a dyn AnyTally>,
+        smoothing: Smoothing,
+        priors: &Priors<L>,
+    ) -> Self {
+        let families: Vec<Traits> = families.map(AnyTally::traits).collect();
         Self {
-            alpha: F::HAS_ALPHA.then_some(params.smoothing.alpha),
-            var_smoothing: F::HAS_VARIANCE_FLOOR.then_some(params.smoothing.var_smoothing),
-            binarize: params.family.threshold(),
-            priors: params.priors.clone(),
+            alpha: families.iter().any(|family| family.alpha.is_some()).then_some(smoothing.alpha),
+            var_smoothing: families
+                .iter()
+                .any(|family| family.has_variance_floor)
+                .then_some(smoothing.var_smoothing),
+            binarize: families.iter().find_map(|family| family.threshold),
+            priors: priors.clone(),
+        }
+    }
+
+    /// `base` with the values that this setting has.
+    pub(crate) fn smoothing(&self, base: Smoothing) -> Smoothing {
+        Smoothing {
+            alpha: self.alpha.unwrap_or(base.alpha),
+            var_smoothing: self.var_smoothing.unwrap_or(base.var_smoothing),
+            ..base
         }
     }
 
     pub(crate) fn apply<F: Family>(&self, Params(params): &mut Params<F, L>) {
-        params.smoothing.alpha = self.alpha.unwrap_or(params.smoothing.alpha);
-        params.smoothing.var_smoothing =
-            self.var_smoothing.unwrap_or(params.smoothing.var_smoothing);
+        params.smoothing = self.smoothing(params.smoothing);
         params.priors = self.priors.clone();
         if let Some(threshold) = params.family.threshold_mut() {
             *threshold = self.binarize.or(*threshold);

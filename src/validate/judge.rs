@@ -6,9 +6,29 @@ use crate::{
     math::{
         lanes::Lanes,
         logistic,
-        posterior::{log_normalize, rounding, weigh, winner},
+        posterior::{lead, log_normalize, weigh, winner},
     },
 };
+
+/// What one variant made of some folds, in their order.
+#[derive(Clone, Default)]
+pub struct Outcome {
+    pub folds: Vec<FoldScore>,
+    pub predicted: Vec<u32>,
+    pub log_probabilities: Vec<f64>,
+}
+
+impl Outcome {
+    pub fn append(&mut self, later: Self) {
+        if self.folds.is_empty() {
+            *self = later;
+            return;
+        }
+        self.folds.extend(later.folds);
+        self.predicted.extend(later.predicted);
+        self.log_probabilities.extend(later.log_probabilities);
+    }
+}
 
 /// What one row got.
 pub struct Verdict<'a> {
@@ -24,15 +44,33 @@ impl<'a> Verdict<'a> {
     pub fn of(scores: &'a mut [f64], truth: usize, weight: f64) -> Self {
         let predicted = winner(scores);
         log_normalize(scores);
+        Self::new(predicted, truth, weight, scores, |class| scores[class].exp())
+    }
+
+    /// The same probabilities with another prediction.
+    pub fn overruled(self, predicted: usize, truth: usize, weight: f64) -> Self {
+        let logs = self.log_probabilities;
+        Self::new(predicted, truth, weight, logs, |class| logs[class].exp())
+    }
+
+    /// The one place where losses are defined.
+    #[inline(always)]
+    fn new(
+        predicted: usize,
+        truth: usize,
+        weight: f64,
+        log_probabilities: &'a [f64],
+        probability: impl Fn(usize) -> f64,
+    ) -> Self {
         let error =
-            |(class, log): (usize, &f64)| (log.exp() - f64::from(u8::from(class == truth))).powi(2);
-        let squared_loss = if scores.len() == 2 {
-            (2.0 * scores[1 - truth]).exp()
-        } else {
-            scores.iter().enumerate().map(error).sum()
+            |class: usize| (probability(class) - f64::from(u8::from(class == truth))).powi(2);
+        let squared_loss = match log_probabilities.len() {
+            2 => error(1 - (truth & 1)),
+            classes => (0..classes).map(error).sum(),
         };
-        let score = FoldScore::of_row(weight, predicted == truth, squared_loss, scores[truth]);
-        Self { score, predicted: predicted as u32, log_probabilities: scores }
+        let score =
+            FoldScore::of_row(weight, predicted == truth, squared_loss, log_probabilities[truth]);
+        Self { score, predicted: predicted as u32, log_probabilities }
     }
 }
 
@@ -52,6 +90,22 @@ pub struct Block<'a> {
 pub struct Judge([Vec<f64>; 3]);
 
 impl Judge {
+    /// Adds a block to the one fold of an outcome.
+    pub fn add_to(&mut self, outcome: &mut Outcome, block: Block, batch: Batch, keeps_rows: bool) {
+        let mut fold = outcome.folds[0];
+        // Apart, so that a sweep's loop keeps its sums in registers.
+        if keeps_rows {
+            self.run(block, batch, |_, verdict| {
+                fold.add(&verdict.score);
+                outcome.predicted.push(verdict.predicted);
+                outcome.log_probabilities.extend_from_slice(verdict.log_probabilities);
+            });
+        } else {
+            self.run(block, batch, |_, verdict| fold.add(&verdict.score));
+        }
+        outcome.folds[0] = fold;
+    }
+
     #[inline(always)]
     pub fn run(&mut self, block: Block, batch: Batch, mut record: impl FnMut(usize, Verdict)) {
         let Block { lanes, stride, scores, log_priors, present } = block;
@@ -82,29 +136,19 @@ impl Judge {
     ) {
         let [log_odds, smaller, surprise] = &mut self.0;
         log_odds.clear();
-        log_odds.extend(scores.map(|row| {
-            let (first, second) = (row[0] + log_priors[0], row[1] + log_priors[1]);
-            if (second - first).abs() <= rounding(if first > second { first } else { second }) {
-                0.0
-            } else {
-                second - first
-            }
-        }));
-
+        log_odds.extend(scores.map(|row| lead(row[0] + log_priors[0], row[1] + log_priors[1])));
         logistic::split(log_odds, smaller, surprise);
         let rows = log_odds.iter().zip(&*smaller).zip(&*surprise).zip(batch.classes);
         for (row, (((&log_odds, &smaller), &surprise), &truth)) in rows.enumerate() {
-            let predicted = u32::from(log_odds > 0.0);
+            let predicted = usize::from(log_odds > 0.0);
             let below = |gap: f64| (if gap < 0.0 { gap } else { 0.0 }) - surprise;
-            let log_probabilities = [below(-log_odds), below(log_odds)];
-            let error = f64::from(predicted ^ truth) - smaller;
-            let score = FoldScore::of_row(
-                batch.weight(row),
-                predicted == truth,
-                error * error,
-                below([-1.0, 1.0][truth as usize & 1] * log_odds),
+            let probability =
+                |class| std::hint::select_unpredictable(class == predicted, 1.0 - smaller, smaller);
+            let logs = [below(-log_odds), below(log_odds)];
+            record(
+                row,
+                Verdict::new(predicted, truth as usize & 1, batch.weight(row), &logs, probability),
             );
-            record(row, Verdict { score, predicted, log_probabilities: &log_probabilities });
         }
     }
 }

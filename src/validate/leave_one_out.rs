@@ -4,17 +4,20 @@ use rayon::prelude::*;
 
 use super::{
     folds::Partition,
-    judge::{Block, Judge},
+    judge::{Block, Judge, Outcome},
     scores::FoldScore,
-    study::{Outcome, Study, Variant},
+    study::{FieldSum, Study, Variant},
 };
 use crate::{
-    engine::{Engine, HeldOutScorer, Scratch},
-    error::Result,
+    engine::{HeldOutRows, HeldOutScorer},
+    error::{Error, Result},
     math::subtract::precise_remainder,
     model::log_shares,
     tally::CHUNK_CELLS,
 };
+
+/// The shortcuts keep a number for every class and column.
+const MOST_CELLS: usize = 250_000_000;
 
 /// The part of an [`Outcome`] that one chunk of rows fills.
 struct Slots<'a> {
@@ -26,33 +29,46 @@ struct Slots<'a> {
 
 impl Study<'_, '_> {
     /// `None` if the family has no shortcut for these rows.
-    pub(super) fn leave_one_out<F: Engine>(
+    pub(super) fn leave_one_out(
         &self,
-        family: &F,
         variants: &[Variant],
         rows: &[usize],
     ) -> Result<Option<Vec<Outcome>>> {
-        let all = self.count(family, rows)?;
-        self.verify(family, &all)?;
-        if all.counts.weights.contains(&0.0) {
+        if self.classes().saturating_mul(self.width()) > MOST_CELLS {
+            let size = format!("{} classes × {} features", self.classes(), self.width());
+            return Err(Error::parameter(
+                "size for leave-one-out",
+                size,
+                format!("at most {MOST_CELLS}"),
+            ));
+        }
+        let all = self.count(rows)?;
+        let kept = self.kept_columns(&all)?;
+        let is_capped =
+            self.fields.iter().flat_map(|field| field.words).any(|rule| rule.most_words.is_some());
+        if all.class_weights().contains(&0.0) || is_capped {
             return Ok(None);
         }
-        let vocabulary = self.vocabulary(&all);
-        let fragile: Option<Vec<bool>> = self
-            .min_documents
-            .map(|fewest| all.documents.iter().map(|&count| count == fewest).collect());
+        let borderline: Vec<Option<Vec<bool>>> = self
+            .fields
+            .iter()
+            .zip(&all.0)
+            .map(|(field, (_, documents))| {
+                field.words.map(|rule| {
+                    documents.0.iter().map(|&count| count == rule.fewest_documents).collect()
+                })
+            })
+            .collect();
         let outcome = |variant: &Variant| {
-            let source = all.counts.source(variant.smoothing, vocabulary.as_deref());
-            let scorer = family.leave_one_out(
-                source,
-                crate::engine::HeldOutRows {
-                    weights: self.batch.weights,
-                    borderline: fragile.as_deref(),
-                },
-            )?;
-            Some(self.score_held_out(&*scorer, variant, &all.counts.weights, rows).and_then(
+            let scorers = (0..self.fields.len()).map(|field| {
+                let rows =
+                    HeldOutRows { weights: self.weights, borderline: borderline[field].as_deref() };
+                all.0[field].0.leave_one_out(variant.smoothing, kept[field].as_deref(), rows)
+            });
+            let scorers: Vec<_> = scorers.collect::<Option<_>>()?;
+            Some(self.score_held_out(&scorers, variant, all.class_weights(), rows).and_then(
                 |(mut outcome, inexact)| {
-                    self.recount(family, variant, rows, &inexact, &mut outcome)?;
+                    self.recount(variant, rows, &inexact, &mut outcome)?;
                     if !self.keeps_rows {
                         outcome = Outcome { folds: outcome.folds, ..Outcome::default() };
                     }
@@ -66,7 +82,7 @@ impl Study<'_, '_> {
     /// The outcome, and the places in it that the shortcut could not fill exactly.
     fn score_held_out(
         &self,
-        scorer: &dyn HeldOutScorer,
+        scorers: &[Box<dyn HeldOutScorer + '_>],
         variant: &Variant,
         class_weights: &[f64],
         rows: &[usize],
@@ -92,7 +108,7 @@ impl Study<'_, '_> {
         let slots = parts.enumerate().map(|(chunk, ((folds, predicted), log_probabilities))| {
             Slots { first: chunk * size, folds, predicted, log_probabilities }
         });
-        let fill = |slots| self.fill(scorer, variant, class_weights, rows, slots);
+        let fill = |slots| self.fill(scorers, variant, class_weights, rows, slots);
         let inexact: Vec<Result<Vec<usize>>> = if is_large {
             slots.collect::<Vec<_>>().into_par_iter().map(fill).collect()
         } else {
@@ -104,14 +120,14 @@ impl Study<'_, '_> {
 
     fn fill(
         &self,
-        scorer: &dyn HeldOutScorer,
+        scorers: &[Box<dyn HeldOutScorer + '_>],
         variant: &Variant,
         class_weights: &[f64],
         rows: &[usize],
         slots: Slots,
     ) -> Result<Vec<usize>> {
-        let (lanes, stride, mut judge) =
-            (scorer.lanes(), scorer.lanes().stride(), Judge::default());
+        let of_fields: Vec<_> = scorers.iter().map(|scorer| scorer.lanes()).collect();
+        let mut judge = Judge::default();
         let log_priors = log_shares(variant.priors.as_deref().unwrap_or(class_weights))?;
         // What losing a row does to its class's prior. `None` if it is the last one, or nearly.
         let loss = |class: usize, weight: f64| {
@@ -120,13 +136,16 @@ impl Study<'_, '_> {
             Some(if variant.priors.is_some() { 0.0 } else { (rest / class_weights[class]).ln() })
         };
         let unit_losses: Vec<Option<f64>> =
-            (0..lanes.classes).map(|class| loss(class, 1.0)).collect();
-        let (mut scratch, mut scores, mut inexact, mut done) =
-            (Scratch::default(), Vec::new(), Vec::new(), 0);
-        self.for_each_batch(&rows[slots.first..][..slots.folds.len()], |rows, batch| {
+            (0..self.classes()).map(|class| loss(class, 1.0)).collect();
+        let (mut sum, mut inexact, mut done) = (FieldSum::default(), Vec::new(), 0);
+        self.for_each_batch(&rows[slots.first..][..slots.folds.len()], |rows, batches| {
             let mut skipped = Vec::new();
-            scores.resize(rows.len() * stride, 0.0);
-            scorer.score(batch, &mut scratch, &mut scores, &mut skipped);
+            let lanes = sum.add_up(rows.len(), &of_fields, |field, scratch, scores| {
+                scorers[field].score(batches[field], scratch, scores, &mut skipped);
+                Ok(())
+            })?;
+            skipped.sort_unstable();
+            let (batch, stride, scores) = (batches[0], lanes.stride(), &mut sum.scores);
             for (row, scores) in scores.chunks_exact_mut(stride).enumerate() {
                 let (class, weight) = (batch.classes[row] as usize, batch.weight(row));
                 let loss = if weight == 1.0 { unit_losses[class] } else { loss(class, weight) };
@@ -139,13 +158,7 @@ impl Study<'_, '_> {
                 }
             }
             judge.run(
-                Block {
-                    lanes,
-                    stride,
-                    scores: &mut scores,
-                    log_priors: &log_priors,
-                    present: None,
-                },
+                Block { lanes, stride, scores, log_priors: &log_priors, present: None },
                 batch,
                 #[inline(always)]
                 |row, verdict| {
@@ -162,9 +175,8 @@ impl Study<'_, '_> {
     }
 
     /// Fills the `inexact` places by counting the other rows afresh.
-    fn recount<F: Engine>(
+    fn recount(
         &self,
-        family: &F,
         variant: &Variant,
         rows: &[usize],
         inexact: &[usize],
@@ -181,12 +193,7 @@ impl Study<'_, '_> {
             Partition { rows: inexact.iter().map(|&place| rows[place]).collect(), starts: None };
         let study = Study { keeps_rows: true, ..*self };
         let exact = study
-            .run_beside(
-                family,
-                std::slice::from_ref(variant),
-                &partition,
-                self.count(family, &others)?,
-            )?
+            .run_beside(std::slice::from_ref(variant), &partition, self.count(&others)?)?
             .remove(0);
         for (at, (&place, log_probabilities)) in
             inexact.iter().zip(exact.log_probabilities.chunks_exact(self.classes())).enumerate()

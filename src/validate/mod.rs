@@ -17,8 +17,10 @@
 //! # Ok::<(), linfa_tally::NaiveBayesError>(())
 //! ```
 
+mod design;
 mod estimator;
 mod evaluation;
+mod fold_tree;
 mod folds;
 mod grid;
 mod judge;
@@ -33,8 +35,12 @@ mod serialize;
 mod study;
 mod summary;
 mod sweep;
+mod trials;
 
+pub(crate) use design::{Design, FieldRows};
 pub use estimator::Estimator;
+#[cfg(feature = "io")]
+pub(crate) use evaluation::Truth;
 pub use evaluation::{AbsentClass, Evaluation, Prediction};
 pub use folds::{Folds, Split};
 pub use grid::{Criterion, Grid, Setting};
@@ -44,3 +50,4 @@ pub(crate) use running::Running;
 pub use scores::{FoldScore, Scores};
 pub use summary::{ClassScores, Summary};
 pub use sweep::{Nested, Sweep, Trial};
+pub(crate) use trials::Trials;

@@ -1,32 +1,28 @@
-//! The engine of validation: count each fold once, then score it against the sum of the others.
-
-use std::ops::Range;
+//! Counting some rows of a design, and scoring others against them.
 
 use super::{
-    folds::Partition,
-    judge::{Block, Judge},
+    FieldRows,
+    judge::{Block, Judge, Outcome},
     scores::FoldScore,
 };
 use crate::{
-    engine::{Batch, Engine, Scratch, Smoothing, find_invalid},
+    engine::{Batch, Scorer, Scratch, Smoothing, find_invalid},
     error::{Error, Result},
     math::lanes::Lanes,
     model::log_shares,
     rows::Tile,
-    tally::{CHUNK_CELLS, Counts},
+    tally::{AnyTally, CHUNK_CELLS, describe},
+    text::Documents,
 };
-
-/// With more folds than this, their rows are counted again where their tallies would be added.
-const MOST_STORED_FOLDS: usize = 32;
 
 /// Labelled rows. Its functions take row numbers, so subsets need no copy.
 #[derive(Clone, Copy)]
 pub struct Study<'a, 'm> {
-    pub batch: Batch<'a, 'm>,
+    pub fields: &'a [FieldRows<'m>],
+    pub row_classes: &'a [u32],
+    pub weights: Option<&'a [f32]>,
     /// The classes as they appear in error messages.
     pub labels: &'a [&'a (dyn std::fmt::Debug + Sync)],
-    /// If the columns are words: how many training messages must hold one.
-    pub min_documents: Option<usize>,
     /// Whether outcomes list every row, or only sum them up.
     pub keeps_rows: bool,
 }
@@ -38,37 +34,52 @@ pub struct Variant {
     pub priors: Option<Vec<f64>>,
 }
 
-/// What one variant made of some folds, in their order.
-#[derive(Clone, Default)]
-pub struct Outcome {
-    pub folds: Vec<FoldScore>,
-    pub predicted: Vec<u32>,
-    pub log_probabilities: Vec<f64>,
-}
+/// For each field: the tally of some rows and, for words, how many of the rows hold each.
+#[derive(Clone)]
+pub struct Training(pub Vec<(Box<dyn AnyTally>, Documents)>);
 
-impl Outcome {
-    pub fn append(&mut self, later: Self) {
-        if self.folds.is_empty() {
-            *self = later;
-            return;
+impl Training {
+    pub fn merge(&mut self, other: &Self) {
+        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+            ours.0.merge(&*theirs.0);
+            ours.1.merge(&theirs.1);
         }
-        self.folds.extend(later.folds);
-        self.predicted.extend(later.predicted);
-        self.log_probabilities.extend(later.log_probabilities);
+    }
+
+    pub fn class_weights(&self) -> &[f64] {
+        self.0[0].0.weights()
     }
 }
 
-/// The counts of some rows, and for text the number of them that hold each word.
-#[derive(Clone)]
-pub struct Training<F: Engine> {
-    pub counts: Counts<F>,
-    pub documents: Vec<usize>,
+/// Adds up the scores of fields. A single field writes them where they are wanted.
+#[derive(Default)]
+pub struct FieldSum {
+    scratches: Vec<Scratch>,
+    part: Vec<f64>,
+    pub scores: Vec<f64>,
 }
 
-impl<F: Engine> Training<F> {
-    fn merge(&mut self, other: &Self) {
-        self.counts.merge(&other.counts);
-        self.documents.iter_mut().zip(&other.documents).for_each(|(ours, theirs)| *ours += theirs);
+impl FieldSum {
+    /// Has `score` write each field's scores of `rows` rows, and returns the lanes of their sum.
+    pub fn add_up(
+        &mut self,
+        rows: usize,
+        fields: &[Lanes],
+        mut score: impl FnMut(usize, &mut Scratch, &mut [f64]) -> Result<()>,
+    ) -> Result<Lanes> {
+        let lanes = Lanes::of_sum(fields);
+        self.scratches.resize_with(fields.len(), Scratch::default);
+        self.scores.resize(rows * lanes.stride(), 0.0);
+        if let [scratch] = &mut self.scratches[..] {
+            return score(0, scratch, &mut self.scores).map(|()| lanes);
+        }
+        self.scores.fill(0.0);
+        for (field, (&own, scratch)) in fields.iter().zip(&mut self.scratches).enumerate() {
+            self.part.resize(rows * own.stride(), 0.0);
+            score(field, scratch, &mut self.part)?;
+            lanes.add_rows(&mut self.scores, own, &self.part);
+        }
+        Ok(lanes)
     }
 }
 
@@ -77,271 +88,203 @@ impl Study<'_, '_> {
         self.labels.len()
     }
 
+    pub fn width(&self) -> usize {
+        self.fields.iter().map(|field| field.matrix.width()).sum()
+    }
+
     pub fn row_cells(&self) -> usize {
-        self.batch.matrix.row_cells()
+        self.fields.iter().map(|field| field.matrix.row_cells()).sum::<usize>().max(1)
     }
 
-    /// Runs both, on the pool if `work` cells are worth it. The results are the same either way.
-    fn join<T: Send>(
-        work: usize,
-        first: impl FnOnce() -> T + Send,
-        second: impl FnOnce() -> T + Send,
-    ) -> (T, T) {
-        if work >= 2 * CHUNK_CELLS { rayon::join(first, second) } else { (first(), second()) }
-    }
-
-    /// Visits the given rows in batches that fit the cache. Only scattered rows are copied.
+    /// Visits the given rows in batches that fit the cache, one for each field.
     pub fn for_each_batch(
         &self,
         rows: &[usize],
-        mut visit: impl FnMut(&[usize], Batch) -> Result<()>,
+        visit: impl FnMut(&[usize], &[Batch]) -> Result<()>,
     ) -> Result<()> {
-        let (mut tile, mut classes, mut weights) = (Tile::default(), Vec::new(), Vec::new());
-        for rows in rows.chunks(((1 << 16) / self.row_cells().max(self.classes())).clamp(1, 256)) {
-            if rows.windows(2).fold(true, |all, pair| all & (pair[0] + 1 == pair[1])) {
-                let range = rows[0]..rows[0] + rows.len();
-                visit(rows, self.batch.part(range.clone(), self.batch.matrix.slice(range)))?;
-                continue;
-            }
+        self.in_batches_of(
+            ((1 << 16) / self.row_cells().max(self.classes())).clamp(1, 256),
+            rows,
+            visit,
+        )
+    }
+
+    /// Only scattered rows are copied.
+    fn in_batches_of(
+        &self,
+        size: usize,
+        rows: &[usize],
+        mut visit: impl FnMut(&[usize], &[Batch]) -> Result<()>,
+    ) -> Result<()> {
+        let (mut tiles, mut classes, mut weights) =
+            (vec![Tile::default(); self.fields.len()], Vec::new(), Vec::new());
+        for rows in rows.chunks(size) {
+            let is_run = rows.windows(2).fold(true, |all, pair| all & (pair[0] + 1 == pair[1]));
             classes.clear();
-            classes.extend(rows.iter().map(|&row| self.batch.classes[row]));
+            classes.extend(rows.iter().map(|&row| self.row_classes[row]));
             weights.clear();
             weights.extend(
-                self.batch.weights.iter().flat_map(|weights| rows.iter().map(|&row| weights[row])),
+                self.weights.iter().flat_map(|weights| rows.iter().map(|&row| weights[row])),
             );
-            let matrix = tile.gather_rows(self.batch.matrix, rows);
-            visit(
-                rows,
-                Batch {
-                    matrix,
+            let batches =
+                self.fields.iter().zip(&mut tiles).map(|(FieldRows { matrix, .. }, tile)| Batch {
+                    matrix: if is_run {
+                        matrix.slice(rows[0]..rows[0] + rows.len()).shortened()
+                    } else {
+                        tile.gather_rows(*matrix, rows)
+                    },
                     classes: &classes,
-                    weights: self.batch.weights.map(|_| &weights[..]),
-                },
-            )?;
+                    weights: self.weights.map(|_| &weights[..]),
+                });
+            visit(rows, &batches.collect::<Vec<_>>())?;
         }
         Ok(())
     }
 
-    fn nothing<F: Engine>(&self, family: &F) -> Training<F> {
-        let width = self.batch.matrix.width();
-        let documents = vec![0; self.min_documents.map_or(0, |_| width)];
-        Training { counts: Counts::empty(family, self.classes(), width), documents }
+    pub fn nothing(&self) -> Training {
+        let empty = |FieldRows { matrix, family, words }: &FieldRows| {
+            (
+                family.emptied(self.classes(), matrix.width()),
+                Documents(vec![0; words.map_or(0, |_| matrix.width())]),
+            )
+        };
+        Training(self.fields.iter().map(empty).collect())
     }
 
-    fn add_rows<F: Engine>(
-        &self,
-        family: &F,
-        training: &mut Training<F>,
-        rows: &[usize],
-    ) -> Result<()> {
-        self.for_each_batch(rows, |rows, batch| {
-            if let (Some(csr), Some(_)) = (batch.matrix.sparse(), self.min_documents) {
-                csr.columns.iter().for_each(|&word| training.documents[word] += 1);
-            }
-            if training.counts.observe(family, batch) {
-                find_invalid(family, batch.matrix, &|row| Some(rows[row]))?;
+    pub fn add_rows(&self, training: &mut Training, rows: &[usize]) -> Result<()> {
+        // Each batch costs some work for every class and column, which its rows should dwarf.
+        let cells = (self.classes() * self.width()).saturating_mul(16).clamp(1 << 14, 1 << 19);
+        self.in_batches_of((cells / self.row_cells()).max(1), rows, |rows, batches| {
+            for ((tally, documents), &batch) in training.0.iter_mut().zip(batches) {
+                if !documents.0.is_empty() {
+                    documents.add_rows(batch.matrix, None);
+                }
+                if tally.observe(batch) {
+                    find_invalid(tally.domain(), batch.matrix, &|row| Some(rows[row]))?;
+                }
             }
             Ok(())
         })
     }
 
-    pub fn count<F: Engine>(&self, family: &F, rows: &[usize]) -> Result<Training<F>> {
-        let chunk_cells = (4 * CHUNK_CELLS).max(4 * self.classes() * self.batch.matrix.width());
+    pub fn count(&self, rows: &[usize]) -> Result<Training> {
+        let chunk_cells = (4 * CHUNK_CELLS).max(64 * self.classes() * self.width());
         if rows.len() > 1 && rows.len() * self.row_cells() >= 2 * chunk_cells {
             let (first, second) = rows.split_at(rows.len() / 2);
-            let (first, second) =
-                rayon::join(|| self.count(family, first), || self.count(family, second));
+            let (first, second) = rayon::join(|| self.count(first), || self.count(second));
             let mut training = first?;
             training.merge(&second?);
             return Ok(training);
         }
-        let mut training = self.nothing(family);
-        self.add_rows(family, &mut training, rows)?;
+        let mut training = self.nothing();
+        self.add_rows(&mut training, rows)?;
         Ok(training)
     }
 
-    pub fn verify<F: Engine>(&self, family: &F, training: &Training<F>) -> Result<()> {
-        training
-            .counts
-            .verify(family)
-            .map_err(|fault| crate::tally::describe(fault, self.labels, &[]))
-    }
-
-    /// The columns that are words for a model of these rows.
-    pub fn vocabulary<F: Engine>(&self, training: &Training<F>) -> Option<Vec<bool>> {
-        self.min_documents
-            .map(|fewest| training.documents.iter().map(|&count| count >= fewest).collect())
+    /// Checks the tallies, and gives the columns of each field that count for a model of them.
+    pub fn kept_columns(&self, training: &Training) -> Result<Vec<Option<Vec<bool>>>> {
+        let kept = |(field, (tally, documents)): (&FieldRows, &(Box<dyn AnyTally>, Documents))| {
+            tally.verify().map_err(|fault| describe(fault, self.labels, &[]))?;
+            Ok(field.words.map(|rule| documents.kept(rule)))
+        };
+        self.fields.iter().zip(&training.0).map(kept).collect()
     }
 
     /// Scores `rows` as one fold against `training`, for each variant.
-    pub fn score<F: Engine>(
+    pub fn score(
         &self,
-        family: &F,
         variants: &[Variant],
-        training: &Training<F>,
+        training: &Training,
         rows: &[usize],
     ) -> Result<Vec<Outcome>> {
-        self.verify(family, training)?;
-        let (present, compacted) = training.counts.populated();
+        let kept = self.kept_columns(training)?;
+        let (mut present, compacted): (Vec<_>, Vec<_>) =
+            training.0.iter().map(|(tally, _)| tally.populated()).unzip();
+        let present = present.swap_remove(0);
         if present.is_empty() {
             return Err(Error::NoRows);
         }
-        let (counts, vocabulary) =
-            (compacted.as_ref().unwrap_or(&training.counts), self.vocabulary(training));
-        let (mut scratch, mut scores, mut judge) =
-            (Scratch::default(), Vec::new(), Judge::default());
+        let tallies = training.0.iter().zip(&compacted).zip(&kept);
+        let fields: Vec<_> = tallies
+            .map(|((all, part), kept)| (&**part.as_ref().unwrap_or(&all.0), kept.as_deref()))
+            .collect();
         let mut outcomes = vec![
             Outcome { folds: vec![FoldScore::default()], ..Outcome::default() };
             variants.len()
         ];
         // Variants share each copy of rows, so long as their tables are small.
-        let together = ((1 << 20) / (self.classes() * counts.width).max(1)).clamp(1, 64);
+        let together = ((1 << 20) / (self.classes() * self.width()).max(1)).clamp(1, 64);
         for (variants, outcomes) in variants.chunks(together).zip(outcomes.chunks_mut(together)) {
             let log_priors = |variant: &Variant| {
-                let fixed = variant
-                    .priors
-                    .as_ref()
-                    .map(|priors| present.iter().map(|&class| priors[class]).collect::<Vec<_>>());
-                log_shares(fixed.as_deref().unwrap_or(&counts.weights))
+                let priors = variant.priors.as_deref().unwrap_or(training.class_weights());
+                log_shares(&present.iter().map(|&class| priors[class]).collect::<Vec<_>>())
             };
             let log_priors = variants.iter().map(log_priors).collect::<Result<Vec<_>>>()?;
-            let sources: Vec<_> = variants
-                .iter()
-                .map(|variant| counts.source(variant.smoothing, vocabulary.as_deref()))
-                .collect();
-            let scorers = match family.compile_together(&sources) {
-                Some(scorer) => vec![scorer],
-                None => sources.into_iter().map(|source| family.compile(source)).collect(),
-            };
-            let sharing = variants.len() / scorers.len();
-            self.for_each_batch(rows, |rows, batch| {
-                for (index, (log_priors, outcome)) in
-                    log_priors.iter().zip(&mut *outcomes).enumerate()
-                {
-                    let (scorer, turn) = (&scorers[index / sharing], index % sharing);
-                    let (lanes, stride) = (
-                        Lanes { classes: present.len(), ..scorer.lanes() },
-                        scorer.lanes().stride(),
-                    );
-                    scores.resize(rows.len() * stride, 0.0);
-                    if turn == 0 && scorer.score(batch.matrix, &mut scratch, &mut scores) {
-                        find_invalid(family, batch.matrix, &|row| Some(rows[row]))?;
-                    }
-                    let scores = &mut scores[turn * lanes.classes..];
-                    let present = compacted.as_ref().map(|_| (&present[..], self.classes()));
-                    let mut fold = outcome.folds[0];
-                    let block = Block { lanes, stride, scores, log_priors, present };
-                    // Apart, so that a sweep's loop keeps its sums in registers.
-                    if self.keeps_rows {
-                        judge.run(block, batch, |_, verdict| {
-                            fold.add(&verdict.score);
-                            outcome.predicted.push(verdict.predicted);
-                            outcome.log_probabilities.extend_from_slice(verdict.log_probabilities);
-                        });
+            self.judge(&compile(&fields, variants), &log_priors, &present, rows, outcomes)?;
+        }
+        Ok(outcomes)
+    }
+
+    /// `models` have a scorer for each field. There is one for each variant, or one for all.
+    fn judge(
+        &self,
+        models: &[Vec<Box<dyn Scorer>>],
+        log_priors: &[Vec<f64>],
+        present: &[usize],
+        rows: &[usize],
+        outcomes: &mut [Outcome],
+    ) -> Result<()> {
+        let (mut sum, mut judge, sharing) =
+            (FieldSum::default(), Judge::default(), outcomes.len() / models.len());
+        let lanes: Vec<Vec<Lanes>> = models
+            .iter()
+            .map(|scorers| scorers.iter().map(|scorer| scorer.lanes()).collect())
+            .collect();
+        self.for_each_batch(rows, |rows, batches| {
+            for (model, scorers) in models.iter().enumerate() {
+                let all = sum.add_up(rows.len(), &lanes[model], |field, scratch, scores| {
+                    let (scorer, matrix) = (&scorers[field], batches[field].matrix);
+                    let suspect = if model == 0 {
+                        scorer.score(matrix, scratch, scores)
                     } else {
-                        judge.run(block, batch, |_, verdict| fold.add(&verdict.score));
+                        scorer.score_again(matrix, scratch, scores)
+                    };
+                    let domain = self.fields[field].family.domain();
+                    if suspect {
+                        find_invalid(domain, matrix, &|row| Some(rows[row]))
+                    } else {
+                        Ok(())
                     }
-                    outcome.folds[0] = fold;
+                })?;
+                for turn in 0..sharing {
+                    let variant = model * sharing + turn;
+                    let block = Block {
+                        lanes: Lanes { classes: present.len(), ..all },
+                        stride: all.stride(),
+                        scores: &mut sum.scores[turn * present.len()..],
+                        log_priors: &log_priors[variant],
+                        present: (present.len() < self.classes())
+                            .then_some((present, self.classes())),
+                    };
+                    judge.add_to(&mut outcomes[variant], block, batches[0], self.keeps_rows);
                 }
-                Ok(())
-            })?;
-        }
-        Ok(outcomes)
-    }
-
-    /// An outcome for each variant, over all folds.
-    pub fn run<F: Engine>(
-        &self,
-        family: &F,
-        variants: &[Variant],
-        partition: &Partition,
-    ) -> Result<Vec<Outcome>> {
-        if partition.len() < 2 {
-            return Err(Error::NoRows);
-        }
-        if partition.starts.is_none()
-            && let Some(outcomes) = self.leave_one_out(family, variants, &partition.rows)?
-        {
-            return Ok(outcomes);
-        }
-        self.run_beside(family, variants, partition, self.nothing(family))
-    }
-
-    /// Like [`run`](Self::run), with `others` in every training set, and by adding alone.
-    pub fn run_beside<F: Engine>(
-        &self,
-        family: &F,
-        variants: &[Variant],
-        partition: &Partition,
-        others: Training<F>,
-    ) -> Result<Vec<Outcome>> {
-        let mut tree = FoldTree { study: self, family, variants, partition, stored: Vec::new() };
-        if partition.len() <= MOST_STORED_FOLDS {
-            tree.stored = tree.count_each(0..partition.len())?;
-        }
-        tree.score(0..partition.len(), others)
-    }
-}
-
-/// Halves the folds again and again. Each half is scored with the other half added to what lies
-/// outside both, so nothing is ever subtracted and few tallies are alive at once.
-struct FoldTree<'a, 'b, 'm, F: Engine> {
-    study: &'a Study<'b, 'm>,
-    family: &'a F,
-    variants: &'a [Variant],
-    partition: &'a Partition,
-    /// The tally of each fold, or none.
-    stored: Vec<Training<F>>,
-}
-
-fn halves(folds: &Range<usize>) -> (Range<usize>, Range<usize>) {
-    let middle = folds.start.midpoint(folds.end);
-    (folds.start..middle, middle..folds.end)
-}
-
-impl<F: Engine> FoldTree<'_, '_, '_, F> {
-    fn cells(&self, folds: &Range<usize>) -> usize {
-        self.partition.rows_of(folds.clone()).len() * self.study.row_cells()
-    }
-
-    fn count_each(&self, folds: Range<usize>) -> Result<Vec<Training<F>>> {
-        if folds.len() == 1 {
-            return Ok(vec![self.study.count(self.family, self.partition.rows_of(folds))?]);
-        }
-        let (first, second) = halves(&folds);
-        let (first, second) =
-            Study::join(self.cells(&folds), || self.count_each(first), || self.count_each(second));
-        Ok(first?.into_iter().chain(second?).collect())
-    }
-
-    fn score(&self, folds: Range<usize>, outside: Training<F>) -> Result<Vec<Outcome>> {
-        if folds.len() == 1 {
-            return self.study.score(
-                self.family,
-                self.variants,
-                &outside,
-                self.partition.rows_of(folds),
-            );
-        }
-        let half = |held_out: &Range<usize>, added: &Range<usize>, mut outside: Training<F>| {
-            match self.stored.get(added.clone()) {
-                Some(tallies) => tallies.iter().for_each(|tally| outside.merge(tally)),
-                None => self.study.add_rows(
-                    self.family,
-                    &mut outside,
-                    self.partition.rows_of(added.clone()),
-                )?,
             }
-            self.score(held_out.clone(), outside)
-        };
-        // Compiling a cell of a model costs as much as reading some 32 of the data.
-        let compiling = 32 * folds.len() * self.study.classes() * self.study.batch.matrix.width();
-        let work = self.variants.len().saturating_mul(self.cells(&folds) + compiling);
-        let ((first, second), copy) = (halves(&folds), outside.clone());
-        let (earlier, later) =
-            Study::join(work, || half(&first, &second, copy), || half(&second, &first, outside));
-        let mut outcomes = earlier?;
-        outcomes.iter_mut().zip(later?).for_each(|(earlier, later)| earlier.append(later));
-        Ok(outcomes)
+            Ok(())
+        })
     }
+}
+
+fn compile(
+    fields: &[(&dyn AnyTally, Option<&[bool]>)],
+    variants: &[Variant],
+) -> Vec<Vec<Box<dyn Scorer>>> {
+    let smoothings: Vec<Smoothing> = variants.iter().map(|variant| variant.smoothing).collect();
+    if let [(tally, kept)] = fields
+        && let Some(scorer) = tally.compile_together(&smoothings, *kept)
+    {
+        return vec![vec![scorer]];
+    }
+    let scorers =
+        |&smoothing| fields.iter().map(|(tally, kept)| tally.compile(smoothing, *kept)).collect();
+    smoothings.iter().map(scorers).collect()
 }

@@ -36,6 +36,10 @@ impl<P, L> Sweep<P, L> {
         &self.trials[self.best]
     }
 
+    pub(crate) fn with_params<Q>(self, params: Q) -> Sweep<Q, L> {
+        Sweep { trials: self.trials, best: self.best, criterion: self.criterion, params }
+    }
+
     /// The parameters of the best trial.
     pub fn best_params(&self) -> &P {
         &self.params

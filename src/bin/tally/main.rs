@@ -15,7 +15,8 @@ use linfa_tally::{
     validate::{OperatingPoint, Summary},
 };
 use options::set;
-use terminal::{busy, failed, is_standard_stream, print_as, reading, say};
+use same_file::Handle;
+use terminal::{busy, failed, for_shell, is_standard_stream, print_as, reading, say};
 
 fn main() -> ExitCode {
     match run(Arguments::parse().command) {
@@ -101,7 +102,8 @@ fn cross_validate(Cv { study, false_positive_rate, positive }: &Cv) -> Result<()
         let (log_odds, probability) = (cutoff.log_odds(), cutoff.probability());
         format!(
             "\n\nabove a probability of {probability:.6}, class {positive:?} has recall {recall:.4} and a false-positive rate of {false_positive_rate:.4}\n\
-             to use it: tally predict --positive {positive:?} --threshold-log-odds {log_odds}"
+             to use it: tally predict --positive {} --threshold-log-odds {log_odds}",
+            for_shell(positive.as_str())
         )
     });
     print_as(
@@ -211,7 +213,14 @@ fn expect_file(model: &Path) -> Result<()> {
 }
 
 fn expect_apart(data: &Path, output: &Path) -> Result<()> {
-    let is_same = same_file::is_same_file(data, output).unwrap_or(false);
+    // Opening a named pipe to compare it would block, or lose its rows.
+    let is_file = |path: &Path| path.is_file() && !is_standard_stream(path);
+    let data = if is_standard_stream(data) {
+        Handle::stdin().ok()
+    } else {
+        is_file(data).then(|| Handle::from_path(data).ok()).flatten()
+    };
+    let is_same = is_file(output) && data.is_some() && data == Handle::from_path(output).ok();
     if is_same {
         Err(failed(output.display())(io::Error::other(
             "the model would overwrite its own training data",

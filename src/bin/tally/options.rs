@@ -23,12 +23,18 @@ pub fn set<B, T>(builder: B, value: Option<T>, setter: impl FnOnce(B, T) -> B) -
 #[derive(Args)]
 #[command(next_help_heading = "Reading (COL is a name, or a position from 1)")]
 pub struct Reading {
-    /// The column of labels [default: the first that is not an id]
+    /// The column of labels, or last [default: the first that is not an id]
     #[arg(long, value_name = "COL")]
     label: Option<String>,
-    /// The column of messages, which is then the only feature
+    /// A column of messages; those named are the only features (repeatable)
     #[arg(long, value_name = "COL")]
-    text: Option<String>,
+    text: Vec<String>,
+    /// Use every column that is not an id or ignored, texts and others together
+    #[arg(long)]
+    all_columns: bool,
+    /// A column that says how many rows each row stands for
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
     /// Leave a column out (repeatable)
     #[arg(long, value_name = "COL")]
     ignore: Vec<String>,
@@ -62,7 +68,9 @@ impl Reading {
     pub fn options(&self) -> ReadOptions {
         let options = self.ignore.iter().fold(ReadOptions::new(), ReadOptions::ignore);
         let options = set(options, self.label.as_ref(), ReadOptions::label);
-        let options = set(options, self.text.as_ref(), ReadOptions::text);
+        let options =
+            self.text.iter().fold(options, ReadOptions::text).all_columns(self.all_columns);
+        let options = set(options, self.weight.as_ref(), ReadOptions::weight);
         let options = set(options, self.delimiter, ReadOptions::delimiter);
         let options = set(
             options,

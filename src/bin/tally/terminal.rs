@@ -3,7 +3,7 @@
 use std::{
     fmt::Display,
     fs::File,
-    io::{self, IsTerminal, Read, Write},
+    io::{self, IsTerminal, Write},
     path::Path,
     sync::mpsc,
     time::Duration,
@@ -30,6 +30,7 @@ pub fn failed(file: impl Display) -> impl FnOnce(io::Error) -> NaiveBayesError {
 
 /// Unlike `eprintln!`, this does not panic on a closed pipe.
 pub fn say(kind: &str, message: impl Display) {
+    let message = message.to_string().replace(char::is_control, "\u{fffd}");
     _ = writeln!(io::stderr(), "{kind}: {message}");
 }
 
@@ -88,39 +89,45 @@ pub fn reading<T>(
     prints: bool,
     work: impl FnOnce(&mut Input) -> Result<T>,
 ) -> Result<T> {
-    let (name, stream, length): (String, Box<dyn Read>, Option<u64>) = match path {
+    let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden());
+    let mut input = match path {
         None => {
             say(
                 "note",
                 "no file was given, so this is the embedded Spambase (Hopkins, Reeber, Forman and Suermondt, 1999; CC BY 4.0)",
             );
-            ("Spambase".into(), Box::new(SPAMBASE), None)
+            Input::new("Spambase", SPAMBASE, options)
         }
         Some(path) if is_standard_stream(path) => {
-            ("standard input".into(), Box::new(io::stdin()), None)
+            Input::new("standard input", bar.wrap_read(io::stdin()), options)
         }
         Some(path) => {
             let file = File::open(path).map_err(failed(path.display()))?;
-            let length = file
-                .metadata()
-                .ok()
+            file.metadata()
+                .iter()
                 .filter(|metadata| metadata.is_file())
-                .map(|metadata| metadata.len());
-            (path.display().to_string(), Box::new(file), length)
+                .for_each(|metadata| bar.set_length(metadata.len()));
+            Input::seekable(path.display(), bar.wrap_read(file), options)
         }
     };
-    let bar = ProgressBar::with_draw_target(length, ProgressDrawTarget::hidden());
-    let template = if length.is_some() {
+    let template = if bar.length().is_some() {
         "{wide_bar} {bytes} of {total_bytes}, {eta} left"
     } else {
         "{spinner} {bytes} read"
     };
     let is_typed = path.is_some_and(is_standard_stream) && io::stdin().is_terminal();
-    let mut input = Input::new(name, bar.wrap_read(stream), options);
     let result =
         showing(&bar, template, !(is_typed || (prints && io::stdout().is_terminal())), || {
             work(&mut input)
         });
     input.notes().iter().for_each(|note| say("note", note));
     result
+}
+
+/// A word that is safe to show, and to paste into a shell.
+pub fn for_shell(word: &str) -> String {
+    if !word.contains(char::is_control) {
+        return shell_words::quote(word).into();
+    }
+    format!("$'{}'", word.as_bytes().escape_ascii())
 }

@@ -4,11 +4,21 @@ use foldhash::HashSet;
 
 use super::{
     ReadOptions,
-    cell::{flag, is_number},
+    cell::{Spelling, flag, is_number, mean_words},
     dialect::Row,
-    profile::mean_words,
-    shape::Hints,
 };
+
+/// What is known before looking.
+pub struct Hints<'a> {
+    pub options: &'a ReadOptions,
+    pub spelling: &'a Spelling,
+    /// Names that mark a header: a trained model's columns.
+    pub names: &'a [&'a str],
+    /// Values that mark a row of data: a trained model's classes and categories.
+    pub values: &'a [&'a str],
+    /// Whether the sample is the whole file.
+    pub is_whole: bool,
+}
 
 pub enum Verdict {
     Header,
@@ -35,13 +45,13 @@ pub fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> Verdict {
     if named.iter().any(|cell| !is_value(cell)) && 2 * named.len() >= first.len().min(known.len()) {
         return Verdict::Header;
     }
-    let ReadOptions { label, ignored, types, .. } = hints.options;
+    let ReadOptions { label, ignored, types, weight, .. } = hints.options;
     let asked_for = label
         .iter()
         .chain(ignored)
         .chain(types.iter().map(|(column, _)| column))
-        .map(String::as_str)
-        .chain(hints.id);
+        .chain(weight)
+        .chain(hints.options.carried());
     if asked_for
         .filter(|name| !is_number(name))
         .any(|name| first.iter().any(|cell| cell.eq_ignore_ascii_case(name)))

@@ -3,29 +3,14 @@
 use foldhash::HashSet;
 
 use super::{
-    ColumnType, Delimiter, Log,
+    ColumnType,
     cell::{
-        Spelling, could_be_thousands, flag, is_dressed_number, is_number, number, without_unit,
+        Spelling, flag, is_dressed_number, is_number, is_padded_code, mean_words, without_unit,
     },
-    quoted,
-    shape::Shape,
 };
-use crate::error::Result;
 
 /// With fewer rows, a column can be all distinct by chance.
 const FEWEST_ROWS_FOR_IDS: usize = 20;
-
-/// The mean number of words that hold a letter, in the cells that are not empty.
-pub fn mean_words<'a>(cells: impl Iterator<Item = &'a str>) -> f64 {
-    let words = |cell: &str| {
-        cell.split_whitespace().filter(|word| word.chars().any(char::is_alphabetic)).count()
-    };
-    let (count, total) = cells
-        .filter(|cell| !cell.is_empty())
-        .take(2000)
-        .fold((0, 0), |(count, total), cell| (count + 1, total + words(cell)));
-    total as f64 / f64::from(count.max(1))
-}
 
 pub struct Profile<'a> {
     /// The cells that are not missing.
@@ -55,13 +40,26 @@ impl<'a> Profile<'a> {
         mean_words(self.cells.iter().copied())
     }
 
-    fn most(&self, test: impl Fn(&str) -> bool) -> bool {
+    pub fn most(&self, test: impl Fn(&str) -> bool) -> bool {
         2 * self.cells.iter().filter(|cell| test(cell)).count() > self.cells.len()
     }
 
     /// A few bad cells do not change a column's type: the parser names them.
     pub fn is_numeric(&self) -> bool {
         2 * self.numbers.len() > self.cells.len() || self.cells.is_empty() || self.most(is_number)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.numbers.iter().all(|value| value.fract() == 0.0)
+    }
+
+    /// A cell such as `02134`, if the column is whole numbers.
+    pub fn padded_code(&self) -> Option<&'a str> {
+        self.cells
+            .iter()
+            .copied()
+            .find(|cell| is_padded_code(cell))
+            .filter(|_| self.is_numeric() && self.is_whole())
     }
 
     pub fn is_binary(&self) -> bool {
@@ -106,12 +104,12 @@ impl<'a> Profile<'a> {
         if is_text { ColumnType::Text } else { ColumnType::Category }
     }
 
-    /// Whether the column only tells rows apart. `name` is as the header has it.
-    pub fn is_id(&self, name: Option<&str>, column: usize) -> bool {
+    /// Whether the column only tells rows apart. `name` is as the header has it. `is_spread` says
+    /// that the cells are runs from all over the file.
+    pub fn is_id(&self, name: Option<&str>, column: usize, is_spread: bool) -> bool {
         let is_distinct = || self.distinct() == self.cells.len();
-        let is_whole = self.numbers.iter().all(|value| value.fract() == 0.0);
         let is_long = self.cells.len() >= FEWEST_ROWS_FOR_IDS;
-        if self.cells.is_empty() || !is_whole {
+        if self.cells.is_empty() || !self.is_whole() {
             return false;
         }
         match name {
@@ -123,9 +121,13 @@ impl<'a> Profile<'a> {
                 10 * self.distinct() >= 9 * self.cells.len() && self.cells.len() > 1
             }
             _ if self.is_numeric() => {
+                let jumps = self.numbers.windows(2).filter(|pair| pair[0] + 1.0 != pair[1]).count();
                 is_long
                     && self.numbers.len() == self.cells.len()
-                    && self.numbers.windows(2).all(|pair| pair[0] + 1.0 == pair[1])
+                    && (jumps == 0
+                        || (is_spread
+                            && 2 * jumps < self.cells.len()
+                            && 10 * self.distinct() >= 9 * self.cells.len()))
             }
             _ => is_long && self.words() < 1.5 && self.dressed_number().is_none() && is_distinct(),
         }
@@ -136,6 +138,7 @@ impl<'a> Profile<'a> {
         let (distinct, rows) = (self.distinct(), self.cells.len());
         let has_fractions = self.numbers.iter().any(|value| value.fract() != 0.0);
         self.is_numeric()
+            && self.padded_code().is_none()
             && (has_fractions && (distinct > 20 || (distinct > 2 && 2 * distinct > rows))
                 || (distinct > 50 && 10 * distinct > rows))
     }
@@ -151,41 +154,15 @@ fn is_id_name(name: &str) -> bool {
             .contains(&&*lower)
 }
 
-/// Whether the file writes `1,5`, judged by the given columns. It is an error if every comma could
-/// also be grouping thousands, unless the file has semicolons as those with decimal commas do.
-pub fn guess_decimal_comma(
-    shape: &Shape,
-    names: &[String],
-    columns: &[usize],
-    log: &mut Log,
-) -> Result<bool> {
-    let (mut commas, mut points, mut doubtful) = (0, 0, None);
-    let mut is_sure = false;
-    for (row, &column) in
-        shape.rows.iter().flat_map(|row| columns.iter().map(move |column| (row, column)))
-    {
-        let cell = row.cell(column);
-        if cell.contains(',') && number(cell, true).is_some() {
-            commas += 1;
-            is_sure |= !could_be_thousands(cell);
-            doubtful = doubtful.or(Some((shape.line_of(row), column, cell)));
-        } else if cell.contains('.') && number(cell, false).is_some() {
-            points += usize::from(!(is_sure && could_be_thousands(cell)));
-        }
-    }
-    let Some((line, column, cell)) = doubtful.filter(|_| commas > points) else { return Ok(false) };
-    if !is_sure && shape.dialect.delimiter != Delimiter::Byte(b';') {
-        let cause = format!(
-            "{} could be a fraction or thousands; use --decimal , for a fraction, or save the numbers without separators",
-            quoted(cell)
-        );
-        return Err(log.error(Some(line), Some(&names[column]), cause));
-    }
-    if !is_sure {
-        log.note(format!(
-            "{} and its like are read with a decimal comma (--decimal . refuses them)",
-            quoted(cell)
-        ));
-    }
-    Ok(true)
+/// Whether a name says that its column holds the classes.
+pub fn is_label_name(name: &str) -> bool {
+    ["class", "label", "labels", "target", "outcome", "y"].contains(&&*name.to_lowercase())
+}
+
+/// Whether a name says that its numbers are no quantities.
+pub fn is_code_name(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    is_id_name(name)
+        || lower.ends_with("code")
+        || lower.split([' ', '_', '-', '.']).any(|word| word == "zip")
 }

@@ -11,6 +11,7 @@ use super::{
 use crate::error::Result;
 
 /// Where the label and each feature stand in a file. `None` for what is not there or not wanted.
+#[derive(PartialEq)]
 pub struct Places {
     pub label: Option<usize>,
     pub features: Vec<Option<usize>>,
@@ -41,7 +42,7 @@ pub fn bind(
     names: &[String],
     schema: &Schema,
     options: &ReadOptions,
-    id: Option<usize>,
+    carried: &[usize],
     log: &mut Log,
 ) -> Result<Places> {
     let model_names = schema.feature_names();
@@ -53,15 +54,18 @@ pub fn bind(
         };
         ignored.push(name.to_lowercase());
     }
-    let text =
-        options.types.iter().find(|(_, kind)| schema.is_text() && *kind == super::ColumnType::Text);
-    let text = text.map(|(column, _)| expect_column(names, column, log)).transpose()?;
+    let texts =
+        options.types.iter().filter(|(_, kind)| kind.is_text() && !schema.texts().is_empty());
+    let texts =
+        texts.map(|(column, _)| expect_column(names, column, log)).collect::<Result<Vec<_>>>()?;
     let mut places = if shape.header.is_some() && schema.has_header && shape.width > 1 {
         by_name(names, schema)
     } else {
-        match by_position(shape, schema, id) {
+        match by_position(shape, schema, carried) {
             Some(places) => places,
-            None if text.is_some() => Places { label: None, features: vec![None] },
+            None if !texts.is_empty() && schema.only_text().is_some() => {
+                Places { label: None, features: vec![None] }
+            }
             None => {
                 let cause = format!(
                     "without a header to match, {} columns are expected as in training, or the {} features alone, but there are {}",
@@ -73,8 +77,13 @@ pub fn bind(
             }
         }
     };
-    if text.is_some() {
-        places.features = vec![text];
+    // A text that is named stands in for the only one, or for one that is not found by its name.
+    let mut spare: Vec<usize> =
+        texts.into_iter().filter(|&text| !places.features.contains(&Some(text))).rev().collect();
+    for place in &mut places.features[schema.cells().len()..] {
+        if place.is_none() || schema.texts().len() == 1 {
+            *place = spare.pop().or(*place);
+        }
     }
     if let Some(column) = &options.label {
         places.label = Some(expect_column(names, column, log)?);
@@ -92,7 +101,7 @@ pub fn bind(
         }
     }
     if let Some(first) = absent.first() {
-        let remedy = if schema.is_text() {
+        let remedy = if schema.texts().iter().any(|text| text.name == *first) {
             "--text names another".into()
         } else {
             format!("--ignore {} takes one as missing", quoted(first))
@@ -140,8 +149,8 @@ fn by_name(names: &[String], schema: &Schema) -> Places {
 }
 
 /// The training file's layout, or that without its label, or the features alone. Any of them may
-/// have an id column as well.
-fn by_position(shape: &Shape, schema: &Schema, id: Option<usize>) -> Option<Places> {
+/// have the `carried` columns as well.
+fn by_position(shape: &Shape, schema: &Schema, carried: &[usize]) -> Option<Places> {
     let Places { label, features } = Places::of(schema);
     let unlabelled = features
         .iter()
@@ -154,14 +163,14 @@ fn by_position(shape: &Shape, schema: &Schema, id: Option<usize>) -> Option<Plac
     ];
     for width in [shape.padded_width, shape.width] {
         for (columns, label, features) in &layouts {
-            let is_id_apart = id.is_none() || (*label != id && !features.contains(&id));
-            if *columns == width && is_id_apart {
+            let is_apart = |&id: &usize| *label != Some(id) && !features.contains(&Some(id));
+            if *columns == width && carried.iter().all(is_apart) {
                 return Some(Places { label: *label, features: features.clone() });
             }
-            if id.is_some() && columns + 1 == width {
-                let shift = |place: &Option<usize>| {
-                    place.map(|place| place + usize::from(Some(place) >= id))
-                };
+            let others: Vec<usize> =
+                (0..width).filter(|column| !carried.contains(column)).collect();
+            if *columns == others.len() {
+                let shift = |place: &Option<usize>| place.map(|place| others[place]);
                 return Some(Places {
                     label: shift(label),
                     features: features.iter().map(shift).collect(),

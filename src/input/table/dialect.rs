@@ -8,7 +8,7 @@ use super::{
     Delimiter, Quotes,
     cell::is_number,
     decode::count_lines,
-    split::{BadQuote, Dialect},
+    split::{BadQuote, Dialect, Splitter},
 };
 
 /// Rows that the delimiter is judged on.
@@ -38,8 +38,9 @@ impl Row<'_> {
 /// Up to `most` rows, and the bad quote that ended them early.
 pub fn rows(dialect: Dialect, mut text: &str, most: usize) -> (Vec<Row<'_>>, Option<BadQuote>) {
     let (mut rows, mut fields, mut lines_before) = (Vec::new(), Vec::new(), 0);
+    let mut splitter = Splitter::new(dialect);
     while !text.is_empty() && rows.len() < most {
-        let rest = match dialect.split(text, &mut fields) {
+        let rest = match splitter.split(text, &mut fields) {
             Ok(rest) => rest,
             Err(bad) => return (rows, Some(bad)),
         };
@@ -111,7 +112,8 @@ pub fn guess_delimiter(sample: &str) -> Delimiter {
     }
 }
 
-/// Quotes are standard unless that would be an error, or would swallow lines that look like rows.
+/// Quotes are standard unless that would be an error or, in a file that seldom quotes, would
+/// swallow lines that look like rows.
 /// `is_whole` says that the sample is the whole file.
 pub fn guess_quotes(delimiter: Delimiter, sample: &str, is_whole: bool) -> Quotes {
     // Files of tabs or bare lines seldom quote: a quote further down is then likelier to be text.
@@ -124,8 +126,13 @@ pub fn guess_quotes(delimiter: Delimiter, sample: &str, is_whole: bool) -> Quote
     let swallowed: Vec<&str> = rows.iter().flat_map(|row| row.source.lines().skip(1)).collect();
     let starts: HashSet<&str> = rows.iter().map(|row| row.cell(0)).collect();
     let is_row = |line: &&str| {
-        let (rows, _) = self::rows(Dialect { quotes: Quotes::Line, ..standard }, line, 1);
-        rows.first().is_none_or(|row| row.cells.len() > 1 && starts.contains(row.cell(0)))
+        let is_delimiter = |c: char| {
+            delimiter == Delimiter::Byte(c as u8) || (delimiter == Delimiter::Spaces && c == ' ')
+        };
+        line.trim().is_empty()
+            || line
+                .split_once(|c: char| c.is_ascii() && is_delimiter(c))
+                .is_some_and(|(first, _)| starts.contains(first.trim().trim_matches('"')))
     };
     let spans_lines = match delimiter {
         // Bare lines give no sign of where a row starts, unless the writer quoted most of them.
@@ -138,7 +145,7 @@ pub fn guess_quotes(delimiter: Delimiter, sample: &str, is_whole: bool) -> Quote
     match bad {
         Some(BadQuote::TextAfterClosing) => Quotes::Line,
         Some(BadQuote::NeverCloses) if is_whole && !spans_lines => Quotes::Line,
-        _ if spans_lines || (swallowed.is_empty() && !seldom_quotes) => Quotes::Standard,
+        _ if spans_lines || !seldom_quotes => Quotes::Standard,
         _ => Quotes::Line,
     }
 }

@@ -5,12 +5,11 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::{
-    Delimiter, Log, MOST_COLUMNS, ReadOptions,
-    cell::{Spelling, is_number},
+    Delimiter, Log, MOST_COLUMNS,
+    cell::{Spelling, is_number, mean_words},
     counted,
     dialect::{Row, guess_delimiter, guess_quotes, mode, rows},
-    header::{Verdict, judge_header},
-    profile::mean_words,
+    header::{Hints, Verdict, judge_header},
     quoted,
     split::Dialect,
 };
@@ -32,20 +31,6 @@ pub struct Shape<'t> {
     pub notes: Vec<String>,
     /// The bytes of the sample that follow the titles and the header.
     body_bytes: usize,
-}
-
-/// What is known before looking.
-pub struct Hints<'a> {
-    pub options: &'a ReadOptions,
-    pub spelling: &'a Spelling,
-    /// Names that mark a header: a trained model's columns.
-    pub names: &'a [&'a str],
-    /// Values that mark a row of data: a trained model's classes and categories.
-    pub values: &'a [&'a str],
-    /// The column to carry through.
-    pub id: Option<&'a str>,
-    /// Whether the sample is the whole file.
-    pub is_whole: bool,
 }
 
 fn after_line(text: &str) -> &str {
@@ -82,7 +67,11 @@ impl<'t> Shape<'t> {
             options.quotes.unwrap_or_else(|| guess_quotes(delimiter, sample, hints.is_whole));
         let dialect = Dialect { delimiter, quotes, last_text: None };
         let (all, bad) = rows(dialect, sample, usize::MAX);
-        let Some((padded_width, _)) = mode(all.iter().map(|row| row.cells.len())) else {
+        // Blank lines are empty messages.
+        let blank =
+            (delimiter == Delimiter::None && options.delimiter.is_some() && !sample.is_empty())
+                .then_some((1, 0));
+        let Some((padded_width, _)) = mode(all.iter().map(|row| row.cells.len())).or(blank) else {
             return Err(log.error(
                 bad.map(|_| skipped_lines + 1),
                 None,
@@ -242,7 +231,9 @@ impl<'t> Shape<'t> {
         names.resize(self.width, String::new());
         self.drop_rows(1);
         // Files that were joined repeat their header, which says nothing about the types.
-        self.rows.retain(|row| !names.iter().zip(&row.cells).all(|(name, cell)| name == cell));
+        self.rows.retain(|row| {
+            names.len() == 1 || !names.iter().zip(&row.cells).all(|(name, cell)| name == cell)
+        });
         self.header = Some(names);
     }
 

@@ -1,0 +1,97 @@
+//! What a recipe leaves for the rows to decide: the family, and the types of the numbers.
+
+use super::{
+    ModelKind, Recipe,
+    census::{Census, ColumnCensus},
+};
+use crate::input::{Column, ColumnType, Features, Schema, counted, quoted};
+
+#[derive(Clone, PartialEq)]
+pub struct Choice {
+    pub kind: ModelKind,
+    /// The schema's columns, with their final types.
+    pub columns: Vec<Column>,
+}
+
+/// Whether presence says most of what there is to say about a table.
+fn is_presence(columns: &[Column], counts: &[ColumnCensus]) -> bool {
+    let total = |of: fn(&ColumnCensus) -> f64| counts.iter().map(of).sum::<f64>();
+    // Presence would make a constant of such a column. Among hundreds of words, a few are like that.
+    let is_measurement =
+        |count: &&ColumnCensus| !count.is_binary && 10.0 * count.zeros < count.observed;
+    columns.iter().all(|column| matches!(column.kind, ColumnType::Number | ColumnType::Flag))
+        && counts.iter().all(|count| !count.is_negative)
+        && 2.0 * total(|count| count.zeros) > total(|count| count.observed)
+        && 200 * counts.iter().filter(is_measurement).count() < counts.len()
+}
+
+impl Choice {
+    /// `typed` names the columns whose type the user set.
+    pub fn new(recipe: &Recipe, schema: &Schema, typed: &[String], census: &Census) -> Self {
+        let counts: Vec<ColumnCensus> =
+            (0..schema.cells().len()).map(|column| census.column(column)).collect();
+        let kind = match recipe.kind {
+            ModelKind::Auto if recipe.binarize.is_some() => ModelKind::Bernoulli,
+            ModelKind::Auto if counts.is_empty() => ModelKind::Multinomial,
+            ModelKind::Auto if is_presence(&schema.columns, &counts) => ModelKind::Bernoulli,
+            ModelKind::Auto => ModelKind::Mixed,
+            kind => kind,
+        };
+        let mut columns = schema.columns.clone();
+        let is_by_type = kind.of_cells(schema).family(&[]).1 == Features::ByType;
+        for (column, count) in columns.iter_mut().zip(&counts) {
+            let is_open =
+                is_by_type && column.kind == ColumnType::Number && !typed.contains(&column.name);
+            if is_open && count.is_flag {
+                column.kind = ColumnType::Flag;
+            }
+        }
+        Self { kind, columns }
+    }
+
+    /// What was chosen, and why.
+    pub fn notes(&self, recipe: &Recipe) -> Vec<String> {
+        let count = |(kind, noun)| {
+            Some(self.columns.iter().filter(|column| column.kind == kind).count())
+                .filter(|&count| count > 0)
+                .map(|count| counted(count, noun))
+        };
+        let kinds = [
+            (ColumnType::Number, "Gaussian column"),
+            (ColumnType::Date, "Gaussian date"),
+            (ColumnType::Flag, "Bernoulli column"),
+            (ColumnType::Category, "categorical column"),
+            (ColumnType::Count, "count column"),
+            (ColumnType::Text, "multinomial text"),
+        ];
+        let reason = match self.kind {
+            _ if recipe.binarize.is_some() => "since a threshold is set".into(),
+            ModelKind::Multinomial => "since the feature is text".into(),
+            ModelKind::Bernoulli => "since the table is mostly zeros and never negative".into(),
+            _ => format!(
+                "with {}",
+                kinds.into_iter().filter_map(count).collect::<Vec<_>>().join(", ")
+            ),
+        };
+        let mut notes = Vec::new();
+        if recipe.kind == ModelKind::Auto {
+            notes.push(format!("chose the {} model, {reason} (--model sets another)", self.kind));
+        }
+        notes
+    }
+
+    /// The option that makes this choice in place of another, if they differ.
+    pub fn instead_of(&self, other: &Self) -> Option<String> {
+        if self.kind != other.kind {
+            return Some(format!("use --model {}", self.kind));
+        }
+        let (column, _) =
+            self.columns.iter().zip(&other.columns).find(|(ours, theirs)| ours != theirs)?;
+        Some(format!(
+            "for {}, use --type {}={}",
+            quoted(&column.name),
+            column.position,
+            column.kind
+        ))
+    }
+}

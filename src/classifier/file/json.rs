@@ -1,0 +1,285 @@
+//! Between a classifier and its saved layout.
+
+use std::{
+    fmt::Display,
+    io::{self, BufRead, Write},
+    sync::OnceLock,
+};
+
+use serde_json::value::RawValue;
+
+use super::{
+    invalid,
+    saved::{self, FORMAT, LATEST_VERSION},
+};
+use crate::{
+    classifier::{
+        Classifier, ModelKind,
+        check::require,
+        field::{Field, Fields, Words},
+    },
+    error::{Error, Result, expect_length},
+    input::{ColumnType, Schema},
+    statistics::{CountTable, Sums},
+    tally::SavedStatistics,
+    text::Vocabulary,
+};
+
+/// What version 1 cannot hold of a model, if anything.
+fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
+    let Classifier { schema, kind, counted, .. } = model;
+    let is_released_type = |kind| {
+        matches!(
+            kind,
+            ColumnType::Number
+                | ColumnType::Flag
+                | ColumnType::Category
+                | ColumnType::Count
+                | ColumnType::Text
+        )
+    };
+    let is_released_kind = matches!(
+        kind,
+        ModelKind::Bernoulli
+            | ModelKind::Gaussian
+            | ModelKind::Multinomial
+            | ModelKind::Complement
+            | ModelKind::Categorical
+            | ModelKind::Mixed
+    );
+    let [Field { tally, .. }] = &counted.fields[..] else {
+        return Some("there are several fields");
+    };
+    let by_type = kind.family(schema.cells()).0;
+    if !is_released_kind
+        || tally.traits().name != by_type.traits().name
+        || !schema.columns.iter().all(|column| is_released_type(column.kind))
+    {
+        Some("the family or the type of a column is unknown")
+    } else if *kind == ModelKind::Mixed
+        && by_type.counting_json().ok() != tally.counting_json().ok()
+    {
+        Some("the types of the columns do not fit the family")
+    } else {
+        let categories = (0..schema.cells().len()).map(|column| schema.categories(column));
+        (!categories.chain([model.class_names()]).all(|names| names.are_distinct_as_numbers()))
+            .then_some("two classes or categories have one name")
+    }
+}
+
+fn counts_of<'a>(model: &Classifier, field: &'a Field) -> serde_json::Result<saved::Counts<'a>> {
+    let (tally, classes) = (&field.tally, model.classes());
+    let thin = tally.sums().filter(|sums| field.can_be_thin() && sums.is_thin());
+    Ok(saved::Counts {
+        family: tally.traits().name.into(),
+        params: saved::Params {
+            counting: RawValue::from_string(tally.counting_json()?)?,
+            smoothing: model.smoothing,
+            priors: model.priors.clone(),
+        },
+        classes: classes.to_vec(),
+        class_weights: tally.weights().to_vec(),
+        features: tally.width(),
+        feature_names: match &field.words {
+            Some(words) => words.vocabulary.words[..].into(),
+            None => model.schema.feature_names()[..tally.width()].to_vec().into(),
+        },
+        kept: field.kept(),
+        tally: thin
+            .is_none()
+            .then(|| RawValue::from_string(tally.statistics_json()?))
+            .transpose()?,
+        pairs: thin.map(|sums| {
+            (0..classes.len()).map(|class| sums.counts.pairs(class).collect()).collect()
+        }),
+    })
+}
+
+pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
+    let (mut fields, mut has_pairs) = (saved::Model::default(), false);
+    for field in &model.counted.fields {
+        let counts = counts_of(model, field)?;
+        has_pairs |= counts.pairs.is_some();
+        let Some(Words { text, params, vocabulary }) = &field.words else {
+            fields.table = Some(counts);
+            continue;
+        };
+        let column =
+            (model.counted.fields.len() > 1).then(|| model.schema.texts()[*text].name.clone());
+        let text = saved::Text {
+            column,
+            vectorizer: params.clone(),
+            documents: vocabulary.documents.0[..].into(),
+            model: counts,
+        };
+        if text.column.is_some() { fields.texts.push(text) } else { fields.text = Some(text) }
+    }
+    let Schema { label, label_position, columns, file_columns, has_header, keep_case, missing } =
+        model.schema.clone();
+    let file = saved::File {
+        format: FORMAT.into(),
+        version: if has_pairs || beyond_version_1(model).is_some() { LATEST_VERSION } else { 1 },
+        schema: saved::Schema {
+            label,
+            label_position,
+            columns: columns.into(),
+            file_columns,
+            has_header,
+            keep_case,
+            missing,
+        },
+        model: [(model.kind.to_string(), fields)].into(),
+    };
+    serde_json::to_writer(&mut stream, &file)?;
+    stream.write_all(b"\n")
+}
+
+pub fn read(name: &dyn Display, mut stream: impl BufRead) -> Result<Classifier> {
+    let not_a_model = || invalid(name, "this is not a model file");
+    // A table that is given by mistake can be huge, so look before reading it all.
+    let mut bytes = Vec::new();
+    let without_mark = |bytes: &[u8]| if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    let start = stream.fill_buf().map_err(Error::io(name))?;
+    if start[without_mark(start)..].trim_ascii_start().first().is_some_and(|&byte| byte != b'{') {
+        return Err(not_a_model());
+    }
+    stream.read_to_end(&mut bytes).map_err(Error::io(name))?;
+    let json = &bytes[without_mark(&bytes)..];
+    let damaged = |error: serde_json::Error| {
+        let is_cut = error.is_eof() || !json.trim_ascii_end().ends_with(b"}");
+        invalid(
+            name,
+            format!("the model file is {}: {error}", if is_cut { "cut short" } else { "damaged" }),
+        )
+    };
+    let head: saved::Head = serde_json::from_slice(json).map_err(damaged)?;
+    match head.version.filter(|_| head.format.as_deref() == Some(FORMAT)) {
+        Some(1..=LATEST_VERSION) => {}
+        Some(newer) if newer > LATEST_VERSION => {
+            return Err(invalid(
+                name,
+                format!(
+                    "the model file has version {newer}, and this release reads up to {LATEST_VERSION}; upgrade linfa-tally"
+                ),
+            ));
+        }
+        _ => return Err(not_a_model()),
+    }
+    let file = serde_json::from_slice(json).map_err(damaged)?;
+    classifier_of(file)
+        .map_err(|error| invalid(name, format!("the model file is damaged: {error}")))
+}
+
+fn classifier_of(
+    saved::File { version, schema, mut model, .. }: saved::File,
+) -> Result<Classifier> {
+    let saved::Schema {
+        label,
+        label_position,
+        columns,
+        file_columns,
+        has_header,
+        keep_case,
+        missing,
+    } = schema;
+    let schema = Schema {
+        label,
+        label_position,
+        columns: columns.into_owned(),
+        file_columns,
+        has_header,
+        keep_case,
+        missing,
+    };
+    let (kind, saved::Model { table, text, texts }) = model
+        .pop_first()
+        .filter(|_| model.is_empty())
+        .ok_or_else(|| Error::model("there is not exactly one model"))?;
+    let mut parts = Vec::from_iter(table.map(|counts| (None, counts)));
+    for saved::Text { column, vectorizer, documents, model: mut counts } in
+        text.into_iter().chain(texts)
+    {
+        let text = column
+            .map_or(Some(0), |name| schema.texts().iter().position(|column| column.name == name));
+        let vocabulary = Vocabulary::new(
+            std::mem::take(&mut counts.feature_names).into_owned(),
+            documents.into_owned(),
+        );
+        let text = text.ok_or_else(|| Error::model("a text has no column"))?;
+        parts.push((Some(Words { text, params: vectorizer, vocabulary }), counts));
+    }
+    let (_, first) = parts.first().ok_or_else(|| Error::model("there are no fields"))?;
+    let (classes, weights, smoothing, priors) = (
+        first.classes.clone(),
+        first.class_weights.clone(),
+        first.params.smoothing,
+        first.params.priors.clone(),
+    );
+    let mut fields = Vec::new();
+    for (words, counts) in parts {
+        let is_alike = (
+            &counts.classes,
+            &counts.class_weights,
+            counts.params.smoothing,
+            &counts.params.priors,
+        ) == (&classes, &weights, smoothing, &priors);
+        require(is_alike, "the fields differ in their classes or parameters")?;
+        let names = schema.cells().iter().map(|column| &column.name);
+        require(
+            words.is_some() || names.eq(&*counts.feature_names),
+            "the schema and the model name different columns",
+        )?;
+        expect_length(
+            "features",
+            words.as_ref().map_or(counts.feature_names.len(), |words| words.vocabulary.words.len()),
+            counts.features,
+        )?;
+        fields.push(field_of(words, counts)?);
+    }
+    let kind: ModelKind = kind.parse()?;
+    require(kind != ModelKind::Auto, "the model has no family")?;
+    let classifier = Classifier {
+        schema,
+        kind,
+        counted: Fields { classes, fields },
+        smoothing,
+        priors,
+        scorers: OnceLock::new(),
+    };
+    classifier.check()?;
+    match beyond_version_1(&classifier).filter(|_| version == 1) {
+        Some(reason) => Err(Error::model(reason)),
+        None => Ok(classifier),
+    }
+}
+
+fn field_of(words: Option<Words>, counts: saved::Counts) -> Result<Field> {
+    let statistics = match (&counts.tally, counts.pairs) {
+        (Some(json), None) => SavedStatistics::Json(json.get()),
+        (None, Some(pairs)) => {
+            require(
+                pairs.iter().flatten().all(|&(column, _)| column < counts.features),
+                "a count has no column",
+            )?;
+            let mut table = CountTable::with_room(
+                pairs.len(),
+                counts.features,
+                pairs.iter().map(Vec::len).sum(),
+            );
+            pairs
+                .into_iter()
+                .enumerate()
+                .for_each(|(class, pairs)| table.add_pairs(class, pairs.into_iter()));
+            SavedStatistics::Sums(Sums { counts: table, missing: None })
+        }
+        _ => return Err(Error::model("a field has no tally, or two")),
+    };
+    let family = counts.family.parse::<ModelKind>()?.family(&[]).0;
+    let tally = family.loaded(
+        counts.params.counting.get(),
+        statistics,
+        counts.class_weights,
+        counts.features,
+    );
+    Ok(Field { words, tally: tally.map_err(Error::model)? })
+}

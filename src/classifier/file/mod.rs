@@ -1,0 +1,111 @@
+//! The model file: loading, saving and updating it.
+
+mod json;
+mod replace;
+mod saved;
+
+use std::{
+    fmt::Display,
+    fs::File,
+    io::{BufReader, BufWriter, Read, Write},
+    path::Path,
+};
+
+use replace::Replacement;
+
+use super::Classifier;
+use crate::error::{Error, Result};
+
+fn invalid(name: impl Display, cause: impl Display) -> Error {
+    Error::InvalidFile {
+        file: name.to_string(),
+        line: None,
+        column: None,
+        cause: cause.to_string(),
+    }
+}
+
+impl Classifier {
+    /// Reads a model file of this or any earlier release.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is no model file, cut short, damaged or from a later release.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let name = path.as_ref().display();
+        Self::read(&name, File::open(&path).map_err(Error::io(&name))?)
+    }
+
+    /// Reads a model file from any stream. `name` stands for it in messages.
+    ///
+    /// # Errors
+    ///
+    /// As [`load`](Self::load).
+    pub fn read(name: impl Display, stream: impl Read) -> Result<Self> {
+        json::read(&name, BufReader::new(stream))
+    }
+
+    /// Writes the model file, as JSON, to any stream.
+    ///
+    /// # Errors
+    ///
+    /// If the stream fails.
+    pub fn write(&self, stream: impl Write) -> std::io::Result<()> {
+        let mut stream = BufWriter::new(stream);
+        json::write(self, &mut stream)?;
+        stream.flush()
+    }
+
+    /// Writes the model file in one step: whatever fails, a file that was there stays whole.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written, or the model would not load again.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_as(Replacement::lock(path.as_ref())?)
+    }
+
+    fn save_as(&self, file: Replacement) -> Result<()> {
+        self.check()?;
+        file.write(|stream| self.write(stream))
+    }
+
+    /// Loads a model file, changes the model and saves it. Other updates of the file wait their
+    /// turn, in any process, so none is lost.
+    ///
+    /// # Errors
+    ///
+    /// If loading, `change` or saving fails. The file is then untouched.
+    pub fn update(
+        path: impl AsRef<Path>,
+        change: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Self> {
+        let file = Replacement::lock(path.as_ref())?;
+        let mut classifier = Self::load(&path)?;
+        change(&mut classifier)?;
+        classifier.save_as(file).map(|()| classifier)
+    }
+
+    /// Merges model files into `output`, which may be one of them: it is locked as in
+    /// [`update`](Self::update) before any is read.
+    ///
+    /// # Errors
+    ///
+    /// If loading, [merging](Self::merge) or saving fails. The output is then untouched.
+    pub fn merge_files(paths: &[impl AsRef<Path>], output: impl AsRef<Path>) -> Result<Self> {
+        let (first, others) = paths
+            .split_first()
+            .ok_or_else(|| Error::parameter("models to merge", "none", "at least one"))?;
+        let file = Replacement::lock(output.as_ref())?;
+        let mut merged = Self::load(first)?;
+        for path in others {
+            merged.absorb(Self::load(path)?).map_err(|error| {
+                let differ = matches!(error, Error::Incompatible { .. });
+                let remedy =
+                    if differ { "; train shards with --like, so that they agree" } else { "" };
+                invalid(path.as_ref().display(), format!("{error}{remedy}"))
+            })?;
+        }
+        merged.save_as(file).map(|()| merged)
+    }
+}

@@ -1,0 +1,89 @@
+//! Replacing a file in one step, one writer at a time.
+
+use std::{
+    fs::File,
+    io::{self, ErrorKind},
+    path::{Path, PathBuf},
+};
+
+use atomic_write_file::AtomicWriteFile;
+
+use crate::error::{Error, Result};
+
+/// As many links as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// The sole right to replace a file. The lock is on a file beside it, since it is itself replaced.
+pub struct Replacement {
+    pub name: String,
+    path: PathBuf,
+    lock_path: PathBuf,
+    _held: same_file::Handle,
+}
+
+/// The file behind any links, which need not exist yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        match path.read_link() {
+            Ok(target) => path = path.with_file_name("").join(target),
+            Err(_) if path.metadata().is_ok_and(|metadata| !metadata.is_file()) => break,
+            Err(_) => return Ok(path),
+        }
+    }
+    Err(io::Error::other("a model can only be saved as a regular file"))
+}
+
+fn hold(path: &Path) -> io::Result<same_file::Handle> {
+    loop {
+        let file = match File::options().create_new(true).write(true).open(path) {
+            // Another user's lock file is not ours to write, and need not be to wait on it.
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                match File::options().write(true).open(path).or_else(|_| File::open(path)) {
+                    Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {
+                        continue;
+                    }
+                    opened => opened?,
+                }
+            }
+            created => created.inspect(make_readable)?,
+        };
+        file.lock()?;
+        // The last holder has removed the file that we waited on: start again with a new one.
+        let held = same_file::Handle::from_file(file)?;
+        if same_file::Handle::from_path(path).is_ok_and(|current| current == held) {
+            return Ok(held);
+        }
+    }
+}
+
+/// The file is empty, and other users have to open it whatever our umask.
+fn make_readable(_lock: &File) {
+    #[cfg(unix)]
+    let _ = _lock.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
+}
+
+impl Replacement {
+    /// Waits for other writers.
+    pub fn lock(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let path = follow_links(path).map_err(Error::io(&name))?;
+        let mut lock_name = std::ffi::OsString::from(".");
+        lock_name.extend([path.file_name().unwrap_or_default(), ".lock".as_ref()]);
+        let lock_path = path.with_file_name(lock_name);
+        Ok(Self { _held: hold(&lock_path).map_err(Error::io(&name))?, name, path, lock_path })
+    }
+
+    pub fn write(self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+        let replace =
+            |mut file: AtomicWriteFile| write(file.as_file_mut()).and_then(|()| file.commit());
+        AtomicWriteFile::open(&self.path).and_then(replace).map_err(Error::io(&self.name))
+    }
+}
+
+impl Drop for Replacement {
+    fn drop(&mut self) {
+        // A file that is left behind locks nothing.
+        _ = std::fs::remove_file(&self.lock_path);
+    }
+}

@@ -1,0 +1,96 @@
+//! The layout of the JSON file, as docs/model-file.md has it. Version 2 only adds fields to
+//! version 1, each marked so, and leaves them out where they are empty.
+
+use std::{borrow::Cow, collections::BTreeMap};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{
+    engine::Smoothing,
+    input::{Class, Column},
+    model::Priors,
+    text::VectorizerParams,
+};
+
+pub const FORMAT: &str = "linfa-tally";
+pub const LATEST_VERSION: u64 = 2;
+
+/// What every version of the file starts with.
+#[derive(Deserialize)]
+pub struct Head {
+    pub format: Option<String>,
+    pub version: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct File<'a> {
+    pub format: String,
+    pub version: u64,
+    pub schema: Schema<'a>,
+    /// One entry, under the name of the family.
+    pub model: BTreeMap<String, Model<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Schema<'a> {
+    pub label: String,
+    pub label_position: usize,
+    pub columns: Cow<'a, [Column]>,
+    pub file_columns: usize,
+    pub has_header: bool,
+    pub keep_case: bool,
+    pub missing: Option<Vec<String>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Model<'a> {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<Counts<'a>>,
+    /// The only field, if that is a text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<Text<'a>>,
+    /// Version 2: texts beside other fields.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub texts: Vec<Text<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Text<'a> {
+    /// Version 2, in `texts`: the name of its column.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<String>,
+    pub vectorizer: VectorizerParams,
+    pub documents: Cow<'a, [u64]>,
+    pub model: Counts<'a>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Counts<'a> {
+    pub family: String,
+    pub params: Params,
+    pub classes: Vec<Class>,
+    pub class_weights: Vec<f64>,
+    pub features: usize,
+    pub feature_names: Cow<'a, [String]>,
+    /// It follows from the documents, and is not read.
+    pub kept: Option<Vec<bool>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tally: Option<Box<RawValue>>,
+    /// Version 2, in place of `tally`: for each class, the columns and counts that are not 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pairs: Option<Vec<Vec<(usize, f64)>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Params {
+    pub counting: Box<RawValue>,
+    pub smoothing: Smoothing,
+    pub priors: Priors<Class>,
+}

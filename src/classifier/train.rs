@@ -1,0 +1,148 @@
+//! From a stream of batches to a classifier.
+
+use std::sync::OnceLock;
+
+use super::{
+    Classifier, ModelKind, Recipe, census::Census, choice::Choice, field::Fields, recipe::Blueprint,
+};
+use crate::{
+    error::{Error, Result},
+    input::{Batch, Class, Features, Input, Names, Purpose, Reader, Schema},
+    model::Priors,
+};
+
+/// The batches that the first choice is made from.
+const FIRST_BATCHES: usize = 8;
+
+/// What a reading has found out about all rows, for the next reading of the same columns.
+struct Hindsight {
+    schema: Schema,
+    census: Census,
+}
+
+impl Classifier {
+    /// Trains on a file. What the recipe leaves open is chosen, and told in the input's notes.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read or has no labelled row, or the recipe does not fit it.
+    pub fn train(input: &mut Input, recipe: &Recipe) -> Result<Self> {
+        let mut hindsight = None;
+        input.read(Purpose::Train(recipe.features()), |reader| {
+            Self::train_once(reader, recipe, &mut hindsight)
+        })
+    }
+
+    fn train_once(
+        reader: &mut Reader,
+        recipe: &Recipe,
+        hindsight: &mut Option<Hindsight>,
+    ) -> Result<Self> {
+        let (schema, notes) = (reader.schema.clone(), reader.log.notes.len());
+        let most = if schema.texts().is_empty() { FIRST_BATCHES } else { 1 };
+        let first: Vec<Batch> = std::iter::from_fn(|| reader.next_batch().transpose())
+            .take(most)
+            .collect::<Result<_>>()?;
+        let earlier = hindsight.take().filter(|earlier| earlier.schema == schema);
+        let known = earlier.map_or_else(|| Census::new(&schema, &first), |earlier| earlier.census);
+        let choice = Choice::new(recipe, &schema, &reader.typed, &known);
+        reader.log.notes.splice(notes..notes, choice.notes(recipe));
+        reader.schema.columns.clone_from(&choice.columns);
+        let mut blueprint = recipe.blueprint(choice.kind, &reader.schema, reader.log)?;
+
+        let is_open = recipe.kind == ModelKind::Auto
+            || recipe.features() == Features::ByType
+            || !schema.texts().is_empty();
+        let mut census = is_open.then(|| known.recount());
+        let counted = count_all(reader, first, &blueprint.blank, |batch| {
+            census.iter_mut().for_each(|census| census.add(batch))
+        })?;
+        if let Some(census) = census {
+            let better = Choice::new(recipe, &schema, &reader.typed, &census);
+            let is_unsure = recipe.kind == ModelKind::Auto
+                && better.kind == ModelKind::Mixed
+                && census.needs_recount();
+            reader.objection = better
+                .instead_of(&choice)
+                .or_else(|| is_unsure.then(|| "use --model mixed".into()));
+            *hindsight = Some(Hindsight { schema, census });
+        }
+        if let [only] = counted.classes[..] {
+            reader.log.note(format!("every row has the label {:?}", reader.labels.names()[only]));
+        }
+        blueprint.spell_priors(&reader.labels);
+        Self::assemble(
+            reader.schema.clone(),
+            blueprint,
+            counted,
+            reader.labels.names(),
+            &reader.categories,
+        )
+    }
+
+    /// Trains a new model on a file with this one's columns, types and parameters, so that the
+    /// two can be [merged](Self::merge) whatever the file would have been guessed to be.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read, lacks a column or has no labelled row.
+    pub fn train_alike(&self, input: &mut Input) -> Result<Self> {
+        self.shard(input, self.priors.clone())
+    }
+
+    pub(super) fn shard(&self, input: &mut Input, priors: Priors<Class>) -> Result<Self> {
+        input.read(Purpose::Update(self.known()), |reader| {
+            let counted = count_all(reader, Vec::new(), &self.counted, |_| {})?;
+            let blank = Fields { classes: Vec::new(), fields: Vec::new() };
+            let blueprint = Blueprint {
+                kind: self.kind,
+                blank,
+                smoothing: self.smoothing,
+                priors: priors.clone(),
+            };
+            Self::assemble(
+                reader.schema.clone(),
+                blueprint,
+                counted,
+                reader.labels.names(),
+                &reader.categories,
+            )
+        })
+    }
+
+    /// The labels of `counted` index `classes`, and its codes `categories`.
+    pub(super) fn assemble(
+        schema: Schema,
+        blueprint: Blueprint,
+        counted: Fields<usize>,
+        classes: &[String],
+        categories: &[Names],
+    ) -> Result<Self> {
+        let Blueprint { kind, smoothing, priors, .. } = blueprint;
+        let counted = counted.relabel(|&code| Class::new(&classes[code]));
+        let mut classifier =
+            Self { schema, kind, counted, smoothing, priors, scorers: OnceLock::new() };
+        classifier.counted.fields[0].sort_categories(&mut classifier.schema, categories);
+        classifier.verify().map(|()| classifier)
+    }
+}
+
+/// Counts the `first` batches and all that the reader has left, as `like` counts.
+fn count_all<L: crate::Label>(
+    reader: &mut Reader,
+    first: Vec<Batch>,
+    like: &Fields<L>,
+    mut visit: impl FnMut(&Batch),
+) -> Result<Fields<usize>> {
+    let (mut first, mut total) =
+        (first.into_iter(), Fields { classes: Vec::new(), fields: Vec::new() });
+    while let Some(batch) =
+        first.next().map_or_else(|| reader.next_batch(), |batch| Ok(Some(batch)))?
+    {
+        visit(&batch);
+        let part = like.count_alike(&batch).map_err(|error| reader.locate(&batch.lines, error))?;
+        total.expect_room_for(&part)?;
+        total.absorb(part);
+    }
+    if total.classes.is_empty() { Err(reader.locate(&[], Error::NoRows)) } else { Ok(total) }
+}

@@ -1,0 +1,50 @@
+//! Notes and errors about a user's file.
+
+use std::fmt::Display;
+
+use crate::error::Error;
+
+/// Where notes go and errors get their file name.
+#[derive(Clone, Debug)]
+pub struct Log {
+    pub file: String,
+    pub notes: Vec<String>,
+}
+
+impl Log {
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(note.into());
+    }
+
+    pub fn error(&self, line: Option<u64>, column: Option<&str>, cause: impl Display) -> Error {
+        Error::InvalidFile {
+            file: self.file.clone(),
+            line,
+            column: column.map(quoted),
+            cause: cause.to_string(),
+        }
+    }
+}
+
+/// A user's text for a message: in quotes, cut short, and with control characters escaped.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(48) {
+        Some((end, _)) => format!("{:?}", format!("{}…", &text[..end])),
+        None => format!("{text:?}"),
+    }
+}
+
+/// `1 row`, `2 rows`
+pub fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// The first few of many names, for a message.
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let names: Vec<&str> = names.into_iter().collect();
+    let shown: Vec<String> = names.iter().take(8).map(|name| quoted(name)).collect();
+    let more =
+        if names.len() > 8 { format!(" and {} more", names.len() - 8) } else { String::new() };
+    shown.join(", ") + &more
+}

@@ -1,0 +1,269 @@
+//! One chunk of text to one chunk of rows. Chunks share nothing, so threads can take one each.
+
+use super::{
+    ColumnType, Delimiter, Log, Schema,
+    batch::{Chunk, ChunkWriter, Oddity},
+    bind::Places,
+    cell::{Spelling, flag, is_number, is_padded_code, number, tidy},
+    decode::count_lines,
+    plain_row::{self, Use},
+    quoted,
+    split::{Dialect, Field, Splitter},
+};
+use crate::error::{Error, Result};
+
+#[derive(PartialEq)]
+pub struct Parser {
+    pub dialect: Dialect,
+    pub spelling: Spelling,
+    /// Of the file's columns.
+    pub names: Vec<String>,
+    pub header: Option<Vec<String>>,
+    pub schema: Schema,
+    pub places: Places,
+    /// For each feature that is not text: whether yes and no are read as 1 and 0.
+    pub takes_flags: Vec<bool>,
+    pub carried: Vec<usize>,
+    pub weight: Option<usize>,
+    /// Whether the types are a trained model's, so that no option can change them.
+    pub is_bound: bool,
+}
+
+impl Parser {
+    /// Adds to `witnesses` the rows that may contradict a guess: those at an error, and the first
+    /// with a code in each column of numbers.
+    pub fn parse(
+        &self,
+        mut text: &str,
+        mut line: u64,
+        witnesses: &mut String,
+        log: &Log,
+    ) -> Result<Chunk> {
+        let mut rows = ChunkWriter::new(&self.schema, self.carried.len(), &self.spelling);
+        let (mut splitter, mut fields, plain) =
+            (Splitter::new(self.dialect), Vec::new(), self.plain_uses());
+        let (mut values, mut has_code) =
+            (vec![f64::NAN; self.takes_flags.len()], vec![self.is_bound; self.takes_flags.len()]);
+        // A value takes at least a delimiter, however many blank lines there are.
+        rows.batch
+            .values
+            .reserve(((count_lines(text) as usize + 1) * values.len()).min(text.len() + 1));
+        while !text.is_empty() {
+            if let Some((delimiter, uses)) = &plain
+                && let Some((label, length)) = plain_row::read(text, *delimiter, uses, &mut values)
+            {
+                if rows.start_row(line, self.places.label.map(|_| tidy(label.into()))) {
+                    rows.batch.values.extend_from_slice(&values);
+                }
+                (text, line) = (&text[length..], line + 1);
+                continue;
+            }
+            let rest = splitter
+                .split(text, &mut fields)
+                .map_err(|bad| log.error(Some(line), None, bad.cause()));
+            let rest = rest.and_then(|rest| self.row(&fields, line, &mut rows, log).map(|()| rest));
+            let rest =
+                rest.inspect_err(|_| witnesses.extend(text.split_inclusive('\n').take(20)))?;
+            let source = &text[..text.len() - rest.len()];
+            for ((has_code, place), column) in
+                has_code.iter_mut().zip(&self.places.features).zip(self.schema.cells())
+            {
+                if !*has_code
+                    && column.kind == ColumnType::Number
+                    && place
+                        .and_then(|place| fields.get(place))
+                        .is_some_and(|field| is_padded_code(&field.raw))
+                {
+                    *has_code = true;
+                    witnesses.push_str(source);
+                }
+            }
+            line +=
+                if fields.iter().any(|field| field.is_quoted) { count_lines(source) } else { 1 };
+            text = rest;
+        }
+        Ok(rows.finish())
+    }
+
+    /// The delimiter and the use of each column, if rows can take the short cut.
+    fn plain_uses(&self) -> Option<(u8, Vec<Use>)> {
+        let Delimiter::Byte(delimiter) = self.dialect.delimiter else { return None };
+        let mut uses = vec![Use::Skip; self.names.len()];
+        for (feature, (column, &place)) in
+            (0..).zip(self.schema.columns.iter().zip(&self.places.features))
+        {
+            let is_numeric =
+                !matches!(column.kind, ColumnType::Category | ColumnType::Flag | ColumnType::Date)
+                    && !column.kind.is_text();
+            uses[place.filter(|_| is_numeric)?] = Use::Number(feature);
+        }
+        self.places.label.into_iter().for_each(|label| uses[label] = Use::Label);
+        // A marker of missing values could be a number, and so could every name of a repeated header.
+        let is_name =
+            |(name, used): (&String, &Use)| matches!(used, Use::Number(_)) && !is_number(name);
+        let is_plain = self.spelling == Spelling::default()
+            && self.header.as_ref().is_none_or(|header| header.iter().zip(&uses).any(is_name))
+            && self.carried.is_empty()
+            && self.weight.is_none()
+            && !(delimiter.is_ascii_alphanumeric() || b"+-.".contains(&delimiter));
+        is_plain.then_some((delimiter, uses))
+    }
+
+    fn row<'t>(
+        &self,
+        fields: &[Field<'t>],
+        line: u64,
+        rows: &mut ChunkWriter<'t>,
+        log: &Log,
+    ) -> Result<()> {
+        if fields.iter().all(|field| self.is_blank(field)) {
+            // To be scored, a record keeps its place, or all later ones would shift.
+            let is_record = self.places.label.is_none() && fields.len() >= self.names.len();
+            if is_record || fields.len() > 1 {
+                rows.note(if is_record { Oddity::ScoredEmpty } else { Oddity::EmptyCells }, line);
+            }
+            if !is_record {
+                return Ok(());
+            }
+        }
+        let is_header = |header: &Vec<String>| {
+            (2..=fields.len()).contains(&header.len())
+                && header.iter().zip(fields).all(|(name, field)| *name == field.cell())
+        };
+        if self.header.as_ref().is_some_and(is_header) {
+            rows.note(Oddity::RepeatedHeader, line);
+            return Ok(());
+        }
+        self.check_width(fields, line, log)?;
+        if fields.iter().any(|field| field.is_quoted && self.holds_rows(&field.raw)) {
+            rows.note(Oddity::RowsInQuotes, line);
+        }
+        if !rows.start_row(line, self.places.label.map(|label| fields[label].cell())) {
+            return Ok(());
+        }
+        for (cells, &place) in rows.batch.carried.iter_mut().zip(&self.carried) {
+            cells.push(fields[place].raw.to_string());
+        }
+        if let Some(place) = self.weight {
+            let cell = fields[place].cell();
+            let weight = self
+                .spelling
+                .number(&cell)
+                .map(|weight| weight as f32)
+                .filter(|weight| (0.0..f32::INFINITY).contains(weight));
+            let invalid = || {
+                log.error(
+                    Some(line),
+                    Some(&self.names[place]),
+                    format!("{} is not a weight: a finite number of at least 0", quoted(&cell)),
+                )
+            };
+            rows.batch.weights.push(weight.ok_or_else(invalid)?);
+        }
+        let (cells, texts) = self.places.features.split_at(self.takes_flags.len());
+        for (feature, (place, column)) in cells.iter().zip(&self.schema.columns).enumerate() {
+            if let Err(cell) = rows.push(
+                feature,
+                column.kind,
+                place.map(|place| fields[place].cell()).unwrap_or_default(),
+            ) {
+                let value = flag(&cell).filter(|_| self.takes_flags[feature]);
+                rows.batch
+                    .values
+                    .push(value.ok_or_else(|| self.bad_cell(&cell, feature, line, log))?);
+            }
+        }
+        for (text, &place) in texts.iter().enumerate() {
+            let (message, is_overflowing) = self.message(fields, place);
+            is_overflowing.then(|| rows.note(Oddity::DelimiterInText, line));
+            rows.batch.texts[text].push(message);
+        }
+        Ok(())
+    }
+
+    /// Whether most of the later lines of a cell have the delimiters of a row.
+    fn holds_rows(&self, cell: &str) -> bool {
+        let (Delimiter::Byte(delimiter), Some((_, later))) =
+            (self.dialect.delimiter, cell.split_once('\n'))
+        else {
+            return false;
+        };
+        let is_row = |line: &&str| {
+            line.bytes().filter(|&byte| byte == delimiter).count() + 1 >= self.names.len()
+        };
+        2 * later.lines().filter(is_row).count() > later.lines().count()
+    }
+
+    /// Whether a cell is empty, or is a last column of text with only empty cells in it.
+    fn is_blank(&self, field: &Field) -> bool {
+        field
+            .cell()
+            .bytes()
+            .all(|byte| !field.is_quoted && self.dialect.delimiter == Delimiter::Byte(byte))
+    }
+
+    fn check_width(&self, fields: &[Field], line: u64, log: &Log) -> Result<()> {
+        let width = self.names.len();
+        let extra =
+            fields.iter().skip(width).map(|field| field.cell()).find(|cell| !cell.is_empty());
+        let cause = match extra.filter(|_| self.dialect.last_text.is_none()) {
+            Some(cell) => format!("{} is beyond the last column; quote cells that hold the delimiter, or set --delimiter", quoted(&cell)),
+            None if fields.len() < width => "a missing value needs an empty cell; if the cells are split wrongly, set --delimiter or --quotes".into(),
+            None => return Ok(()),
+        };
+        let column = self.names.get(fields.len()).map(String::as_str);
+        Err(log.error(
+            Some(line),
+            column,
+            format!("expected {width} cells, found {}: {cause}", fields.len()),
+        ))
+    }
+
+    /// The message of a row, and whether it holds unquoted delimiters.
+    fn message(&self, fields: &[Field], place: Option<usize>) -> (String, bool) {
+        let Some(place) = place else { return (String::new(), false) };
+        let mut message = fields[place].cell().into_owned();
+        let (Delimiter::Byte(delimiter), true) =
+            (self.dialect.delimiter, self.dialect.last_text == Some(place))
+        else {
+            return (message, false);
+        };
+        let (delimiter, quoted_length) =
+            (char::from(delimiter), if fields[place].is_quoted { message.len() } else { 0 });
+        fields[place + 1..]
+            .iter()
+            .for_each(|field| message.extend([delimiter].into_iter().chain(field.raw.chars())));
+        message.truncate(message.trim_end_matches(delimiter).len().max(quoted_length));
+        let is_overflowing = message[quoted_length..].contains(delimiter);
+        (message, is_overflowing)
+    }
+
+    #[cold]
+    fn bad_cell(&self, cell: &str, feature: usize, line: u64, log: &Log) -> Error {
+        let (place, is_flag) = (
+            self.places.features[feature].unwrap_or_default(),
+            self.schema.columns[feature].kind == ColumnType::Flag,
+        );
+        let other_type =
+            if is_flag && self.spelling.number(cell).is_some() { "number" } else { "category" };
+        let remedy = if !is_flag && number(cell, !self.spelling.decimal_comma).is_some() {
+            format!(
+                "the file is read with a decimal {}, which --decimal changes",
+                if self.spelling.decimal_comma { "comma" } else { "point" }
+            )
+        } else if self.is_bound {
+            "mend the cell, or list it with --missing".into()
+        } else {
+            format!(
+                "mend the cell, list it with --missing, or use --type {}={other_type}",
+                place + 1
+            )
+        };
+        let expected = self.schema.columns[feature].kind.expected();
+        log.error(
+            Some(line),
+            Some(&self.names[place]),
+            format!("{} is not {expected}; {remedy}", quoted(cell)),
+        )
+    }
+}

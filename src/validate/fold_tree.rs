@@ -1,0 +1,107 @@
+//! The model of each fold as a sum of the other folds.
+
+use std::ops::Range;
+
+use super::{
+    folds::Partition,
+    judge::Outcome,
+    study::{Study, Training, Variant},
+};
+use crate::{
+    error::{Error, Result},
+    tally::CHUNK_CELLS,
+};
+
+/// With more folds than this, their rows are counted again where their tallies would be added.
+const MOST_STORED_FOLDS: usize = 32;
+
+/// Runs both, on the pool if `work` cells are worth it. The results are the same either way.
+fn join<T: Send>(
+    work: usize,
+    first: impl FnOnce() -> T + Send,
+    second: impl FnOnce() -> T + Send,
+) -> (T, T) {
+    if work >= 2 * CHUNK_CELLS { rayon::join(first, second) } else { (first(), second()) }
+}
+
+impl Study<'_, '_> {
+    /// An outcome for each variant, over all folds.
+    pub fn run(&self, variants: &[Variant], partition: &Partition) -> Result<Vec<Outcome>> {
+        if partition.len() < 2 {
+            return Err(Error::NoRows);
+        }
+        if partition.starts.is_none()
+            && let Some(outcomes) = self.leave_one_out(variants, &partition.rows)?
+        {
+            return Ok(outcomes);
+        }
+        self.run_beside(variants, partition, self.nothing())
+    }
+
+    /// Like [`run`](Self::run), with `others` in every training set, and by adding alone.
+    pub fn run_beside(
+        &self,
+        variants: &[Variant],
+        partition: &Partition,
+        others: Training,
+    ) -> Result<Vec<Outcome>> {
+        let mut tree = FoldTree { study: self, variants, partition, stored: Vec::new() };
+        if partition.len() <= MOST_STORED_FOLDS {
+            tree.stored = tree.count_each(0..partition.len())?;
+        }
+        tree.score(0..partition.len(), others)
+    }
+}
+
+/// Halves the folds again and again. Each half is scored with the other half added to what lies
+/// outside both, so nothing is ever subtracted and few tallies are alive at once.
+struct FoldTree<'a, 'b, 'm> {
+    study: &'a Study<'b, 'm>,
+    variants: &'a [Variant],
+    partition: &'a Partition,
+    /// The tally of each fold, or none.
+    stored: Vec<Training>,
+}
+
+fn halves(folds: &Range<usize>) -> (Range<usize>, Range<usize>) {
+    let middle = folds.start.midpoint(folds.end);
+    (folds.start..middle, middle..folds.end)
+}
+
+impl FoldTree<'_, '_, '_> {
+    fn cells(&self, folds: &Range<usize>) -> usize {
+        self.partition.rows_of(folds.clone()).len() * self.study.row_cells()
+    }
+
+    fn count_each(&self, folds: Range<usize>) -> Result<Vec<Training>> {
+        if folds.len() == 1 {
+            return Ok(vec![self.study.count(self.partition.rows_of(folds))?]);
+        }
+        let (first, second) = halves(&folds);
+        let (first, second) =
+            join(self.cells(&folds), || self.count_each(first), || self.count_each(second));
+        Ok(first?.into_iter().chain(second?).collect())
+    }
+
+    fn score(&self, folds: Range<usize>, outside: Training) -> Result<Vec<Outcome>> {
+        if folds.len() == 1 {
+            return self.study.score(self.variants, &outside, self.partition.rows_of(folds));
+        }
+        let half = |held_out: &Range<usize>, added: &Range<usize>, mut outside: Training| {
+            match self.stored.get(added.clone()) {
+                Some(tallies) => tallies.iter().for_each(|tally| outside.merge(tally)),
+                None => self.study.add_rows(&mut outside, self.partition.rows_of(added.clone()))?,
+            }
+            self.score(held_out.clone(), outside)
+        };
+        // Compiling a cell of a model costs as much as reading some 32 of the data.
+        let compiling = 32 * folds.len() * self.study.classes() * self.study.width();
+        let work = self.variants.len().saturating_mul(self.cells(&folds) + compiling);
+        let ((first, second), copy) = (halves(&folds), outside.clone());
+        let (earlier, later) =
+            join(work, || half(&first, &second, copy), || half(&second, &first, outside));
+        let mut outcomes = earlier?;
+        outcomes.iter_mut().zip(later?).for_each(|(earlier, later)| earlier.append(later));
+        Ok(outcomes)
+    }
+}

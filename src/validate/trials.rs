@@ -1,0 +1,143 @@
+//! Labelled rows that have been dealt to folds, and the ways to try a design on them.
+
+use std::fmt::Debug;
+
+use super::{
+    Design, Evaluation, Folds, Grid, Nested, Scores, Setting, Sweep, Trial,
+    evaluation::Truth,
+    folds::Partition,
+    judge::Outcome,
+    study::{Study, Variant},
+    sweep::best,
+};
+use crate::{
+    error::{Result, expect_room},
+    tally::Label,
+};
+
+/// The most rows × repeats × classes that are scored, and the most settings × folds in a sweep.
+const MOST_PROBABILITIES: usize = 500_000_000;
+const MOST_FOLD_SCORES: usize = 50_000_000;
+
+pub struct Trials<'f, L> {
+    folds: &'f Folds,
+    pub(super) truth: Truth<L>,
+    pub(super) partitions: Vec<Partition>,
+}
+
+impl<'f, L: Label> Trials<'f, L> {
+    /// The folds are dealt as [`Folds::datasets`] deals them; then rows of weight 0 go.
+    pub fn new(folds: &'f Folds, mut truth: Truth<L>) -> Result<Self> {
+        let (predictions, classes) =
+            (truth.ids.len().saturating_mul(folds.repeats), truth.classes.len());
+        let bytes = predictions.saturating_mul(64 + 16 * classes);
+        expect_room(
+            "rows × repeats × classes",
+            predictions.saturating_mul(classes),
+            MOST_PROBABILITIES,
+            bytes,
+        )?;
+        let mut partitions = folds.partitions(&truth.ids)?;
+        if truth.weights.is_some() {
+            partitions
+                .iter_mut()
+                .for_each(|partition| partition.retain(|row| truth.weight(row) > 0.0));
+            truth.drop_weightless_classes();
+        }
+        Ok(Self { folds, truth, partitions })
+    }
+
+    pub fn cross_validate(self, design: &Design<L>) -> Result<Evaluation<L>> {
+        let outcome = self.run(design, &[design.setting()], &self.partitions, true)?.remove(0);
+        Ok(Evaluation::new(self.truth, self.partitions, outcome))
+    }
+
+    pub fn sweep(&self, design: &Design<L>, grid: &Grid<L>) -> Result<Sweep<(), L>> {
+        self.sweep_on(design, grid, &self.partitions)
+    }
+
+    pub fn nested(self, design: &Design<L>, grid: &Grid<L>) -> Result<Nested<L>> {
+        let (mut outcome, mut chosen, truth) = (Outcome::default(), Vec::new(), &self.truth);
+        for held_out in self.partitions.iter().flat_map(Partition::folds) {
+            let in_training =
+                |&row: &usize| held_out.binary_search(&row).is_err() && truth.weight(row) > 0.0;
+            let training: Vec<usize> = (0..truth.ids.len()).filter(in_training).collect();
+            let inner = self.folds.inner(&training, &truth.ids)?;
+            let setting = self.sweep_on(design, grid, &[inner])?.best().setting.clone();
+            let design = design.with(&setting)?;
+            let scored = self.study(&design, true, |study| {
+                study.score(&[self.variant(&design)?], &study.count(&training)?, held_out)
+            });
+            outcome.append(scored?.remove(0));
+            chosen.push(setting);
+        }
+        Ok(Nested { evaluation: Evaluation::new(self.truth, self.partitions, outcome), chosen })
+    }
+
+    fn sweep_on(
+        &self,
+        design: &Design<L>,
+        grid: &Grid<L>,
+        partitions: &[Partition],
+    ) -> Result<Sweep<(), L>> {
+        let families: Vec<_> = design.fields.iter().map(|field| field.family.traits()).collect();
+        let settings = grid.settings(design.setting(), &families)?;
+        let scores = settings.len().saturating_mul(partitions.iter().map(Partition::len).sum());
+        expect_room("settings × folds", scores, MOST_FOLD_SCORES, scores.saturating_mul(128))?;
+        let outcomes = self.run(design, &settings, partitions, false)?;
+        let trial = |(setting, outcome): (Setting<L>, Outcome)| Trial {
+            setting,
+            scores: Scores::new(outcome.folds, partitions.len()),
+        };
+        let trials: Vec<_> = settings.into_iter().zip(outcomes).map(trial).collect();
+        Ok(Sweep {
+            best: best(&trials, grid.criterion),
+            trials,
+            criterion: grid.criterion,
+            params: (),
+        })
+    }
+
+    fn variant(&self, design: &Design<L>) -> Result<Variant> {
+        Ok(Variant {
+            smoothing: design.smoothing,
+            priors: design.priors.fixed(&self.truth.classes)?,
+        })
+    }
+
+    fn study<T>(&self, design: &Design<L>, keeps_rows: bool, run: impl FnOnce(Study) -> T) -> T {
+        let Truth { classes, ids, weights } = &self.truth;
+        let labels: Vec<&(dyn Debug + Sync)> = classes.iter().map(|class| class as _).collect();
+        run(Study {
+            fields: &design.fields,
+            row_classes: ids,
+            weights: weights.as_deref(),
+            labels: &labels,
+            keeps_rows,
+        })
+    }
+
+    /// An outcome for each setting, over all partitions. Settings of one threshold share their counts.
+    fn run(
+        &self,
+        design: &Design<L>,
+        settings: &[Setting<L>],
+        partitions: &[Partition],
+        keeps_rows: bool,
+    ) -> Result<Vec<Outcome>> {
+        let mut all = Vec::new();
+        for settings in settings.chunk_by(|a, b| a.binarize == b.binarize) {
+            let variants = settings.iter().map(|setting| self.variant(&design.with(setting)?));
+            let (variants, design) =
+                (variants.collect::<Result<Vec<_>>>()?, design.with(&settings[0])?);
+            let mut outcomes = vec![Outcome::default(); settings.len()];
+            for partition in partitions {
+                let more =
+                    self.study(&design, keeps_rows, |study| study.run(&variants, partition))?;
+                outcomes.iter_mut().zip(more).for_each(|(outcome, more)| outcome.append(more));
+            }
+            all.extend(outcomes);
+        }
+        Ok(all)
+    }
+}

@@ -55,7 +55,7 @@ pub mod validate;
 
 pub use engine::Family;
 pub use error::{NaiveBayesError, Result};
-pub use family::{Bernoulli, Categorical, Complement, Gaussian, Mixed, Multinomial};
+pub use family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Mixed, Multinomial};
 pub use linfa;
 pub use model::{
     Contribution, Cutoff, EnsembleParams, Explanation, LogOdds, NaiveBayes, Params, Priors,
@@ -82,6 +82,10 @@ pub type GaussianNb<L> = NaiveBayes<Gaussian, L>;
 
 /// Naive Bayes for category codes. Any finite number is a code, and an unseen one is left out.
 pub type CategoricalNb<L> = NaiveBayes<Categorical, L>;
+
+/// Naive Bayes for numbers that are not bell-shaped. It cuts each column into bins where the classes
+/// change, and takes the bins as categories.
+pub type BinnedNb<L> = NaiveBayes<Binned, L>;
 
 /// Naive Bayes with a family for each column, or each bag of columns. The prior counts once.
 ///

@@ -4,7 +4,7 @@ use super::{
     ModelKind, Recipe,
     census::{Census, ColumnCensus},
 };
-use crate::input::{Column, ColumnType, Features, Schema, counted, quoted};
+use crate::input::{Column, ColumnType, Features, Schema, counted, listed, quoted};
 
 #[derive(Clone, PartialEq)]
 pub struct Choice {
@@ -44,13 +44,19 @@ impl Choice {
                 is_by_type && column.kind == ColumnType::Number && !typed.contains(&column.name);
             if is_open && count.is_flag {
                 column.kind = ColumnType::Flag;
+            } else if column.kind == ColumnType::Number && kind == ModelKind::Binned
+                || (is_open
+                    && recipe.kind == ModelKind::Auto
+                    && (count.is_lopsided != Some(false) || count.has_flat_class))
+            {
+                column.kind = ColumnType::Binned;
             }
         }
         Self { kind, columns }
     }
 
     /// What was chosen, and why.
-    pub fn notes(&self, recipe: &Recipe) -> Vec<String> {
+    pub fn notes(&self, recipe: &Recipe, typed: &[String]) -> Vec<String> {
         let count = |(kind, noun)| {
             Some(self.columns.iter().filter(|column| column.kind == kind).count())
                 .filter(|&count| count > 0)
@@ -58,6 +64,7 @@ impl Choice {
         };
         let kinds = [
             (ColumnType::Number, "Gaussian column"),
+            (ColumnType::Binned, "binned column"),
             (ColumnType::Date, "Gaussian date"),
             (ColumnType::Flag, "Bernoulli column"),
             (ColumnType::Category, "categorical column"),
@@ -76,6 +83,13 @@ impl Choice {
         let mut notes = Vec::new();
         if recipe.kind == ModelKind::Auto {
             notes.push(format!("chose the {} model, {reason} (--model sets another)", self.kind));
+            let binned = self.columns.iter().filter(|column| {
+                column.kind == ColumnType::Binned && !typed.contains(&column.name)
+            });
+            let binned = listed(binned.map(|column| &*column.name));
+            if !binned.is_empty() {
+                notes.push(format!("binned {binned}: no Gaussian fits where nine rows in ten hold one value, or a class has no spread (--type COL=number insists)"));
+            }
         }
         notes
     }

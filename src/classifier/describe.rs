@@ -141,6 +141,7 @@ impl Display for Description {
         for kind in [
             ColumnType::Text,
             ColumnType::Number,
+            ColumnType::Binned,
             ColumnType::Date,
             ColumnType::Count,
             ColumnType::Flag,

@@ -48,7 +48,7 @@ impl Experiment {
             let categories: usize = schema.cells().iter().map(|column| column.categories.len()).sum();
             expect_size(classes.len(), schema.cells().len() + categories)?;
             let census = Census::new(&schema, std::slice::from_ref(&batch));
-            reader.log.notes.extend(Choice::new(recipe, &schema, &typed, &census).notes(recipe));
+            reader.log.notes.extend(Choice::new(recipe, &schema, &typed, &census).notes(recipe, &typed));
             if let [only] = &classes[..] {
                 let cause = format!("every row has the label {only:?}, so there is nothing to validate; choose the column of classes with --label");
                 return Err(log.error(None, Some(&schema.label), cause));

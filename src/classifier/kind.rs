@@ -2,8 +2,8 @@
 
 use crate::{
     error::named_variants,
-    family::{Bernoulli, Categorical, Complement, Gaussian, Multinomial},
-    input::{Column, Features, Schema, mixed_params},
+    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Multinomial},
+    input::{Column, ColumnType, Features, Schema, mixed_params},
     tally::AnyTally,
 };
 
@@ -28,8 +28,10 @@ pub enum ModelKind {
     Categorical,
     /// [`MixedNb`](crate::MixedNb), with each column by its [`ColumnType`].
     Mixed,
+    /// [`BinnedNb`](crate::BinnedNb) for every number, and the other columns by their type.
+    Binned,
 }
-named_variants!(ModelKind, "model": Auto = "auto", Bernoulli = "bernoulli", Gaussian = "gaussian", Multinomial = "multinomial", Complement = "complement", Categorical = "categorical", Mixed = "mixed");
+named_variants!(ModelKind, "model": Auto = "auto", Bernoulli = "bernoulli", Gaussian = "gaussian", Multinomial = "multinomial", Complement = "complement", Categorical = "categorical", Mixed = "mixed", Binned = "binned");
 
 /// What a family is good for.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,9 +62,23 @@ impl ModelKind {
     pub(super) fn family(self, columns: &[Column]) -> (Box<dyn AnyTally>, Features, Suits) {
         use {Features::*, Suits::*};
         let by_type = || <dyn AnyTally>::of_family(mixed_params::<()>(columns).0.family);
+        let is_number =
+            |column: &Column| matches!(column.kind, ColumnType::Binned | ColumnType::Date);
         match self {
             Self::Auto => (by_type(), Any, Cells),
+            Self::Binned if columns.iter().all(is_number) => {
+                (<dyn AnyTally>::of_family(Binned {}), ByType, Cells)
+            }
             Self::Mixed => (by_type(), ByType, Cells),
+            Self::Binned => {
+                let dates =
+                    (0..columns.len()).filter(|&column| columns[column].kind == ColumnType::Date);
+                (
+                    <dyn AnyTally>::of_family(mixed_params::<()>(columns).binned(dates).0.family),
+                    ByType,
+                    Cells,
+                )
+            }
             Self::Bernoulli => (<dyn AnyTally>::of_family(Bernoulli::default()), Numbers, Words),
             Self::Gaussian => (<dyn AnyTally>::of_family(Gaussian {}), Numbers, Cells),
             Self::Multinomial => (<dyn AnyTally>::of_family(Multinomial {}), Numbers, Words),

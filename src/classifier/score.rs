@@ -9,7 +9,7 @@ use super::{
     field::{Encoded, Field},
 };
 use crate::{
-    display::short,
+    display::{interval, short},
     engine::Scorer,
     error::Result,
     input::{Batch, ColumnType},
@@ -131,16 +131,17 @@ impl Classifier {
             ),
             None => {
                 let (name, own) = (&self.schema.columns[column].name, &self.schema.columns[column]);
-                match (own.kind, relation) {
-                    (ColumnType::Category, _) => format!(
+                match (own.kind, self.scorers()[field].bin(column, value), relation) {
+                    (_, Some(edges), _) => interval(name, edges),
+                    (ColumnType::Category, ..) => format!(
                         "{name} = {}",
                         own.categories.get(value as usize).map_or("?", String::as_str)
                     ),
-                    (ColumnType::Flag, _) => {
+                    (ColumnType::Flag, ..) => {
                         format!("{name} = {}", if value > 0.0 { "yes" } else { "no" })
                     }
-                    (_, None) => name.clone(),
-                    (_, Some(relation)) => format!("{name} {relation} {}", short(value)),
+                    (.., None) => name.clone(),
+                    (.., Some(relation)) => format!("{name} {relation} {}", short(value)),
                 }
             }
         };

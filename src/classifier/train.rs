@@ -46,7 +46,7 @@ impl Classifier {
         let earlier = hindsight.take().filter(|earlier| earlier.schema == schema);
         let known = earlier.map_or_else(|| Census::new(&schema, &first), |earlier| earlier.census);
         let choice = Choice::new(recipe, &schema, &reader.typed, &known);
-        reader.log.notes.splice(notes..notes, choice.notes(recipe));
+        reader.log.notes.splice(notes..notes, choice.notes(recipe, &reader.typed));
         reader.schema.columns.clone_from(&choice.columns);
         let mut blueprint = recipe.blueprint(choice.kind, &reader.schema, reader.log)?;
 

@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 
 #[cfg(all(feature = "io", feature = "plot"))]
 pub use table::markdown;
-pub use table::{Table, printable, short};
+pub use table::{Table, interval, printable, short};
 
 use crate::{
     model::Explanation,

@@ -19,6 +19,8 @@ pub use batch::{Batch, Domain, Suspect, find_invalid};
 pub use layout::{ByClass, Join, Plan, Union, by_class};
 pub use scorer::{HeldOutScorer, Scorer, Scratch};
 pub use source::{Smoothing, Source};
+#[cfg(feature = "serde")]
+pub(crate) use statistics::serialize_with_additions;
 pub use statistics::{Fault, Statistics, Stored, check_shape, zip_cells};
 
 use crate::error::Result;

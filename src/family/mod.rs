@@ -3,6 +3,7 @@
 //! A family names the statistics that it counts, and hands its formulas to a scorer in `fast`.
 
 mod bernoulli;
+mod binned;
 mod categorical;
 mod complement;
 mod gaussian;
@@ -10,6 +11,7 @@ mod mixed;
 mod multinomial;
 
 pub use bernoulli::Bernoulli;
+pub use binned::Binned;
 pub use categorical::Categorical;
 pub use complement::Complement;
 pub use gaussian::Gaussian;

@@ -3,6 +3,7 @@
 //! Nothing here changes a result. `math/tests.rs` holds the plain twins.
 
 pub mod bag;
+pub mod bins;
 pub mod categories;
 mod linear;
 pub mod lookup;

@@ -187,5 +187,6 @@ pub(crate) fn mixed_params<L>(columns: &[Column]) -> Params<Mixed, L> {
     Params::new()
         .bernoulli(of_type(ColumnType::Flag))
         .categorical(of_type(ColumnType::Category))
+        .binned(of_type(ColumnType::Binned))
         .multinomial(of_type(ColumnType::Count))
 }

@@ -23,8 +23,10 @@ pub enum ColumnType {
     Text,
     /// A date such as `2024-01-31`, read as a number of days. It is never guessed.
     Date,
+    /// Any finite number, cut into bins in a mixed model.
+    Binned,
 }
-named_variants!(ColumnType, "column type": Number = "number", Flag = "flag", Category = "category", Count = "count", Text = "text", Date = "date");
+named_variants!(ColumnType, "column type": Number = "number", Flag = "flag", Category = "category", Count = "count", Text = "text", Date = "date", Binned = "binned");
 
 impl ColumnType {
     pub(crate) fn is_text(self) -> bool {

@@ -10,11 +10,14 @@ pub(crate) use vectorized;
 
 pub mod bit_counts;
 pub mod bits;
+pub mod cuts;
 pub mod lanes;
 pub mod logistic;
+pub mod mdl;
 pub mod moments;
 pub mod posterior;
 pub mod prefetch;
+pub mod random;
 pub mod subtract;
 pub mod sums;
 pub mod term;

@@ -6,7 +6,7 @@ use super::Priors;
 use crate::{
     engine::{Family, Smoothing},
     error::{Error, Result},
-    family::{Bernoulli, Categorical, Complement, Gaussian, Mixed, Multinomial},
+    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Mixed, Multinomial},
     tally::Label,
 };
 
@@ -20,7 +20,7 @@ use crate::{
 /// | `binarize` | Bernoulli, mixed | `Some(0.0)` | finite, or `None` |
 /// | `var_smoothing` | Gaussian, mixed | 1e-9 | finite, ≥ 0 |
 /// | `shared_variance_floor` | Gaussian, mixed | `false` | |
-/// | `bernoulli`, `categorical`, `multinomial` | mixed | none: a column is Gaussian unless named | column indices |
+/// | `bernoulli`, `categorical`, `binned`, `multinomial` | mixed | none: a column is Gaussian unless named | column indices |
 ///
 /// `binarize` and the columns shape the tally, so models must agree on them to merge. The others
 /// can change on a fitted model: see [`NaiveBayes::set_params`](crate::NaiveBayes::set_params).
@@ -120,7 +120,7 @@ macro_rules! parameter {
 
 parameter!(
     /// The count added to every outcome. 0 means the limit α → 0.
-    alpha: f64, (smoothing.alpha) for Bernoulli, Multinomial, Complement, Categorical, Mixed
+    alpha: f64, (smoothing.alpha) for Bernoulli, Multinomial, Complement, Categorical, Binned, Mixed
 );
 parameter!(
     /// The share of a column's variance that is added to the variance of each class in it.
@@ -155,6 +155,12 @@ impl<L> Params<Mixed, L> {
     /// Treats the values in each of these columns as category codes.
     pub fn categorical(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
         add_columns(&mut self.0.family.categorical, columns);
+        self
+    }
+
+    /// Cuts the numbers in each of these columns into bins.
+    pub fn binned(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
+        add_columns(&mut self.0.family.binned, columns);
         self
     }
 

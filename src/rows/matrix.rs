@@ -249,6 +249,13 @@ impl<'a> Matrix<'a> {
         bytes.map_or((Stream(0), 0), stream)
     }
 
+    /// The memory after these rows, which probably holds the next ones, and as many cache lines
+    /// as these take.
+    pub fn following(&self) -> (Stream, usize) {
+        let bytes = with_storage!(self, view => view.as_slice().map(|values| (values.as_ptr_range().end.addr(), size_of_val(values))), _csr => None);
+        bytes.map_or((Stream(0), 0), |(end, length)| (Stream(end), length.div_ceil(prefetch::LINE)))
+    }
+
     /// Visits the stored cells of one row, in the order of their columns.
     #[inline]
     pub fn for_each_in_row(&self, row: usize, mut visit: impl FnMut(usize, f64)) {

@@ -5,6 +5,7 @@ use ndarray::{Array1, ArrayView1, Axis};
 
 use crate::{
     error::{Error, Result, expect_length, named_variants},
+    math::random::SplitMix,
     rows::SelectRows,
     tally::{
         Label,
@@ -210,23 +211,5 @@ impl Partition {
             *starts = kept;
         }
         self.rows.retain(|&row| keep(row));
-    }
-}
-
-/// SplitMix64. `rand` may change its streams between versions, and a seed's folds must not change.
-struct SplitMix(u64);
-
-impl SplitMix {
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        mixed ^ mixed >> 31
-    }
-
-    fn shuffle(&mut self, items: &mut [usize]) {
-        for last in (1..items.len()).rev() {
-            items.swap(last, ((u128::from(self.next()) * (last as u128 + 1)) >> 64) as usize);
-        }
     }
 }

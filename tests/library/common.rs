@@ -134,9 +134,14 @@ macro_rules! for_every_family {
             }
 
             #[test]
+            fn binned() {
+                super::$law(&[BinnedNb::params(), BinnedNb::params().alpha(0.0)]);
+            }
+
+            #[test]
             fn mixed() {
                 let params = || MixedNb::params().bernoulli([0]).categorical([2]).multinomial([3, 4]).var_smoothing(1e-3);
-                super::$law(&[params(), params().alpha(0.0)]);
+                super::$law(&[params(), params().alpha(0.0).binned([1])]);
             }
         }
     )*};

@@ -92,7 +92,7 @@ pub struct Training {
     pub model: Model,
     #[command(flatten)]
     reading: Reading,
-    /// Set a column to number, flag, category, count or text (repeatable)
+    /// Set a column to number, binned, date, flag, category, count or text (repeatable)
     #[arg(long = "type", value_name = "COL=TYPE", value_parser = column_type)]
     types: Vec<(String, ColumnType)>,
     /// Keep labels and categories apart that differ only in case
@@ -112,7 +112,7 @@ impl Training {
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct Model {
-    /// auto, bernoulli, gaussian, multinomial, complement, categorical or mixed
+    /// auto, bernoulli, gaussian, multinomial, complement, categorical, binned or mixed
     #[arg(long = "model", value_name = "FAMILY", default_value_t)]
     kind: ModelKind,
     /// The count added to every outcome [default: 1]

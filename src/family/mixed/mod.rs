@@ -3,7 +3,7 @@
 mod parts;
 
 use self::parts::{Part, Parts, each_part};
-use super::{Bernoulli, Categorical, Gaussian, Multinomial};
+use super::{Bernoulli, Binned, Categorical, Gaussian, Multinomial};
 use crate::{
     engine::{Batch, Domain, Engine, Family, Fault, Role, Scorer, Source, Suspect},
     error::{Error, Result, expect_index},
@@ -13,22 +13,23 @@ use crate::{
 
 /// The family of [`MixedNb`](crate::MixedNb).
 #[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Mixed {
     // Each list is sorted. A column in none of them is Gaussian.
     pub(crate) bernoulli: Vec<usize>,
     pub(crate) categorical: Vec<usize>,
     pub(crate) multinomial: Vec<Vec<usize>>,
     pub(crate) presence: Bernoulli,
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) binned: Vec<usize>,
 }
+
+#[cfg(feature = "serde")]
+crate::engine::serialize_with_additions!(Mixed { bernoulli, categorical, multinomial, presence }, binned unless Vec::is_empty);
 
 impl Mixed {
     fn named_groups(&self) -> impl Iterator<Item = &Vec<usize>> {
-        [&self.bernoulli, &self.categorical].into_iter().chain(&self.multinomial)
+        [&self.bernoulli, &self.categorical, &self.binned].into_iter().chain(&self.multinomial)
     }
 
     fn named_columns(&self) -> Vec<usize> {
@@ -98,6 +99,7 @@ impl Engine for Mixed {
             gaussian: Part::new(Gaussian {}, classes, self.gaussian_columns(width).collect()),
             bernoulli: Part::new(self.presence, classes, self.bernoulli.clone()),
             categorical: Part::new(Categorical {}, classes, self.categorical.clone()),
+            binned: Part::binned(classes, self.binned.clone()),
             multinomial: self
                 .multinomial
                 .iter()
@@ -119,7 +121,7 @@ impl Engine for Mixed {
     }
 
     fn verify(&self, stats: &Parts, weights: &[f64], width: usize) -> Result<(), Fault> {
-        let named = [&stats.bernoulli.columns, &stats.categorical.columns]
+        let named = [&stats.bernoulli.columns, &stats.categorical.columns, &stats.binned.columns]
             .into_iter()
             .chain(stats.multinomial.iter().map(|part| &part.columns));
         if !named.eq(self.named_groups())

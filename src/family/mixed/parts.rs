@@ -2,7 +2,7 @@
 
 use crate::{
     engine::{Engine, Fault, Plan, Statistics},
-    statistics::{CategoryTable, MomentTable, Sums},
+    statistics::{CategoryTable, Histograms, MomentTable, Sums},
 };
 
 /// The statistics of some columns.
@@ -18,30 +18,46 @@ pub struct Part<S> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Parts {
     pub(super) gaussian: Part<MomentTable>,
     pub(super) bernoulli: Part<Sums>,
     pub(super) categorical: Part<CategoryTable>,
     pub(super) multinomial: Vec<Part<Sums>>,
+    #[cfg_attr(feature = "serde", serde(default = "Part::unbinned"))]
+    pub(super) binned: Part<Histograms>,
+}
+
+#[cfg(feature = "serde")]
+crate::engine::serialize_with_additions!(Parts { gaussian, bernoulli, categorical, multinomial }, binned unless |part: &Part<_>| part.columns.is_empty());
+
+/// Without columns, the part is the same for any classes, so that it need not be saved.
+impl Part<Histograms> {
+    pub(super) fn binned(classes: usize, columns: Vec<usize>) -> Self {
+        if columns.is_empty() {
+            Self::unbinned()
+        } else {
+            Self { stats: Histograms::new(classes, columns.len()), columns }
+        }
+    }
+
+    fn unbinned() -> Self {
+        Self { columns: Vec::new(), stats: Histograms::new(0, 0) }
+    }
 }
 
 /// Runs `$body` on the matching parts of two [`Parts`], or on each part with its family.
 macro_rules! each_part {
     ($ours:expr, $theirs:expr, |$a:ident, $b:ident| $body:expr) => {{
-        let Parts { gaussian, bernoulli, categorical, multinomial } = $ours;
-        each_part!(@ ($a, $b) $body; (gaussian, &$theirs.gaussian), (bernoulli, &$theirs.bernoulli), (categorical, &$theirs.categorical));
+        let Parts { gaussian, bernoulli, categorical, multinomial, binned } = $ours;
+        each_part!(@ ($a, $b) $body; (gaussian, &$theirs.gaussian), (bernoulli, &$theirs.bernoulli), (categorical, &$theirs.categorical), (binned, &$theirs.binned));
         for ($a, $b) in multinomial.into_iter().zip(&$theirs.multinomial) {
             $body;
         }
     }};
     ($mixed:expr => $parts:expr, |$family:ident, $part:ident| $body:expr) => {{
-        let Parts { gaussian, bernoulli, categorical, multinomial } = $parts;
-        each_part!(@ ($family, $part) $body; (Gaussian {}, gaussian), ($mixed.presence, bernoulli), (Categorical {}, categorical));
+        let Parts { gaussian, bernoulli, categorical, multinomial, binned } = $parts;
+        each_part!(@ ($family, $part) $body; (Gaussian {}, gaussian), ($mixed.presence, bernoulli), (Categorical {}, categorical), (Binned {}, binned));
         for $part in multinomial {
             let $family = Multinomial {};
             $body;
@@ -106,6 +122,11 @@ impl Statistics for Parts {
             gaussian: self.gaussian.rearrange(plan, true),
             bernoulli: self.bernoulli.rearrange(plan, false),
             categorical: self.categorical.rearrange(plan, false),
+            binned: if self.binned.columns.is_empty() {
+                Part::unbinned()
+            } else {
+                self.binned.rearrange(plan, false)
+            },
             multinomial: self.multinomial.iter().map(|part| part.rearrange(plan, false)).collect(),
         }
     }

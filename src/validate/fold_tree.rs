@@ -30,12 +30,13 @@ impl Study<'_, '_> {
         if partition.len() < 2 {
             return Err(Error::NoRows);
         }
-        if partition.starts.is_none()
-            && let Some(outcomes) = self.leave_one_out(variants, &partition.rows)?
-        {
-            return Ok(outcomes);
+        if partition.starts.is_some() {
+            return self.run_beside(variants, partition, self.nothing());
         }
-        self.run_beside(variants, partition, self.nothing())
+        let quick = self.leave_one_out(variants, &partition.rows)?;
+        let left: Vec<Variant> = variants.iter().zip(&quick).filter(|(_, done)| done.is_none()).map(|(variant, _)| variant.clone()).collect();
+        let mut slow = if left.is_empty() { Vec::new() } else { self.run_beside(&left, partition, self.nothing())? }.into_iter();
+        Ok(quick.into_iter().filter_map(|done| done.or_else(|| slow.next())).collect())
     }
 
     /// Like [`run`](Self::run), with `others` in every training set, and by adding alone.

@@ -28,12 +28,12 @@ struct Slots<'a> {
 }
 
 impl Study<'_, '_> {
-    /// `None` if the family has no shortcut for these rows.
+    /// For each variant, `None` if a family has no shortcut for it on these rows.
     pub(super) fn leave_one_out(
         &self,
         variants: &[Variant],
         rows: &[usize],
-    ) -> Result<Option<Vec<Outcome>>> {
+    ) -> Result<Vec<Option<Outcome>>> {
         if self.classes().saturating_mul(self.width()) > MOST_CELLS {
             let size = format!("{} classes × {} features", self.classes(), self.width());
             return Err(Error::parameter(
@@ -47,7 +47,7 @@ impl Study<'_, '_> {
         let is_capped =
             self.fields.iter().flat_map(|field| field.words).any(|rule| rule.most_words.is_some());
         if all.class_weights().contains(&0.0) || is_capped {
-            return Ok(None);
+            return Ok(vec![None; variants.len()]);
         }
         let borderline: Vec<Option<Vec<bool>>> = self
             .fields
@@ -76,7 +76,7 @@ impl Study<'_, '_> {
                 },
             ))
         };
-        variants.iter().map(outcome).collect::<Option<Result<_>>>().transpose()
+        variants.iter().map(|variant| outcome(variant).transpose()).collect()
     }
 
     /// The outcome, and the places in it that the shortcut could not fill exactly.

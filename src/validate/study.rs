@@ -28,6 +28,7 @@ pub struct Study<'a, 'm> {
 }
 
 /// One way to smooth a tally.
+#[derive(Clone)]
 pub struct Variant {
     pub smoothing: Smoothing,
     /// Unscaled, for every class of the study. `None` for frequencies.

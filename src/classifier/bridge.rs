@@ -95,6 +95,13 @@ impl Classifier {
     ///
     /// If two classes have one name, or the tokenizer is a function of your own.
     pub fn from_text_model<F: Family, L: Label + Display>(model: &TextModel<F, L>) -> Result<Self> {
+        if model.vectorizer.custom.is_some() {
+            return Err(Error::parameter(
+                "tokenizer",
+                "a function",
+                "one of `Tokens`, which can be saved",
+            ));
+        }
         let schema = Schema::of_columns("label", [("text".into(), ColumnType::Text)].into_iter());
         let words = Words {
             text: 0,
@@ -140,6 +147,7 @@ impl Classifier {
             blank: Fields { classes: Vec::new(), fields: Vec::new() },
             smoothing: params.smoothing,
             priors,
+            has_open_tokens: false,
         };
         let classifier = Self::assemble(schema, blueprint, counted, &classes, &categories)?;
         classifier.check().map(|()| classifier)

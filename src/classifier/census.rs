@@ -3,6 +3,7 @@
 use crate::{
     input::{Batch, Schema},
     math::vectorized,
+    text::{Tokens, is_unspaced},
 };
 
 /// A class with this much weight in a column is expected to vary there.
@@ -22,6 +23,8 @@ pub struct Census {
     leads: Vec<f64>,
     /// For each class and column: the least value, the greatest, and the weight observed.
     classes: Vec<[Vec<f64>; 3]>,
+    /// For each text: its bytes, and those of scripts without spaces.
+    texts: Vec<[usize; 2]>,
 }
 
 /// One column of a [`Census`].
@@ -63,6 +66,7 @@ impl Census {
             leaders,
             leads,
             classes: Vec::new(),
+            texts: Vec::new(),
         }
     }
 
@@ -76,6 +80,15 @@ impl Census {
     }
 
     pub fn add(&mut self, batch: &Batch) {
+        self.texts.resize(batch.texts.len(), [0; 2]);
+        for ([bytes, unspaced], texts) in self.texts.iter_mut().zip(&batch.texts) {
+            *bytes += texts.iter().map(String::len).sum::<usize>();
+            for character in
+                texts.iter().filter(|text| !text.is_ascii()).flat_map(|text| text.chars())
+            {
+                *unspaced += if is_unspaced(character) { character.len_utf8() } else { 0 };
+            }
+        }
         let width = self.observed.len();
         let classes = batch.labels.iter().max().map_or(0, |last| last + 1).max(self.classes.len());
         self.classes.resize_with(classes, || {
@@ -117,6 +130,12 @@ impl Census {
             *leader = if next < 0.0 { value } else { *leader };
             *lead = next.abs();
         }
+    }
+
+    /// The tokens that suit a text.
+    pub fn tokens(&self, text: usize) -> Tokens {
+        let [bytes, unspaced] = self.texts.get(text).copied().unwrap_or_default();
+        if 2 * unspaced > bytes { Tokens::Unicode } else { Tokens::Words }
     }
 
     pub fn column(&self, column: usize) -> ColumnCensus {

@@ -3,15 +3,10 @@
 use super::{
     ModelKind, Recipe,
     census::{Census, ColumnCensus},
+    recipe::Choice,
 };
 use crate::input::{Column, ColumnType, Features, Schema, counted, listed, quoted};
-
-#[derive(Clone, PartialEq)]
-pub struct Choice {
-    pub kind: ModelKind,
-    /// The schema's columns, with their final types.
-    pub columns: Vec<Column>,
-}
+use crate::text::Tokens;
 
 /// Whether presence says most of what there is to say about a table.
 fn is_presence(columns: &[Column], counts: &[ColumnCensus]) -> bool {
@@ -52,7 +47,10 @@ impl Choice {
                 column.kind = ColumnType::Binned;
             }
         }
-        Self { kind, columns }
+        let tokens = (0..schema.texts().len())
+            .map(|text| recipe.set_tokens().unwrap_or_else(|| census.tokens(text)))
+            .collect();
+        Self { kind, columns, tokens }
     }
 
     /// What was chosen, and why.
@@ -91,6 +89,17 @@ impl Choice {
                 notes.push(format!("binned {binned}: no Gaussian fits where nine rows in ten hold one value, or a class has no spread (--type COL=number insists)"));
             }
         }
+        if recipe.set_tokens().is_none() && self.tokens.contains(&Tokens::Unicode) {
+            notes.push("the text is mostly in a script without spaces, so it is cut into characters and pairs (--tokens unicode; --tokens sets another)".into());
+        }
+        let unmatchable = self
+            .tokens
+            .first()
+            .map(|&tokens| listed(recipe.words(tokens).unmatchable()))
+            .unwrap_or_default();
+        if !unmatchable.is_empty() {
+            notes.push(format!("these stop words or fixed words can never match, since no text is cut into them: {unmatchable}"));
+        }
         notes
     }
 
@@ -98,6 +107,11 @@ impl Choice {
     pub fn instead_of(&self, other: &Self) -> Option<String> {
         if self.kind != other.kind {
             return Some(format!("use --model {}", self.kind));
+        }
+        if let Some((tokens, _)) =
+            self.tokens.iter().zip(&other.tokens).find(|(ours, theirs)| ours != theirs)
+        {
+            return Some(format!("use --tokens {tokens}"));
         }
         let (column, _) =
             self.columns.iter().zip(&other.columns).find(|(ours, theirs)| ours != theirs)?;

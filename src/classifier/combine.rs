@@ -201,9 +201,12 @@ impl Classifier {
             if our_family.name != their_family.name {
                 return Err(differ(&our_family.name, &their_family.name));
             }
-            let [our_words, their_words] =
-                [ours, theirs].map(|field| field.words.as_ref().map(|words| &words.params));
-            expect_same("how they read text", &our_words, &their_words)?;
+            if let (Some(ours), Some(theirs)) = (&ours.words, &theirs.words)
+                && !(ours.could_be_cut_as(theirs) || theirs.could_be_cut_as(ours))
+            {
+                expect_same("their tokens", &ours.params.tokens, &theirs.params.tokens)?;
+                expect_same("how they read text", &ours.params, &theirs.params)?;
+            }
             expect_same("their threshold", &our_family.threshold, &their_family.threshold)?;
         }
         let mut categories: Vec<Names> =

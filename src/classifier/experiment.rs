@@ -6,9 +6,8 @@ use ndarray::Array1;
 use super::{
     Classifier, ModelKind, Recipe,
     census::Census,
-    choice::Choice,
     field::expect_size,
-    recipe::{Blueprint, expect_to_split_flags},
+    recipe::{Blueprint, Choice, expect_to_split_flags},
 };
 use crate::{
     error::{Error, Result},
@@ -58,10 +57,9 @@ impl Experiment {
     }
 
     pub(super) fn on(rows: std::sync::Arc<Rows>, recipe: Recipe) -> Result<Self> {
-        let Choice { kind, columns } =
-            Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
-        let schema = Schema { columns, ..rows.schema.clone() };
-        let mut blueprint = recipe.blueprint(kind, &schema, &rows.log)?;
+        let choice = Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
+        let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
+        let mut blueprint = recipe.blueprint(&choice, &schema, &rows.log)?;
         blueprint.spell_priors(&rows.class_names());
         Ok(Self { rows, recipe, schema, blueprint })
     }

@@ -10,7 +10,7 @@ use crate::{
     input::{Batch, Names, Schema},
     rows::{Matrix, SparseRows, sealed::Rows as _},
     tally::{AnyTally, Label, describe},
-    text::{VectorizerParams, Vocabulary, as_strs},
+    text::{Tokens, VectorizerParams, Vocabulary, as_strs, is_mark},
 };
 
 /// How one column of text becomes counts.
@@ -20,6 +20,32 @@ pub struct Words {
     pub text: usize,
     pub params: VectorizerParams,
     pub vocabulary: Vocabulary,
+}
+
+impl Words {
+    /// Takes the rule of format version 1 if that cuts the training text alike, so that the model
+    /// can still be saved in that version.
+    pub fn prefer_released_tokens(&mut self) {
+        let has_mark =
+            self.vocabulary.words.iter().any(|word| !word.is_ascii() && word.contains(is_mark));
+        let released = self.params.clone().tokens(Tokens::Alphanumeric);
+        if self.params.tokens == Tokens::Words
+            && !has_mark
+            && released.unmatchable() == self.params.unmatchable()
+        {
+            self.params = released;
+        }
+    }
+
+    /// Whether these words were cut as `other`'s were, or would have been the same if they had.
+    pub fn could_be_cut_as(&self, other: &Self) -> bool {
+        let is_released =
+            (self.params.tokens, other.params.tokens) == (Tokens::Alphanumeric, Tokens::Words);
+        self.params == other.params
+            || (is_released
+                && self.params.clone().tokens(Tokens::Words) == other.params
+                && self.vocabulary.words.iter().all(|word| word.is_ascii()))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -88,7 +114,12 @@ impl Field {
     /// Adds a field of the same kind, in place if its family can.
     pub fn absorb(&mut self, other: &Self, classes: &Union) {
         let columns = match (&mut self.words, &other.words) {
-            (Some(ours), Some(theirs)) => ours.vocabulary.absorb(&theirs.vocabulary),
+            (Some(ours), Some(theirs)) => {
+                if ours.could_be_cut_as(theirs) {
+                    ours.params.clone_from(&theirs.params);
+                }
+                ours.vocabulary.absorb(&theirs.vocabulary)
+            }
             _ => Union::same(self.tally.width()),
         };
         self.tally.absorb(&*other.tally, classes, &columns);

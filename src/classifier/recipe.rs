@@ -7,10 +7,10 @@ use super::{
 use crate::{
     engine::Smoothing,
     error::{Error, Result},
-    input::{Class, ColumnType, Features, Log, Names, Schema},
+    input::{Class, Column, ColumnType, Features, Log, Names, Schema},
     model::Priors,
     tally::Traits,
-    text::{VectorizerParams, Vocabulary},
+    text::{Tokens, VectorizerParams, Vocabulary},
     validate::Setting,
 };
 
@@ -28,6 +28,17 @@ pub struct Recipe {
     flag_threshold: Option<f64>,
     priors: Option<Priors<Class>>,
     vectorizer: Option<VectorizerParams>,
+    tokens: Option<Tokens>,
+}
+
+/// What a recipe leaves for the rows to decide.
+#[derive(Clone, PartialEq)]
+pub(super) struct Choice {
+    pub kind: ModelKind,
+    /// The schema's columns, with their final types.
+    pub columns: Vec<Column>,
+    /// For each text.
+    pub tokens: Vec<Tokens>,
 }
 
 /// A recipe with nothing left open.
@@ -38,6 +49,8 @@ pub(super) struct Blueprint {
     pub blank: Fields<usize>,
     pub smoothing: Smoothing,
     pub priors: Priors<Class>,
+    /// Whether the tokens were left to the text.
+    pub has_open_tokens: bool,
 }
 
 impl Blueprint {
@@ -90,6 +103,24 @@ impl Recipe {
         Self { vectorizer: Some(vectorizer), ..self }
     }
 
+    /// How text is cut. Unless this or the vectorizer says, text that is mostly in a script without
+    /// spaces gets [`Tokens::Unicode`].
+    pub fn tokens(self, tokens: Tokens) -> Self {
+        Self { tokens: Some(tokens), ..self }
+    }
+
+    /// The tokens, unless the text is to decide.
+    pub(super) fn set_tokens(&self) -> Option<Tokens> {
+        let is_set =
+            |words: &&VectorizerParams| words.tokens != Tokens::Words || words.custom.is_some();
+        self.tokens.or(self.vectorizer.as_ref().filter(is_set).map(|words| words.tokens))
+    }
+
+    pub(super) fn words(&self, tokens: Tokens) -> VectorizerParams {
+        let words = self.vectorizer.clone().unwrap_or_default();
+        if words.tokens == tokens { words } else { words.tokens(tokens) }
+    }
+
     /// The recipe for the winner of a sweep over a model of this kind.
     pub(super) fn with_setting(self, kind: ModelKind, setting: &Setting<Class>) -> Self {
         let (binarize, flag_threshold) = if kind == ModelKind::Bernoulli {
@@ -107,28 +138,29 @@ impl Recipe {
         if has_threshold { Features::Numbers } else { self.kind.family(&[]).1 }
     }
 
-    /// `kind` and the types of the schema have been chosen.
+    /// The schema has the columns of the choice.
     pub(super) fn blueprint(
         &self,
-        kind: ModelKind,
+        &Choice { kind, ref tokens, .. }: &Choice,
         schema: &Schema,
         log: &Log,
     ) -> Result<Blueprint> {
-        if self.vectorizer.is_some() && schema.texts().is_empty() {
+        if (self.vectorizer.is_some() || self.tokens.is_some()) && schema.texts().is_empty() {
             return Err(log.error(
                 None,
                 None,
                 "options for text are set, but no column is read as text; name one with --text",
             ));
         }
-        let (mut fields, params) = (Vec::new(), self.vectorizer.clone().unwrap_or_default());
-        params.check()?;
+        let mut fields = Vec::new();
         if !schema.cells().is_empty() {
             fields
                 .push(Field { words: None, tally: kind.of_cells(schema).family(schema.cells()).0 });
         }
-        for text in 0..schema.texts().len() {
-            let words = Words { text, params: params.clone(), vocabulary: Vocabulary::default() };
+        for (text, &tokens) in tokens.iter().enumerate() {
+            let words =
+                Words { text, params: self.words(tokens), vocabulary: Vocabulary::default() };
+            words.params.check()?;
             fields.push(Field { words: Some(words), tally: kind.of_texts(schema).family(&[]).0 });
         }
         let families: Vec<Traits> = fields.iter().map(|field| field.tally.traits()).collect();
@@ -155,7 +187,13 @@ impl Recipe {
             Priors::Frequencies
         });
         smoothing.check().and(priors.check())?;
-        Ok(Blueprint { kind, blank: Fields { classes: Vec::new(), fields }, smoothing, priors })
+        Ok(Blueprint {
+            kind,
+            blank: Fields { classes: Vec::new(), fields },
+            smoothing,
+            priors,
+            has_open_tokens: self.set_tokens().is_none(),
+        })
     }
 
     fn expect_all_used(&self, kind: ModelKind, families: &[Traits]) -> Result<()> {

@@ -3,7 +3,10 @@
 use std::sync::OnceLock;
 
 use super::{
-    Classifier, ModelKind, Recipe, census::Census, choice::Choice, field::Fields, recipe::Blueprint,
+    Classifier, ModelKind, Recipe,
+    census::Census,
+    field::{Field, Fields},
+    recipe::{Blueprint, Choice},
 };
 use crate::{
     error::{Error, Result},
@@ -48,7 +51,7 @@ impl Classifier {
         let choice = Choice::new(recipe, &schema, &reader.typed, &known);
         reader.log.notes.splice(notes..notes, choice.notes(recipe, &reader.typed));
         reader.schema.columns.clone_from(&choice.columns);
-        let mut blueprint = recipe.blueprint(choice.kind, &reader.schema, reader.log)?;
+        let mut blueprint = recipe.blueprint(&choice, &reader.schema, reader.log)?;
 
         let is_open = recipe.kind == ModelKind::Auto
             || recipe.features() == Features::ByType
@@ -99,6 +102,7 @@ impl Classifier {
                 blank,
                 smoothing: self.smoothing,
                 priors: priors.clone(),
+                has_open_tokens: false,
             };
             Self::assemble(
                 reader.schema.clone(),
@@ -118,8 +122,13 @@ impl Classifier {
         classes: &[String],
         categories: &[Names],
     ) -> Result<Self> {
-        let Blueprint { kind, smoothing, priors, .. } = blueprint;
-        let counted = counted.relabel(|&code| Class::new(&classes[code]));
+        let Blueprint { kind, smoothing, priors, has_open_tokens, .. } = blueprint;
+        let mut counted = counted.relabel(|&code| Class::new(&classes[code]));
+        if let ([Field { words: Some(words), .. }], true) =
+            (&mut counted.fields[..], has_open_tokens)
+        {
+            words.prefer_released_tokens();
+        }
         let mut classifier =
             Self { schema, kind, counted, smoothing, priors, scorers: OnceLock::new() };
         classifier.counted.fields[0].sort_categories(&mut classifier.schema, categories);

@@ -88,7 +88,13 @@ pub fn is_padded_code(cell: &str) -> bool {
 /// The mean number of words that hold a letter, in the cells that are not empty.
 pub fn mean_words<'a>(cells: impl Iterator<Item = &'a str>) -> f64 {
     let words = |cell: &str| {
-        cell.split_whitespace().filter(|word| word.chars().any(char::is_alphabetic)).count()
+        // Where no space parts words, they are about two characters long.
+        let unspaced =
+            cell.chars().filter(|&character| crate::text::is_unspaced(character)).count() / 2;
+        cell.split_whitespace()
+            .filter(|word| word.chars().any(char::is_alphabetic))
+            .count()
+            .max(unspaced)
     };
     let (count, total) = cells
         .filter(|cell| !cell.is_empty())

@@ -21,7 +21,7 @@ pub fn as_strs<'a, S: AsRef<str> + ?Sized + 'a>(
 
 pub fn index(params: &VectorizerParams, words: &[String]) -> Index {
     let key = |word: &String| {
-        if params.vocabulary.is_some() { params.fold_case(word) } else { word.clone() }
+        if params.vocabulary.is_some() { params.normalized(word) } else { word.clone() }
     };
     words.iter().enumerate().map(|(column, word)| (key(word), column as u32)).collect()
 }

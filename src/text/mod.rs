@@ -14,15 +14,23 @@
 //! ```
 
 mod count;
+mod mail;
 mod model;
 mod params;
 mod tokenize;
+mod tokens;
+#[cfg(feature = "unicode")]
+mod unicode;
 mod vectorizer;
 mod vocabulary;
+mod words;
 
 pub(crate) use count::{as_strs, count_words};
 pub use model::{TextModel, TextParams};
 pub use params::VectorizerParams;
 pub(crate) use params::WordRule;
+pub use tokens::Tokens;
 pub use vectorizer::Vectorizer;
 pub(crate) use vocabulary::{Documents, Vocabulary};
+#[cfg(feature = "io")]
+pub(crate) use {unicode::is_unspaced, words::is_mark};

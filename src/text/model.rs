@@ -170,6 +170,28 @@ impl<F: Family, L: Label> TextModel<F, L> {
         self.absorb(self.model.params.clone(), &other.vocabulary, &other.model.tally)
     }
 
+    /// Drops the words that fewer than `min_documents` messages hold, for good. Messages that held
+    /// them can then no longer be forgotten. A fixed vocabulary stays whole.
+    ///
+    /// # Errors
+    ///
+    /// None for a model that was fitted or loaded.
+    pub fn prune(&mut self, min_documents: u64) -> Result<()> {
+        let mut vocabulary = self.vocabulary.clone();
+        if let Some(left) =
+            self.vectorizer.word_rule().and_then(|_| vocabulary.prune(min_documents))
+        {
+            let tally = self.model.tally.with_columns(&left);
+            *self = Self::assemble(
+                self.model.params.clone(),
+                self.vectorizer.clone(),
+                vocabulary,
+                tally,
+            )?;
+        }
+        Ok(())
+    }
+
     /// [`NaiveBayes::set_params`]: other smoothing and priors, without counting again.
     pub fn set_params(&mut self, params: Params<F, L>) -> Result<()> {
         self.model.set_params(params)

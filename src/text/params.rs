@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::{Tokens, tokens::Custom};
 use crate::error::{Error, Result};
 
 /// Which of the words that were seen are used.
@@ -17,23 +18,19 @@ const LONGEST_NGRAM: usize = 16;
 
 /// The parameters of a [`Vectorizer`](super::Vectorizer).
 ///
-/// A word is a run of Unicode letters, digits and underscores.
-///
 /// | Name | Default | Range |
 /// |---|---|---|
+/// | [`tokens`](Self::tokens), [`tokenizer`](Self::tokenizer) | words | see [`Tokens`] |
 /// | [`lowercase`](Self::lowercase) | `true` | |
 /// | [`min_length`](Self::min_length) | 2 | ≥ 1 |
 /// | [`stop_words`](Self::stop_words) | none | |
 /// | [`ngrams`](Self::ngrams) | 1 to 1 | 1 ≤ shortest ≤ longest ≤ 16 |
 /// | [`min_documents`](Self::min_documents) | 1 | ≥ 1 |
+/// | [`max_words`](Self::max_words) | no limit | ≥ 1 |
 /// | [`presence`](Self::presence) | `false` | |
 /// | [`vocabulary`](Self::vocabulary) | learned | distinct words |
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(deny_unknown_fields))]
 #[must_use]
 pub struct VectorizerParams {
     pub(super) lowercase: bool,
@@ -41,9 +38,28 @@ pub struct VectorizerParams {
     pub(super) stop_words: BTreeSet<String>,
     pub(super) ngrams: (usize, usize),
     pub(super) min_documents: usize,
-    pub(super) presence: bool,
+    pub(crate) presence: bool,
     pub(super) vocabulary: Option<Vec<String>>,
+    #[cfg_attr(feature = "serde", serde(default = "released_tokens"))]
+    pub(crate) tokens: Tokens,
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) max_words: Option<usize>,
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub(crate) custom: Option<Custom>,
 }
+
+#[cfg(feature = "serde")]
+fn released_tokens() -> Tokens {
+    Tokens::Alphanumeric
+}
+
+#[cfg(feature = "serde")]
+crate::engine::serialize_with_additions!(
+    VectorizerParams { lowercase, min_length, stop_words, ngrams, min_documents, presence, vocabulary },
+    tokens unless |tokens: &Tokens| *tokens == released_tokens(),
+    max_words unless Option::is_none,
+    custom unless Option::is_none
+);
 
 impl Default for VectorizerParams {
     fn default() -> Self {
@@ -55,11 +71,52 @@ impl Default for VectorizerParams {
             min_documents: 1,
             presence: false,
             vocabulary: None,
+            tokens: Tokens::Words,
+            max_words: None,
+            custom: None,
         }
     }
 }
 
 impl VectorizerParams {
+    /// How text is cut. `min_length` and `ngrams` follow it, unless they were set to other values
+    /// than its forerunner's.
+    pub fn tokens(mut self, tokens: Tokens) -> Self {
+        if self.ngrams == self.tokens.default_ngrams() {
+            self.ngrams = tokens.default_ngrams();
+        }
+        if self.min_length == self.tokens.default_min_length() {
+            self.min_length = tokens.default_min_length();
+        }
+        Self { tokens, custom: None, ..self }
+    }
+
+    /// Cuts text with a function of your own, which calls its second argument with each token. The
+    /// other parameters then apply to those tokens, with a `min_length` of 1 until you set another.
+    /// A function cannot be serialised.
+    ///
+    /// ```
+    /// use linfa_tally::text::Vectorizer;
+    ///
+    /// let tags = Vectorizer::params().tokenizer(|text, token| text.split(',').for_each(token));
+    /// assert_eq!(tags.fit(["C++,F#"])?.vocabulary(), ["c++", "f#"]);
+    /// # Ok::<(), linfa_tally::NaiveBayesError>(())
+    /// ```
+    pub fn tokenizer(
+        self,
+        cut: impl Fn(&str, &mut dyn FnMut(&str)) + Send + Sync + 'static,
+    ) -> Self {
+        // The function is the caller's to keep sound across a panic; the parameters stay so.
+        let cut = std::panic::AssertUnwindSafe(cut);
+        let custom = Custom(std::sync::Arc::new(move |text, token| (*cut)(text, token)));
+        Self { custom: Some(custom), min_length: 1, ..self.tokens(Tokens::Words) }
+    }
+
+    /// The most words to use: those in the most training messages. A fixed vocabulary ignores it.
+    pub fn max_words(self, max_words: usize) -> Self {
+        Self { max_words: Some(max_words), ..self }
+    }
+
     /// Whether to lower-case the text, the stop words and a fixed vocabulary.
     pub fn lowercase(self, lowercase: bool) -> Self {
         Self { lowercase, ..self }
@@ -70,7 +127,7 @@ impl VectorizerParams {
         Self { min_length, ..self }
     }
 
-    /// Words to drop, before n-grams are formed.
+    /// Words to drop, before n-grams are formed. Where `don't` is cut in two, it drops the pieces.
     pub fn stop_words(self, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { stop_words: words.into_iter().map(Into::into).collect(), ..self }
     }
@@ -95,17 +152,52 @@ impl VectorizerParams {
         Self { vocabulary: Some(words.into_iter().map(Into::into).collect()), ..self }
     }
 
-    pub(super) fn fold_case(&self, word: &str) -> String {
-        if self.lowercase { word.to_lowercase() } else { word.to_owned() }
+    /// Writes a text as it is to be cut.
+    pub(super) fn normalize(&self, text: &str, normal: &mut String) {
+        #[cfg(feature = "unicode")]
+        if self.tokens == Tokens::Unicode && !text.is_ascii() {
+            return super::unicode::normalize(text, self.lowercase, normal);
+        }
+        if self.lowercase && !text.is_ascii() {
+            *normal = text.to_lowercase();
+        } else {
+            text.clone_into(normal);
+            self.lowercase.then(|| normal.make_ascii_lowercase());
+        }
+        if self.tokens == Tokens::Chars && normal.contains(char::is_whitespace) {
+            let mut after_space = false;
+            let spaced = normal
+                .chars()
+                .map(|character| if character.is_whitespace() { ' ' } else { character });
+            *normal = spaced
+                .filter(|&character| {
+                    !(std::mem::replace(&mut after_space, character == ' ') && after_space)
+                })
+                .collect();
+        }
+    }
+
+    pub(super) fn normalized(&self, word: &str) -> String {
+        let mut normal = String::new();
+        self.normalize(word, &mut normal);
+        normal
     }
 
     /// Which words count, unless the columns are fixed.
     pub(crate) fn word_rule(&self) -> Option<WordRule> {
-        let rule = WordRule { fewest_documents: self.min_documents as u64, most_words: None };
+        let rule =
+            WordRule { fewest_documents: self.min_documents as u64, most_words: self.max_words };
         self.vocabulary.is_none().then_some(rule)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        if self.tokens == Tokens::Unicode && !cfg!(feature = "unicode") {
+            return Err(Error::parameter(
+                "tokens",
+                self.tokens,
+                "others, since the `unicode` feature is off",
+            ));
+        }
         let (shortest, longest) = self.ngrams;
         if shortest == 0 || shortest > longest || longest > LONGEST_NGRAM {
             return Err(Error::parameter(
@@ -114,15 +206,17 @@ impl VectorizerParams {
                 format!("a range within 1 to {LONGEST_NGRAM}"),
             ));
         }
-        for (name, value) in
-            [("min_length", self.min_length), ("min_documents", self.min_documents)]
-        {
+        for (name, value) in [
+            ("min_length", self.min_length),
+            ("min_documents", self.min_documents),
+            ("max_words", self.max_words.unwrap_or(1)),
+        ] {
             if value == 0 {
                 return Err(Error::parameter(name, value, "at least 1"));
             }
         }
         let mut seen = BTreeSet::new();
-        match self.vocabulary.iter().flatten().find(|word| !seen.insert(self.fold_case(word))) {
+        match self.vocabulary.iter().flatten().find(|word| !seen.insert(self.normalized(word))) {
             Some(word) => {
                 Err(Error::parameter("vocabulary", format!("{word:?} twice"), "distinct words"))
             }
@@ -137,9 +231,16 @@ impl std::fmt::Display for VectorizerParams {
             if self.presence { "presence" } else { "counts" },
             if self.lowercase { "lower-cased " } else { "" },
         );
+        let unit = match self.tokens {
+            Tokens::Words | Tokens::Alphanumeric => "words",
+            Tokens::Chars => "characters",
+            Tokens::Unicode => "Unicode words",
+            Tokens::Mail => "words of mail",
+        };
+        self.max_words.map_or(Ok(()), |most| write!(f, "the commonest {most}: "))?;
         write!(
             f,
-            "{what} of {case}words of {}+ characters, n-grams {} to {}, ",
+            "{what} of {case}{unit} of {}+ characters, n-grams {} to {}, ",
             self.min_length, self.ngrams.0, self.ngrams.1
         )?;
         match self.word_rule() {

@@ -7,7 +7,7 @@ use linfa_tally::{
     Priors,
     classifier::{ModelKind, Recipe},
     input::{Class, ColumnType, Delimiter, Quotes, ReadOptions},
-    text::{Vectorizer, VectorizerParams},
+    text::{Tokens, Vectorizer, VectorizerParams},
 };
 
 type Parsed<T> = Result<T, Box<dyn Error + Send + Sync>>;
@@ -130,7 +130,16 @@ pub struct Model {
     /// Gaussian columns: take that share of the largest variance, as scikit-learn does
     #[arg(long)]
     shared_variance_floor: bool,
-    /// Text: also count runs of up to N words
+    /// Text: words, unicode or chars [default: words; unicode for scripts without spaces]
+    #[arg(long)]
+    tokens: Option<Tokens>,
+    /// Text: the fewest characters in a word [default: 2 for words, else 1]
+    #[arg(long, value_name = "N")]
+    min_length: Option<usize>,
+    /// Text: use only the N words that are in most messages
+    #[arg(long, value_name = "N")]
+    max_words: Option<usize>,
+    /// Text: count runs of up to N tokens [default: 1; 4 for chars]
     #[arg(long, value_name = "N")]
     ngrams: Option<usize>,
     /// Text: use only words that are in at least N messages
@@ -146,14 +155,19 @@ pub struct Model {
 
 impl Model {
     pub fn recipe(&self) -> Recipe {
-        let words =
-            set(Vectorizer::params().presence(self.presence), self.ngrams, |words, longest| {
-                words.ngrams(1, longest)
-            });
+        let words = set(
+            Vectorizer::params().presence(self.presence),
+            self.tokens,
+            VectorizerParams::tokens,
+        );
+        let words = set(words, self.ngrams, |words, longest| words.ngrams(1, longest));
+        let words = set(words, self.min_length, VectorizerParams::min_length);
+        let words = set(words, self.max_words, VectorizerParams::max_words);
         let words = set(words, self.min_documents, VectorizerParams::min_documents);
         let words = set(words, self.stop_words.as_ref(), VectorizerParams::stop_words);
         let recipe =
             Recipe::new().kind(self.kind).shared_variance_floor(self.shared_variance_floor);
+        let recipe = set(recipe, self.tokens, Recipe::tokens);
         let recipe = set(recipe, self.alpha, Recipe::alpha);
         let recipe = set(recipe, self.binarize, Recipe::binarize);
         let recipe = set(recipe, self.priors.clone(), Recipe::priors);

@@ -22,7 +22,7 @@ use crate::{
     input::{ColumnType, Schema},
     statistics::{CountTable, Sums},
     tally::SavedStatistics,
-    text::Vocabulary,
+    text::{Tokens, Vocabulary},
 };
 
 /// What version 1 cannot hold of a model, if anything.
@@ -47,7 +47,7 @@ fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
             | ModelKind::Categorical
             | ModelKind::Mixed
     );
-    let [Field { tally, .. }] = &counted.fields[..] else {
+    let [Field { tally, words }] = &counted.fields[..] else {
         return Some("there are several fields");
     };
     let by_type = kind.family(schema.cells()).0;
@@ -56,6 +56,10 @@ fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
         || !schema.columns.iter().all(|column| is_released_type(column.kind))
     {
         Some("the family or the type of a column is unknown")
+    } else if words.as_ref().is_some_and(|Words { params, .. }| {
+        params.tokens != Tokens::Alphanumeric || params.max_words.is_some()
+    }) {
+        Some("the way to cut text is unknown")
     } else if *kind == ModelKind::Mixed
         && by_type.counting_json().ok() != tally.counting_json().ok()
     {

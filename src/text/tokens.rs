@@ -1,0 +1,81 @@
+//! The ways to cut text.
+
+use std::{
+    fmt,
+    panic::{RefUnwindSafe, UnwindSafe},
+    sync::Arc,
+};
+
+use crate::error::named_variants;
+
+/// How text is cut into tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "lowercase")
+)]
+#[non_exhaustive]
+pub enum Tokens {
+    /// Runs of letters, digits and underscores, with the combining marks on them.
+    #[default]
+    Words,
+    /// As `Words`, but a combining mark ends a word. Models of format version 1 cut so.
+    Alphanumeric,
+    /// Runs of 1 to 4 characters, unless `ngrams` says otherwise. Any white space is one space.
+    Chars,
+    /// Compatibility-normalised, case-folded words without invisible characters. Apostrophes inside
+    /// words, emoji and words of one letter are kept, and scripts without spaces give characters
+    /// and pairs of them. It needs the `unicode` feature.
+    Unicode,
+    /// For decoded e-mail: words and adjacent pairs, those of headers under the header's name, and
+    /// the parts of links.
+    Mail,
+}
+named_variants!(Tokens, "tokens": Words = "words", Unicode = "unicode", Chars = "chars", Mail = "mail", Alphanumeric = "alphanumeric");
+
+impl Tokens {
+    pub(super) fn default_ngrams(self) -> (usize, usize) {
+        match self {
+            Self::Chars => (1, 4),
+            Self::Mail => (1, 2),
+            _ => (1, 1),
+        }
+    }
+
+    pub(super) fn default_min_length(self) -> usize {
+        if matches!(self, Self::Words | Self::Alphanumeric) { 2 } else { 1 }
+    }
+}
+
+type Cut = dyn Fn(&str, &mut dyn FnMut(&str)) + Send + Sync + RefUnwindSafe + UnwindSafe;
+
+/// A user's own tokenizer. Two are equal if one is a clone of the other.
+#[derive(Clone)]
+pub struct Custom(pub Arc<Cut>);
+
+impl PartialEq for Custom {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Debug for Custom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a function at {:p}", Arc::as_ptr(&self.0).cast::<()>())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Custom {
+    fn serialize<S: serde::Serializer>(&self, _serializer: S) -> Result<S::Ok, S::Error> {
+        Err(serde::ser::Error::custom("a tokenizer that is a function cannot be saved"))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Custom {
+    fn deserialize<D: serde::Deserializer<'de>>(_deserializer: D) -> Result<Self, D::Error> {
+        Err(serde::de::Error::custom("a tokenizer that is a function cannot be loaded"))
+    }
+}

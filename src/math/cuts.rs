@@ -16,15 +16,32 @@ pub fn from_ordered_bits(bits: u64) -> f64 {
 /// A cut from `below` up to but not at `above`: near the middle, with as few digits as will do.
 pub fn cut_between(below: f64, above: f64) -> f64 {
     let (middle, reach) = (below.midpoint(above), above / 8.0 - below / 8.0);
-    let rounded = (0..17).filter_map(|digits| format!("{middle:.digits$e}").parse().ok());
-    rounded
-        .into_iter()
-        .find(|&cut: &f64| (cut - middle).abs() <= reach && (below..above).contains(&cut))
-        .unwrap_or(below)
+    // Whole numbers times or over an exact power of ten round as their decimal form does.
+    let rounded = |exponent: i32| {
+        let power = (0..exponent.abs()).fold(1.0, |power: f64, _| 10.0 * power);
+        if exponent < 0 {
+            (middle * power).round() / power
+        } else {
+            (middle / power).round() * power
+        }
+    };
+    let finest = reach.log10().floor().clamp(-400.0, 400.0) as i32;
+    let is_near = |&cut: &f64| (cut - middle).abs() <= reach && (below..above).contains(&cut);
+    (finest..finest + 3)
+        .rev()
+        .map(rounded)
+        .chain([middle])
+        .find(is_near)
+        .map_or(below, |cut| cut + 0.0)
 }
 
 /// Ascending cuts. A value on a cut belongs to the bin below.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(try_from = "Vec<f64>", into = "Vec<f64>")
+)]
 pub struct Cuts {
     /// With ∞ after the last.
     cuts: Vec<f64>,
@@ -84,6 +101,21 @@ impl Cuts {
         } else {
             self.as_slice().last().map_or(0.0, |last| last.next_up().min(f64::MAX))
         }
+    }
+}
+
+impl TryFrom<Vec<f64>> for Cuts {
+    type Error = &'static str;
+
+    fn try_from(cuts: Vec<f64>) -> Result<Self, Self::Error> {
+        let is_sound = cuts.is_sorted_by(|a, b| a < b) && cuts.iter().all(|cut| cut.is_finite());
+        is_sound.then(|| Self::new(cuts)).ok_or("the cuts are not finite and in ascending order")
+    }
+}
+
+impl From<Cuts> for Vec<f64> {
+    fn from(cuts: Cuts) -> Self {
+        cuts.as_slice().to_vec()
     }
 }
 

@@ -1,0 +1,239 @@
+//! Mail as a source of rows: one for each message, labelled by the place that it is in.
+
+mod decode;
+mod mailbox;
+
+use std::{collections::VecDeque, fmt::Display, fs::File, io::Read, path::Path};
+
+pub(crate) use decode::{MOST_BYTES, decode, header_name};
+use mailbox::Messages;
+use rayon::prelude::*;
+
+use super::{
+    ColumnType, Input, Log, Purpose, ReadOptions, Schema,
+    batch::{Chunk, ChunkWriter},
+    cell::{Spelling, tidy},
+    counted, quoted,
+    source::{Head, Origin, Source},
+};
+use crate::error::{Error, Result};
+
+/// The raw bytes and the messages of one batch.
+const BATCH_BYTES: usize = 1 << 24;
+const BATCH_MESSAGES: usize = 1 << 14;
+
+/// Places that hold e-mail or plain documents, each of one class.
+///
+/// A path is an mbox, a Maildir, a folder with a message in each file, or one message. The rows
+/// are in the order of the places, and then of the file names. The first mebibyte of each message
+/// is read. Where options name a column to carry, group or order by, they name a header.
+///
+/// ```no_run
+/// use linfa_tally::{classifier::{Classifier, Recipe}, input::{Mail, ReadOptions}};
+///
+/// let mail = Mail::new().path("ham", "inbox.mbox")?.path("spam", "Maildir/.Junk")?;
+/// let filter = Classifier::train(&mut mail.input(ReadOptions::new()), &Recipe::new())?;
+/// # Ok::<(), linfa_tally::NaiveBayesError>(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct Mail<'a> {
+    places: VecDeque<Place<'a>>,
+    notes: Vec<String>,
+}
+
+struct Place<'a> {
+    class: String,
+    name: String,
+    messages: Messages<'a>,
+    is_empty: bool,
+}
+
+impl<'a> Mail<'a> {
+    /// No mail yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds the messages at a path. To predict, the class may be empty.
+    ///
+    /// # Errors
+    ///
+    /// If the path cannot be opened.
+    pub fn path(mut self, class: impl Display, path: impl AsRef<Path>) -> Result<Self> {
+        let (path, name) = (path.as_ref(), path.as_ref().display());
+        if !path.is_dir() {
+            return self.stream(class, &name, File::open(path).map_err(Error::io(&name))?);
+        }
+        let (files, folders) = mailbox::files_in(path).map_err(Error::io(&name))?;
+        if !folders.is_empty() {
+            self.notes.push(format!(
+                "left out {} within {} (--class names each)",
+                counted(folders.len(), "folder"),
+                quoted(&name.to_string())
+            ));
+        }
+        self.places.push_back(Place {
+            class: class.to_string(),
+            name: name.to_string(),
+            messages: mailbox::in_files(files),
+            is_empty: true,
+        });
+        Ok(self)
+    }
+
+    /// Adds an mbox or one message from any stream. `name` stands for it in messages.
+    ///
+    /// # Errors
+    ///
+    /// If the stream fails at once.
+    pub fn stream(
+        mut self,
+        class: impl Display,
+        name: impl Display,
+        stream: impl Read + 'a,
+    ) -> Result<Self> {
+        let messages = mailbox::in_stream(name.to_string(), stream)?;
+        self.places.push_back(Place {
+            class: class.to_string(),
+            name: name.to_string(),
+            messages,
+            is_empty: true,
+        });
+        Ok(self)
+    }
+
+    /// The mail as rows. Unless `options` name ids, they are each message's place and its subject.
+    pub fn input(self, mut options: ReadOptions) -> Input<'a> {
+        if options.ids.is_empty() {
+            options.ids = vec!["message".into(), "subject".into()];
+        }
+        let name = self.places.iter().map(|place| &*place.name).collect::<Vec<_>>().join(", ");
+        Input::of(name, self, options)
+    }
+}
+
+impl std::fmt::Debug for Mail<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.places.iter().map(|place| (&place.class, &place.name))).finish()
+    }
+}
+
+impl Origin for Mail<'_> {
+    fn open<'s>(
+        &'s mut self,
+        options: &'s ReadOptions,
+        purpose: Purpose<'s>,
+        log: &mut Log,
+    ) -> Result<(Head, Box<dyn Source + 's>)> {
+        let carried: Vec<String> = options.carried().cloned().collect();
+        let for_mail = ReadOptions {
+            ids: options.ids.clone(),
+            group: options.group.clone(),
+            order: options.order.clone(),
+            keep_case: options.keep_case,
+            all_columns: options.all_columns,
+            ..ReadOptions::new()
+        };
+        if *options != for_mail {
+            return Err(log.error(
+                None,
+                None,
+                "options for the columns of a table are set, but this is mail",
+            ));
+        }
+        let own = || Schema {
+            keep_case: options.keep_case,
+            ..Schema::of_columns("class", [("message".into(), ColumnType::Mail)].into_iter())
+        };
+        let schema = purpose.known().map_or_else(own, |known| known.schema.clone());
+        if schema.only_text().is_none() {
+            return Err(log.error(None, None, "this is mail, and the model reads a table"));
+        }
+        if let Some(place) =
+            self.places.iter().find(|place| purpose.reads_labels() && place.class.trim().is_empty())
+        {
+            return Err(log.error(
+                None,
+                None,
+                format!("the mail has no class; give it as --class NAME={}", place.name),
+            ));
+        }
+        log.notes.append(&mut self.notes);
+        let head = Head { schema: schema.clone(), typed: Vec::new(), carried: carried.clone() };
+        Ok((
+            head,
+            Box::new(Rows {
+                places: &mut self.places,
+                schema,
+                carried,
+                reads_labels: purpose.reads_labels(),
+                rows: 0,
+                documents: 0,
+            }),
+        ))
+    }
+
+    fn rewind(&mut self) -> bool {
+        false
+    }
+}
+
+struct Rows<'s, 'a> {
+    places: &'s mut VecDeque<Place<'a>>,
+    schema: Schema,
+    carried: Vec<String>,
+    reads_labels: bool,
+    rows: u64,
+    documents: u64,
+}
+
+impl Source for Rows<'_, '_> {
+    fn next(&mut self, log: &mut Log) -> Result<Option<Chunk>> {
+        let (mut raws, mut bytes) = (Vec::new(), 0);
+        while let Some(place) =
+            self.places.front_mut().filter(|_| bytes < BATCH_BYTES && raws.len() < BATCH_MESSAGES)
+        {
+            let Some((name, raw)) = place.messages.next().transpose()? else {
+                log.notes.extend(
+                    place.is_empty.then(|| format!("{} holds no messages", quoted(&place.name))),
+                );
+                self.places.pop_front();
+                continue;
+            };
+            (bytes, place.is_empty) = (bytes + raw.len(), false);
+            raws.push((place.class.clone(), name, raw));
+        }
+        if raws.is_empty() {
+            log.notes.extend((self.documents > 0).then(|| {
+                format!(
+                    "read {} without mail headers as plain text",
+                    counted(self.documents, "file")
+                )
+            }));
+            return Ok(None);
+        }
+        let carried = &self.carried;
+        let read = |(_, _, raw): &(String, String, Vec<u8>)| decode(raw, carried);
+        let decoded: Vec<_> = if raws.len() > 1 {
+            raws.par_iter().map(read).collect()
+        } else {
+            raws.iter().map(read).collect()
+        };
+        // A class is never missing, even if it is called NA.
+        let spelling = Spelling { missing: Some(Vec::new()), ..Spelling::default() };
+        let mut chunk = ChunkWriter::new(&self.schema, carried.len(), &spelling);
+        for ((class, name, _), message) in raws.into_iter().zip(decoded) {
+            self.rows += 1;
+            self.documents += u64::from(!message.is_mail);
+            chunk.start_row(self.rows, self.reads_labels.then(|| tidy(class.into())));
+            chunk.batch.texts[0].push(message.text);
+            for ((cells, value), wanted) in
+                chunk.batch.carried.iter_mut().zip(message.headers).zip(carried)
+            {
+                cells.push(if wanted == "message" { name.clone() } else { value });
+            }
+        }
+        Ok(Some(chunk.finish()))
+    }
+}

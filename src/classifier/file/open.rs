@@ -1,0 +1,224 @@
+//! A saved model that reads only the words that it needs.
+
+use std::{
+    fs::File,
+    io::{Read, Write},
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use super::{
+    packed::{MAGIC, Packed},
+    replace::Replacement,
+};
+use crate::{
+    classifier::{Classifier, ModelKind, PredictOptions, PredictedRow},
+    error::{Error, Result},
+    input::{Batch, Class, Input},
+    model::Priors,
+};
+
+/// For more bytes of text or more words than this, it is quicker to read the whole model.
+const MOST_TEXT: usize = 1 << 19;
+const MOST_WORDS: usize = 1 << 16;
+
+/// An open model file, for scoring or learning a few messages in a short-lived process.
+///
+/// Of a packed model of the Robinson family, which is that of mail, it reads only the words that
+/// the messages hold. Any other model is loaded whole. The results are those of a [`Classifier`].
+pub struct ModelFile {
+    /// Without its words, if there is a `rest`.
+    pub(in crate::classifier) head: Arc<Classifier>,
+    rest: Option<Mutex<Rest>>,
+}
+
+struct Rest {
+    file: Packed<File>,
+    whole: Option<Arc<Classifier>>,
+}
+
+/// Whether a word's part in a score needs nothing of the other words.
+fn can_be_read_in_part(model: &Classifier) -> bool {
+    let field = &model.counted.fields[0];
+    let has_no_cap = field.words.as_ref().is_some_and(|words| words.params.max_words.is_none());
+    field.tally.traits().name == ModelKind::Robinson.to_string()
+        && has_no_cap
+        && model.refined.is_none()
+}
+
+fn words_of(model: &Classifier) -> &[String] {
+    model.counted.fields[0].names(&[])
+}
+
+impl From<Classifier> for ModelFile {
+    fn from(classifier: Classifier) -> Self {
+        Self { head: classifier.into(), rest: None }
+    }
+}
+
+impl ModelFile {
+    /// Opens a model file. Later updates of the file do not reach this value.
+    ///
+    /// # Errors
+    ///
+    /// As [`Classifier::load`]. Damage to words shows when they are read.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let name = path.as_ref().display().to_string();
+        let (file, mut start) = (File::open(&path).map_err(Error::io(&name))?, Vec::new());
+        (&file).take(MAGIC.len() as u64).read_to_end(&mut start).map_err(Error::io(&name))?;
+        if start != MAGIC || !path.as_ref().is_file() {
+            return Classifier::read(name, start.chain(file)).map(Self::from);
+        }
+        let (mut file, hollow) = Packed::open(name, file)?;
+        if !(file.has_one_vocabulary() && can_be_read_in_part(&hollow)) {
+            return file.whole(&hollow).map(Self::from);
+        }
+        Ok(Self {
+            head: file.part(&hollow, &[], false)?.into(),
+            rest: Some(Mutex::new(Rest { file, whole: None })),
+        })
+    }
+
+    /// See [`Classifier::kind`].
+    pub fn kind(&self) -> ModelKind {
+        self.head.kind()
+    }
+
+    /// See [`Classifier::classes`].
+    pub fn classes(&self) -> &[Class] {
+        self.head.classes()
+    }
+
+    /// See [`Classifier::rows`].
+    pub fn rows(&self) -> u64 {
+        self.head.rows()
+    }
+
+    /// See [`Classifier::reads_mail`].
+    pub fn reads_mail(&self) -> bool {
+        self.head.reads_mail()
+    }
+
+    /// A model that scores a batch as the whole one does.
+    pub(in crate::classifier) fn for_batch(&self, batch: &Batch) -> Result<Arc<Classifier>> {
+        let Some(rest) = &self.rest else { return Ok(self.head.clone()) };
+        let Rest { file, whole } = &mut *rest.lock().unwrap_or_else(PoisonError::into_inner);
+        if whole.is_none() && batch.texts[0].iter().map(String::len).sum::<usize>() > MOST_TEXT {
+            *whole = Some(file.whole(&self.head)?.into());
+        }
+        if let Some(whole) = whole {
+            return Ok(whole.clone());
+        }
+        let words = self.head.counted.fields[0]
+            .encode_anew(batch)
+            .0
+            .map(|words| words.vocabulary.words)
+            .unwrap_or_default();
+        file.part(&self.head, &words, false).map(Arc::new)
+    }
+
+    /// The options, with no more reasons than the model can give.
+    pub(in crate::classifier) fn fitted(&self, options: &PredictOptions) -> Result<PredictOptions> {
+        let fitted = self.head.fitted(options)?;
+        Ok(if self.rest.is_some() {
+            fitted.reasons(options.reasons.min(MOST_WORDS))
+        } else {
+            fitted
+        })
+    }
+
+    /// See [`Classifier::predict`].
+    ///
+    /// # Errors
+    ///
+    /// Also if the words that are needed are damaged.
+    pub fn predict(
+        &self,
+        input: &mut Input,
+        options: &PredictOptions,
+        mut visit: impl FnMut(PredictedRow) -> Result<()>,
+    ) -> Result<()> {
+        self.head
+            .predict_all(
+                input,
+                &self.fitted(options)?,
+                Some(&|batch| self.for_batch(batch)),
+                &mut |_, row| visit(row),
+            )
+            .map(drop)
+    }
+
+    /// See [`Classifier::write_predictions`].
+    ///
+    /// # Errors
+    ///
+    /// Also if the words that are needed are damaged.
+    pub fn write_predictions(
+        &self,
+        input: &mut Input,
+        options: &PredictOptions,
+        output: impl Write,
+    ) -> Result<()> {
+        self.head.write_sheet(
+            input,
+            &self.fitted(options)?,
+            Some(&|batch| self.for_batch(batch)),
+            output,
+        )
+    }
+
+    /// [`Classifier::learn`] within [`Classifier::update`]. It rewrites only the words that change.
+    ///
+    /// # Errors
+    ///
+    /// As those two. The file is then untouched.
+    pub fn learn(path: impl AsRef<Path>, input: &mut Input) -> Result<Self> {
+        Self::update(path.as_ref(), input, Classifier::absorb)
+    }
+
+    /// [`Classifier::forget`] within [`Classifier::update`]. It rewrites only the words that change.
+    ///
+    /// # Errors
+    ///
+    /// As those two. The file is then untouched.
+    pub fn forget(path: impl AsRef<Path>, input: &mut Input) -> Result<Self> {
+        Self::update(path.as_ref(), input, Classifier::subtract)
+    }
+
+    fn update(
+        path: &Path,
+        input: &mut Input,
+        change: fn(&mut Classifier, Classifier) -> Result<()>,
+    ) -> Result<Self> {
+        let replacement = Replacement::lock(path)?;
+        let Self { head, rest } = Self::open(path)?;
+        let (mut model, rest) =
+            (Arc::unwrap_or_clone(head), rest.and_then(|rest| rest.into_inner().ok()));
+        let shard = model.shard(input, Priors::Frequencies)?;
+        if let Some(Rest { mut file, .. }) = rest {
+            let words = words_of(&shard);
+            if words.len() <= MOST_WORDS && replacement.is_for_packed() {
+                let mut part = file.part(&model, words, true)?;
+                change(&mut part, shard.clone())?;
+                // The other blocks know a class by its place among these.
+                if part.classes() == model.classes() {
+                    part.check()?;
+                    replacement.write(file.patched(&part, words)?)?;
+                    return Self::open(path);
+                }
+            }
+            model = file.whole(&model)?;
+        }
+        change(&mut model, shard)?;
+        model.save_as(replacement).map(|()| model.into())
+    }
+}
+
+impl std::fmt::Debug for ModelFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ModelFile")
+            .field("kind", &self.kind())
+            .field("classes", &self.classes())
+            .finish_non_exhaustive()
+    }
+}

@@ -45,6 +45,7 @@ mod fast;
 pub mod input;
 mod math;
 mod model;
+mod refine;
 #[cfg(feature = "plot")]
 pub mod report;
 mod rows;
@@ -55,13 +56,16 @@ pub mod validate;
 
 pub use engine::Family;
 pub use error::{NaiveBayesError, Result};
-pub use family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Mixed, Multinomial};
+pub use family::{
+    Bernoulli, Binned, Categorical, Complement, Gaussian, Mixed, Multinomial, Robinson,
+};
 pub use linfa;
 pub use model::{
     Contribution, Cutoff, EnsembleParams, Explanation, LogOdds, NaiveBayes, Params, Priors,
     Probability, RowScorer, ValidParams,
 };
 pub use ndarray;
+pub use refine::{Effect, Refined, RefinedParams, RefinedText};
 pub use rows::{Element, Rows, SelectRows, SparseRows};
 pub use sprs;
 pub use tally::Label;
@@ -86,6 +90,10 @@ pub type CategoricalNb<L> = NaiveBayes<Categorical, L>;
 /// Naive Bayes for numbers that are not bell-shaped. It cuts each column into bins where the classes
 /// change, and takes the bins as categories.
 pub type BinnedNb<L> = NaiveBayes<Binned, L>;
+
+/// Robinson's spam score, for the words of e-mail: the mean evidence of those that lean clearly to
+/// one class. A value above 0 is present. Its priors are uniform by default, and its α is 0.05.
+pub type RobinsonNb<L> = NaiveBayes<Robinson, L>;
 
 /// Naive Bayes with a family for each column, or each bag of columns. The prior counts once.
 ///

@@ -148,6 +148,7 @@ impl Classifier {
             smoothing: params.smoothing,
             priors,
             has_open_tokens: false,
+            refinement: None,
         };
         let classifier = Self::assemble(schema, blueprint, counted, &classes, &categories)?;
         classifier.check().map(|()| classifier)

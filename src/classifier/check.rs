@@ -102,6 +102,8 @@ impl Classifier {
                 "a mixed model has no vocabulary",
             )?;
         }
+        let widths: Vec<usize> = fields.iter().map(|field| field.tally.width()).collect();
+        self.refined.iter().try_for_each(|tables| tables.check(self.classes(), &widths))?;
         self.smoothing.check().and(self.priors.check())?;
         self.verify().map_err(|error| match error {
             Error::NeverLearned { place } => {

@@ -27,6 +27,14 @@ impl Choice {
             (0..schema.cells().len()).map(|column| census.column(column)).collect();
         let kind = match recipe.kind {
             ModelKind::Auto if recipe.binarize.is_some() => ModelKind::Bernoulli,
+            ModelKind::Auto if recipe.refinement.is_some() => {
+                if counts.is_empty() {
+                    ModelKind::Multinomial
+                } else {
+                    ModelKind::Mixed
+                }
+            }
+            ModelKind::Auto if schema.is_mail() => ModelKind::Robinson,
             ModelKind::Auto if counts.is_empty() => ModelKind::Multinomial,
             ModelKind::Auto if is_presence(&schema.columns, &counts) => ModelKind::Bernoulli,
             ModelKind::Auto => ModelKind::Mixed,
@@ -42,13 +50,18 @@ impl Choice {
             } else if column.kind == ColumnType::Number && kind == ModelKind::Binned
                 || (is_open
                     && recipe.kind == ModelKind::Auto
+                    && recipe.refinement.is_none()
                     && (count.is_lopsided != Some(false) || count.has_flat_class))
             {
                 column.kind = ColumnType::Binned;
             }
         }
         let tokens = (0..schema.texts().len())
-            .map(|text| recipe.set_tokens().unwrap_or_else(|| census.tokens(text)))
+            .map(|text| {
+                recipe.set_tokens().unwrap_or_else(|| {
+                    if schema.is_mail() { Tokens::Mail } else { census.tokens(text) }
+                })
+            })
             .collect();
         Self { kind, columns, tokens }
     }
@@ -72,6 +85,7 @@ impl Choice {
         let reason = match self.kind {
             _ if recipe.binarize.is_some() => "since a threshold is set".into(),
             ModelKind::Multinomial => "since the feature is text".into(),
+            ModelKind::Robinson => "since the rows are mail".into(),
             ModelKind::Bernoulli => "since the table is mostly zeros and never negative".into(),
             _ => format!(
                 "with {}",
@@ -79,7 +93,7 @@ impl Choice {
             ),
         };
         let mut notes = Vec::new();
-        if recipe.kind == ModelKind::Auto {
+        if recipe.kind == ModelKind::Auto && recipe.refinement.is_none() {
             notes.push(format!("chose the {} model, {reason} (--model sets another)", self.kind));
             let binned = self.columns.iter().filter(|column| {
                 column.kind == ColumnType::Binned && !typed.contains(&column.name)

@@ -104,9 +104,18 @@ impl Classifier {
 
     /// Drops the words that fewer than `min_documents` messages hold, for good. Messages that held
     /// them can then no longer be forgotten.
-    pub fn prune(&mut self, min_documents: u64) {
+    ///
+    /// # Errors
+    ///
+    /// If the model is refined, or has no text.
+    pub fn prune(&mut self, min_documents: u64) -> Result<()> {
+        self.expect_plain()?;
+        if self.schema.texts().is_empty() {
+            return Err(Error::parameter("model", "one without words", "one of text, to prune"));
+        }
         self.counted.fields.iter_mut().for_each(|field| field.prune(min_documents));
         self.scorers = OnceLock::new();
+        Ok(())
     }
 
     pub(super) fn absorb(&mut self, other: Self) -> Result<()> {
@@ -173,6 +182,7 @@ impl Classifier {
             ours: ours.to_string(),
             theirs: theirs.to_string(),
         };
+        self.expect_plain().and(other.expect_plain())?;
         if self.kind != other.kind {
             return Err(differ(&self.kind, &other.kind));
         }

@@ -14,6 +14,7 @@ use crate::{
         Contribution,
         evidence::{keep_strongest, most_telling},
     },
+    refine::Effect,
     text::VectorizerParams,
     validate::Setting,
 };
@@ -40,6 +41,10 @@ pub struct Description {
     pub columns: Vec<Column>,
     /// Each class.
     pub classes: Vec<ClassDescription>,
+    /// Whether the model is refined. It then uses no smoothing.
+    pub refined: bool,
+    /// For a refined model: what its most important columns contribute across their ranges.
+    pub effects: Vec<Effect>,
 }
 
 /// One class of a [`Description`].
@@ -87,6 +92,13 @@ impl Classifier {
             label: self.schema.label.clone(),
             columns: self.schema.columns.clone(),
             classes: classes.map(describe).collect(),
+            refined: self.is_refined(),
+            effects: self
+                .refined
+                .iter()
+                .flat_map(|tables| tables.effects(|column, span| self.named_span(column, span)))
+                .take(top)
+                .collect(),
         })
     }
 
@@ -94,6 +106,20 @@ impl Classifier {
     fn top_features(&self, top: usize) -> Vec<Vec<Contribution>> {
         let (mut all, weights) =
             (vec![Vec::new(); self.classes().len()], self.counted.class_weights());
+        if let Some(tables) = &self.refined {
+            let mut clues = vec![Vec::new(); all.len()];
+            tables.for_each_clue(|evidence, value, shifts| {
+                for (clues, &shift) in
+                    clues.iter_mut().zip(shifts).filter(|(_, shift)| **shift > 1e-6)
+                {
+                    clues.push((evidence, value, shift));
+                    (clues.len() / 4 > top).then(|| keep_strongest(clues, top, |clue| clue.2));
+                }
+            });
+            clues.iter_mut().for_each(|clues| keep_strongest(clues, top, |clue| clue.2));
+            let named = |(evidence, value, shift)| self.named_evidence(evidence, value, shift);
+            return clues.into_iter().map(|clues| clues.into_iter().map(named).collect()).collect();
+        }
         for (index, (field, scorer)) in self.counted.fields.iter().zip(self.scorers()).enumerate() {
             let of_classes =
                 most_telling(&**scorer, field.tally.width(), weights, 0..weights.len(), top);
@@ -120,7 +146,8 @@ impl Display for Description {
         };
         writeln!(
             f,
-            "{} model of {}: {} rows, {} {features}",
+            "{}{} model of {}: {} rows, {} {features}",
+            if self.refined { "refined " } else { "" },
             self.model,
             printable(&self.label),
             self.rows,
@@ -129,7 +156,11 @@ impl Display for Description {
         writeln!(
             f,
             "{}{}",
-            printable(&self.parameters),
+            if self.refined {
+                printable(format_args!("priors {}", self.parameters.priors))
+            } else {
+                printable(&self.parameters)
+            },
             if self.shared_variance_floor { ", shared variance floor" } else { "" }
         )?;
         self.vectorizer.iter().try_for_each(|vectorizer| writeln!(f, "{vectorizer}"))?;
@@ -140,6 +171,7 @@ impl Display for Description {
         write!(f, "\n{classes}")?;
         for kind in [
             ColumnType::Text,
+            ColumnType::Mail,
             ColumnType::Number,
             ColumnType::Binned,
             ColumnType::Date,
@@ -174,6 +206,29 @@ impl Display for Description {
                 .top_features
                 .iter()
                 .for_each(|feature| table.row(&feature.name, [number(feature.log_odds)]));
+            write!(f, "\n\n{}", table.to_string().trim_end())?;
+        }
+        // Of two classes, one says it all. Of many, the table would not fit a screen.
+        let shown = if self.classes.len() == 2 { 1..2 } else { 0..self.classes.len().min(8) };
+        for effect in &self.effects {
+            let classes = self.classes[shown.clone()]
+                .iter()
+                .map(|class| format!("log-odds of {}", class.class));
+            let mut table = Table::new(
+                [format!("{} (importance {:.2})", effect.name, effect.importance), "rows".into()]
+                    .into_iter()
+                    .chain(classes),
+            );
+            for ((value, share), log_odds) in
+                effect.values.iter().zip(&effect.shares).zip(&effect.log_odds).take(30)
+            {
+                table.row(
+                    value,
+                    [format!("{:.0}%", 100.0 * share)]
+                        .into_iter()
+                        .chain(log_odds[shown.clone()].iter().map(|odds| format!("{odds:+.2}"))),
+                );
+            }
             write!(f, "\n\n{}", table.to_string().trim_end())?;
         }
         Ok(())

@@ -1,5 +1,10 @@
 //! A file in memory, to validate and tune on.
 
+use std::{
+    panic::{RefUnwindSafe, UnwindSafe},
+    sync::Arc,
+};
+
 use linfa::DatasetBase;
 use ndarray::Array1;
 
@@ -12,7 +17,8 @@ use super::{
 use crate::{
     error::{Error, Result},
     input::{Batch, Class, ColumnType, Input, Log, Names, Purpose, Schema, locate},
-    validate::{Design, Evaluation, FieldRows, Folds, Grid, Nested, Sweep, Trials, Truth},
+    refine::{Examples, Refinement, Tables},
+    validate::{Design, Evaluation, Folds, Grid, Nested, Sweep, Trials, Truth},
 };
 
 /// The rows of a file, whatever is tried on them.
@@ -28,10 +34,11 @@ pub(super) struct Rows {
 
 /// A labelled file in memory, with the recipe to try on it.
 pub struct Experiment {
-    pub(super) rows: std::sync::Arc<Rows>,
+    pub(super) rows: Arc<Rows>,
     pub(super) recipe: Recipe,
     pub(super) schema: Schema,
     pub(super) blueprint: Blueprint,
+    pub(super) advance: Arc<dyn Fn(f64) + Send + Sync + RefUnwindSafe + UnwindSafe>,
 }
 
 impl Experiment {
@@ -41,6 +48,7 @@ impl Experiment {
     ///
     /// If the input cannot be read or has fewer than two classes, or the recipe does not fit it.
     pub fn read(input: &mut Input, recipe: &Recipe) -> Result<Self> {
+        input.options.all_columns |= recipe.refinement.is_some() && !input.options.names_text();
         input.read(Purpose::Train(recipe.features()), |reader| {
             let (batch, classes) = reader.read_all()?;
             let (schema, typed, log) = (reader.schema.clone(), reader.typed.clone(), reader.log.clone());
@@ -56,12 +64,19 @@ impl Experiment {
         })
     }
 
-    pub(super) fn on(rows: std::sync::Arc<Rows>, recipe: Recipe) -> Result<Self> {
+    pub(super) fn on(rows: Arc<Rows>, recipe: Recipe) -> Result<Self> {
         let choice = Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
         let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
         let mut blueprint = recipe.blueprint(&choice, &schema, &rows.log)?;
         blueprint.spell_priors(&rows.class_names());
-        Ok(Self { rows, recipe, schema, blueprint })
+        Ok(Self { rows, recipe, schema, blueprint, advance: Arc::new(|_| {}) })
+    }
+
+    /// Has refinement tell `advance` each share of a fit or a cross-validation as it is done.
+    #[must_use]
+    pub fn on_progress(self, advance: impl Fn(f64) + Send + Sync + 'static) -> Self {
+        let advance = std::panic::AssertUnwindSafe(advance);
+        Self { advance: Arc::new(move |share| (*advance)(share)), ..self }
     }
 
     /// The family that is tried.
@@ -124,8 +139,13 @@ impl Experiment {
         folds: &Folds,
         run: impl FnOnce(Trials<Class>, &Design<Class>) -> Result<T>,
     ) -> Result<T> {
-        let trials = Trials::new(folds, self.rows.truth()?)?;
-        let Blueprint { blank, smoothing, priors, .. } = &self.blueprint;
+        let mut trials = Trials::new(folds, self.rows.truth()?)?;
+        trials.advance = &*self.advance;
+        self.with_design(|design| run(trials, design))
+    }
+
+    fn with_design<T>(&self, run: impl FnOnce(&Design<Class>) -> Result<T>) -> Result<T> {
+        let Blueprint { blank, smoothing, priors, refinement, .. } = &self.blueprint;
         let encoded: Vec<_> =
             blank.fields.iter().map(|field| field.encode_anew(&self.rows.batch).1).collect();
         let mut fields = Vec::new();
@@ -133,11 +153,15 @@ impl Experiment {
             if !field.can_be_thin() {
                 expect_size(self.rows.classes.len(), rows.matrix().width())?;
             }
-            let words = field.words.as_ref().and_then(|words| words.params.word_rule());
-            fields.push(FieldRows { matrix: rows.matrix(), family: field.tally.clone(), words });
+            fields.push(field.rows(rows));
         }
-        run(trials, &Design { fields, smoothing: *smoothing, priors: priors.clone() })
-            .map_err(|error| self.locate(error))
+        run(&Design {
+            fields,
+            smoothing: *smoothing,
+            priors: priors.clone(),
+            refinement: *refinement,
+        })
+        .map_err(|error| self.locate(error))
     }
 
     /// Trains on all rows.
@@ -153,13 +177,51 @@ impl Experiment {
             .map_err(|error| self.locate(error))?;
         let categories: Vec<Names> =
             (0..self.schema.cells().len()).map(|column| self.schema.categories(column)).collect();
-        Classifier::assemble(
+        let mut classifier = Classifier::assemble(
             self.schema.clone(),
             self.blueprint.clone(),
             counted,
             &self.rows.classes,
             &categories,
-        )
+        )?;
+        if let Some(refinement) = self.blueprint.refinement {
+            classifier.refined = Some(self.refine(refinement, &classifier)?.into());
+        }
+        Ok(classifier)
+    }
+
+    fn refine(&self, refinement: Refinement, counted: &Classifier) -> Result<Tables> {
+        let (truth, batch) = (self.rows.truth()?, &self.rows.batch);
+        let weights = truth.weights.as_deref();
+        let rows: Vec<usize> = (0..self.rows())
+            .filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0))
+            .collect();
+        let recoded = batch.recoded(&self.schema, &counted.schema);
+        let encoded: Vec<_> = (counted.counted.fields.iter())
+            .map(|field| {
+                field.encode(
+                    recoded.as_ref().filter(|_| field.words.is_none()).unwrap_or(batch),
+                    0..self.rows(),
+                )
+            })
+            .collect();
+        let fields: Vec<_> = self
+            .blueprint
+            .blank
+            .fields
+            .iter()
+            .zip(&encoded)
+            .map(|(field, rows)| field.rows(rows))
+            .collect();
+        let examples = Examples {
+            fields: &fields,
+            rows: &rows,
+            classes: truth.classes.len(),
+            row_classes: &truth.ids,
+            weights,
+        };
+        let fitted = refinement.fit(examples, (&counted.priors, &truth.classes), &*self.advance);
+        fitted.map(|(_, tables)| tables).map_err(|error| self.locate(error))
     }
 
     fn locate(&self, error: Error) -> Error {

@@ -8,6 +8,7 @@ use crate::{
     engine::Union,
     error::Result,
     input::{Batch, Names, Schema},
+    refine::FieldRows,
     rows::{Matrix, SparseRows, sealed::Rows as _},
     tally::{AnyTally, Label, describe},
     text::{Tokens, VectorizerParams, Vocabulary, as_strs, is_mark},
@@ -95,6 +96,12 @@ impl Field {
         let (vocabulary, rows) =
             Vocabulary::count(params, &as_strs(&batch.texts[*text]), batch.weights());
         (Some(Words { text: *text, params: params.clone(), vocabulary }), Encoded::Words(rows))
+    }
+
+    /// The rows as validation and refinement take them, for a field of no rows.
+    pub fn rows<'a>(&self, encoded: &'a Encoded) -> FieldRows<'a> {
+        let words = self.words.as_ref().and_then(|words| words.params.word_rule());
+        FieldRows { matrix: encoded.matrix(), family: self.tally.clone(), words }
     }
 
     /// The words that count, unless all columns do.

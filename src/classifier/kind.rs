@@ -2,7 +2,7 @@
 
 use crate::{
     error::named_variants,
-    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Multinomial},
+    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Multinomial, Robinson},
     input::{Column, ColumnType, Features, Schema, mixed_params},
     tally::AnyTally,
 };
@@ -12,7 +12,7 @@ use crate::{
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ModelKind {
-    /// Multinomial for text; Bernoulli for a table that is mostly zeros, never negative and
+    /// Robinson for mail; multinomial for other text; Bernoulli for a table that is mostly zeros, never negative and
     /// without a column that is seldom 0, or if a threshold is set; otherwise mixed. A trained model is never `Auto`.
     #[default]
     Auto,
@@ -30,8 +30,10 @@ pub enum ModelKind {
     Mixed,
     /// [`BinnedNb`](crate::BinnedNb) for every number, and the other columns by their type.
     Binned,
+    /// [`RobinsonNb`](crate::RobinsonNb), the choice for mail.
+    Robinson,
 }
-named_variants!(ModelKind, "model": Auto = "auto", Bernoulli = "bernoulli", Gaussian = "gaussian", Multinomial = "multinomial", Complement = "complement", Categorical = "categorical", Mixed = "mixed", Binned = "binned");
+named_variants!(ModelKind, "model": Auto = "auto", Bernoulli = "bernoulli", Gaussian = "gaussian", Multinomial = "multinomial", Complement = "complement", Categorical = "categorical", Mixed = "mixed", Binned = "binned", Robinson = "robinson");
 
 /// What a family is good for.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,6 +85,7 @@ impl ModelKind {
             Self::Gaussian => (<dyn AnyTally>::of_family(Gaussian {}), Numbers, Cells),
             Self::Multinomial => (<dyn AnyTally>::of_family(Multinomial {}), Numbers, Words),
             Self::Complement => (<dyn AnyTally>::of_family(Complement {}), Numbers, Words),
+            Self::Robinson => (<dyn AnyTally>::of_family(Robinson {}), Numbers, Words),
             Self::Categorical => (<dyn AnyTally>::of_family(Categorical {}), Categories, Cells),
         }
     }

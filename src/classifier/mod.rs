@@ -29,11 +29,14 @@ mod evaluate;
 mod experiment;
 mod field;
 mod file;
+#[cfg(feature = "mail")]
+mod filter;
 mod kind;
 mod output;
 mod predict;
 mod recipe;
 mod score;
+mod stream;
 mod train;
 mod tuning;
 
@@ -43,6 +46,9 @@ pub use bridge::Predictor;
 pub use describe::{ClassDescription, Description};
 pub use experiment::Experiment;
 use field::Fields;
+pub use file::ModelFile;
+#[cfg(feature = "mail")]
+pub use filter::{MailFilter, Verdict};
 pub use kind::ModelKind;
 pub use predict::{Classified, PredictOptions, PredictedRow};
 pub use recipe::Recipe;
@@ -52,6 +58,7 @@ use crate::{
     engine::{Scorer, Smoothing},
     input::{Class, Column, Known, Names, Schema},
     model::Priors,
+    refine::Tables,
 };
 
 /// A trained model of any family, with all that it needs to read another file.
@@ -62,6 +69,8 @@ pub struct Classifier {
     counted: Fields<Class>,
     smoothing: Smoothing,
     priors: Priors<Class>,
+    /// A refined model scores by these alone. Its fields give them their columns and words.
+    refined: Option<Arc<Tables>>,
     /// One for each field, made when the first row is scored.
     scorers: OnceLock<Arc<[Box<dyn Scorer>]>>,
 }
@@ -87,6 +96,16 @@ impl Classifier {
         &self.schema.columns
     }
 
+    /// Whether it is a [refined](Recipe::refine) model.
+    pub fn is_refined(&self) -> bool {
+        self.refined.is_some()
+    }
+
+    /// Whether it was trained on mail, and so takes its rows from mail.
+    pub fn reads_mail(&self) -> bool {
+        self.schema.is_mail()
+    }
+
     fn class_names(&self) -> Names {
         Names::new(self.schema.keep_case, self.classes().iter().map(Class::as_str))
     }
@@ -98,8 +117,15 @@ impl Classifier {
 
 impl PartialEq for Classifier {
     fn eq(&self, other: &Self) -> bool {
-        (&self.schema, self.kind, &self.counted, self.smoothing, &self.priors)
-            == (&other.schema, other.kind, &other.counted, other.smoothing, &other.priors)
+        (&self.schema, self.kind, &self.counted, self.smoothing, &self.priors, &self.refined)
+            == (
+                &other.schema,
+                other.kind,
+                &other.counted,
+                other.smoothing,
+                &other.priors,
+                &other.refined,
+            )
     }
 }
 

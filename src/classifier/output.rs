@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fmt::Write as _, io::Write};
 
-use super::{Classifier, PredictOptions, PredictedRow};
+use super::{Classifier, PredictOptions, PredictedRow, predict::Supply};
 use crate::{
     error::{Error, Result},
     input::{Class, Input},
@@ -131,9 +131,18 @@ impl Classifier {
         options: &PredictOptions,
         output: impl Write,
     ) -> Result<()> {
-        let options = self.fitted(options)?;
-        let mut rows = PredictionSheet::new(output, self.classes(), &options);
-        let ids = self.predict_all(input, &options, &mut |ids, row| rows.row(ids, row))?;
+        self.write_sheet(input, &self.fitted(options)?, None, output)
+    }
+
+    pub(super) fn write_sheet(
+        &self,
+        input: &mut Input,
+        options: &PredictOptions,
+        supply: Option<Supply>,
+        output: impl Write,
+    ) -> Result<()> {
+        let mut rows = PredictionSheet::new(output, self.classes(), options);
+        let ids = self.predict_all(input, options, supply, &mut |ids, row| rows.row(ids, row))?;
         rows.head(&ids).and_then(|()| rows.sheet.flush())
     }
 }

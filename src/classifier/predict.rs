@@ -12,7 +12,7 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct PredictOptions {
-    id: Option<String>,
+    pub(super) id: Option<String>,
     pub(super) cutoff: Option<Cutoff<Class>>,
     pub(super) reasons: usize,
     min_probability: Option<f64>,
@@ -86,6 +86,9 @@ pub struct Classified {
     pub probabilities: Vec<f64>,
 }
 
+/// Gives the model to score a batch with, in place of one that lacks its words.
+pub(super) type Supply<'s> = &'s dyn Fn(&Batch) -> Result<std::sync::Arc<Classifier>>;
+
 /// Takes the names of the ids, and a row.
 pub(super) type Visit<'v> = dyn FnMut(&[String], PredictedRow) -> Result<()> + 'v;
 
@@ -120,13 +123,15 @@ impl Classifier {
         options: &PredictOptions,
         mut visit: impl FnMut(PredictedRow) -> Result<()>,
     ) -> Result<()> {
-        self.predict_all(input, &self.fitted(options)?, &mut |_, row| visit(row)).map(drop)
+        self.predict_all(input, &self.fitted(options)?, None, &mut |_, row| visit(row)).map(drop)
     }
 
     /// The options, checked and in the model's own terms.
     pub(super) fn fitted(&self, options: &PredictOptions) -> Result<PredictOptions> {
         let mut options = options.clone();
-        options.reasons = options.reasons.min(self.features());
+        options.reasons = options
+            .reasons
+            .min(self.features() + self.refined.as_ref().map_or(0, |tables| tables.pair_count()));
         options
             .min_probability
             .iter()
@@ -151,6 +156,7 @@ impl Classifier {
         &self,
         input: &mut Input,
         options: &PredictOptions,
+        supply: Option<Supply>,
         visit: &mut Visit,
     ) -> Result<Vec<String>> {
         input.options.ids.splice(..0, options.id.clone());
@@ -158,19 +164,25 @@ impl Classifier {
         let mut last_line = 0;
         input.read(Purpose::Predict(self.known()), |reader| {
             while let Some(batch) = reader.next_batch()? {
-                self.predict_batch(&batch, options, reader.log, |row| {
-                    if row.line <= last_line {
-                        return Ok(());
-                    }
-                    last_line = row.line;
-                    visit(&reader.carried, row)
-                })?;
+                let supplied = supply.map(|supply| supply(&batch)).transpose()?;
+                supplied.as_deref().unwrap_or(self).predict_batch(
+                    &batch,
+                    options,
+                    reader.log,
+                    |row| {
+                        if row.line <= last_line {
+                            return Ok(());
+                        }
+                        last_line = row.line;
+                        visit(&reader.carried, row)
+                    },
+                )?;
             }
             Ok(reader.carried.clone())
         })
     }
 
-    fn predict_batch(
+    pub(super) fn predict_batch(
         &self,
         batch: &Batch,
         options: &PredictOptions,

@@ -9,6 +9,7 @@ use crate::{
     error::{Error, Result},
     input::{Class, Column, ColumnType, Features, Log, Names, Schema},
     model::Priors,
+    refine::Refinement,
     tally::Traits,
     text::{Tokens, VectorizerParams, Vocabulary},
     validate::Setting,
@@ -29,6 +30,7 @@ pub struct Recipe {
     priors: Option<Priors<Class>>,
     vectorizer: Option<VectorizerParams>,
     tokens: Option<Tokens>,
+    pub(super) refinement: Option<Refinement>,
 }
 
 /// What a recipe leaves for the rows to decide.
@@ -51,6 +53,7 @@ pub(super) struct Blueprint {
     pub priors: Priors<Class>,
     /// Whether the tokens were left to the text.
     pub has_open_tokens: bool,
+    pub refinement: Option<Refinement>,
 }
 
 impl Blueprint {
@@ -109,6 +112,17 @@ impl Recipe {
         Self { tokens: Some(tokens), ..self }
     }
 
+    /// Whether to train a [`Refined`](crate::Refined) model. Unless texts are named, it uses all
+    /// columns. It takes no smoothing.
+    pub fn refine(self, refine: bool) -> Self {
+        Self { refinement: refine.then(|| self.refinement.unwrap_or_default()), ..self }
+    }
+
+    /// Refines, with or without tables for pairs of columns.
+    pub fn refine_pairs(self, pairs: bool) -> Self {
+        Self { refinement: Some(Refinement { pairs }), ..self }
+    }
+
     /// The tokens, unless the text is to decide.
     pub(super) fn set_tokens(&self) -> Option<Tokens> {
         let is_set =
@@ -118,7 +132,8 @@ impl Recipe {
 
     pub(super) fn words(&self, tokens: Tokens) -> VectorizerParams {
         let words = self.vectorizer.clone().unwrap_or_default();
-        if words.tokens == tokens { words } else { words.tokens(tokens) }
+        let words = if words.tokens == tokens { words } else { words.tokens(tokens) };
+        if tokens == Tokens::Mail { words.presence(true) } else { words }
     }
 
     /// The recipe for the winner of a sweep over a model of this kind.
@@ -161,7 +176,18 @@ impl Recipe {
             let words =
                 Words { text, params: self.words(tokens), vocabulary: Vocabulary::default() };
             words.params.check()?;
-            fields.push(Field { words: Some(words), tally: kind.of_texts(schema).family(&[]).0 });
+            let characters = self
+                .refinement
+                .and(words.params.characters())
+                .map(|params| Words { params, ..words.clone() });
+            for words in [Some(words), characters].into_iter().flatten() {
+                let family = if self.refinement.is_some() && kind != ModelKind::Bernoulli {
+                    ModelKind::Multinomial
+                } else {
+                    kind.of_texts(schema)
+                };
+                fields.push(Field { words: Some(words), tally: family.family(&[]).0 });
+            }
         }
         let families: Vec<Traits> = fields.iter().map(|field| field.tally.traits()).collect();
         self.expect_all_used(kind, &families)?;
@@ -192,13 +218,18 @@ impl Recipe {
             blank: Fields { classes: Vec::new(), fields },
             smoothing,
             priors,
-            has_open_tokens: self.set_tokens().is_none(),
+            has_open_tokens: self.set_tokens().is_none() && self.refinement.is_none(),
+            refinement: self.refinement,
         })
     }
 
     fn expect_all_used(&self, kind: ModelKind, families: &[Traits]) -> Result<()> {
-        let has_alpha = families.iter().any(|family| family.alpha.is_some());
-        let has_floor = families.iter().any(|family| family.has_variance_floor);
+        let has_alpha =
+            self.refinement.is_none() && families.iter().any(|family| family.alpha.is_some());
+        let has_floor =
+            self.refinement.is_none() && families.iter().any(|family| family.has_variance_floor);
+        let name_of_model =
+            if self.refinement.is_some() { format!("refined {kind}") } else { kind.to_string() };
         let text = |value: Option<f64>| value.map(|value| value.to_string());
         for (name, value, is_used) in [
             ("alpha", text(self.alpha), has_alpha),
@@ -210,7 +241,7 @@ impl Recipe {
                 return Err(Error::parameter(
                     name,
                     value,
-                    format!("none, since the {kind} model does not use it"),
+                    format!("none, since the {name_of_model} model does not use it"),
                 ));
             }
         }

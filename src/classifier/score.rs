@@ -12,13 +12,14 @@ use crate::{
     display::{interval, short},
     engine::Scorer,
     error::Result,
-    input::{Batch, ColumnType},
+    input::{Batch, Column, ColumnType},
     math::{lanes::Lanes, posterior::weigh},
     model::{
         Contribution,
         evidence::{Clue, differences, keep_strongest, shares},
         score_blocks,
     },
+    refine::{Evidence, Span, expect_valid},
     rows::Matrix,
 };
 
@@ -46,6 +47,14 @@ impl Classifier {
 
     /// The scores of rows, given as each field takes them.
     pub(super) fn score(&self, fields: &[Matrix]) -> Result<Array2<f64>> {
+        let shaped = |scores| {
+            Ok(Array2::from_shape_vec((fields[0].rows(), self.classes().len()), scores)
+                .map_err(linfa::Error::from)?)
+        };
+        if let Some(tables) = &self.refined {
+            expect_valid(self.counted.fields[0].tally.domain(), fields[0], &Some)?;
+            return shaped(tables.score(fields, fields[0].rows(), |row| row));
+        }
         let lanes =
             Lanes::of_sum(&self.scorers().iter().map(|scorer| scorer.lanes()).collect::<Vec<_>>());
         let mut sums = vec![0.0; fields[0].rows() * lanes.stride()];
@@ -65,8 +74,7 @@ impl Classifier {
         let (log_priors, mut scores) = (self.log_priors()?, Vec::with_capacity(sums.len()));
         sums.chunks_mut(lanes.stride())
             .for_each(|row| scores.extend_from_slice(weigh(lanes, row, &log_priors)));
-        Ok(Array2::from_shape_vec((fields[0].rows(), lanes.classes), scores)
-            .map_err(linfa::Error::from)?)
+        shaped(scores)
     }
 
     /// Scores a batch slice by slice. An error comes with the lines of its slice.
@@ -97,6 +105,17 @@ impl Classifier {
         count: usize,
         log_priors: &[f64],
     ) -> Vec<Contribution> {
+        if let Some(tables) = &self.refined {
+            let mut reasons = tables
+                .explain(&encoded.iter().map(Encoded::matrix).collect::<Vec<_>>(), row, pair)
+                .1;
+            reasons.retain(|reason| reason.log_odds > 0.0);
+            keep_strongest(&mut reasons, count, |reason| reason.log_odds);
+            return reasons
+                .iter()
+                .map(|reason| self.named_evidence(reason.evidence, reason.value, reason.log_odds))
+                .collect();
+        }
         let (mut places, mut terms) = (Vec::new(), Vec::new());
         for (field, (scorer, rows)) in self.scorers().iter().zip(encoded).enumerate() {
             let (matrix, mut cells) = (rows.matrix(), Vec::new());
@@ -112,6 +131,34 @@ impl Classifier {
         clues.into_iter().map(|(field, clue)| self.named(field, clue, Some("="))).collect()
     }
 
+    /// A column of a refined model, or some of its values in words.
+    pub(super) fn named_span(&self, column: usize, span: Option<Span>) -> String {
+        let Column { name, kind, categories, .. } = &self.schema.columns[column];
+        let span = span.map(|span| match span {
+            Span::Between(_, top) if *kind == ColumnType::Flag => Span::Present(top >= 1.0),
+            span => span,
+        });
+        span.map_or_else(
+            || name.clone(),
+            |span| span.in_words(name, |code| categories.get(code as usize).cloned()),
+        )
+    }
+
+    pub(super) fn named_evidence(
+        &self,
+        evidence: Evidence,
+        value: f64,
+        log_odds: f64,
+    ) -> Contribution {
+        let word = |field: usize, column: usize| match self.counted.fields[field].words {
+            Some(_) => self.named(field, Clue { column, value, log_odds }, None).name,
+            None => format!("count of {}", self.named_span(column, None)),
+        };
+        let (column, name) =
+            evidence.in_words(|column, span| self.named_span(column, Some(span)), word);
+        Contribution { column, name, value, log_odds }
+    }
+
     /// A clue with its name and value in words. `relation` stands before a number; `None` leaves
     /// numbers out. A word names its text, unless the model has nothing else.
     pub(super) fn named(
@@ -122,12 +169,12 @@ impl Classifier {
     ) -> Contribution {
         let name = match &self.counted.fields[field].words {
             Some(words) if self.schema.only_text().is_some() => {
-                words.vocabulary.words[column].clone()
+                words.params.shown(&words.vocabulary.words[column])
             }
             Some(words) => format!(
                 "{}: {}",
                 self.schema.texts()[words.text].name,
-                words.vocabulary.words[column]
+                words.params.shown(&words.vocabulary.words[column])
             ),
             None => {
                 let (name, own) = (&self.schema.columns[column].name, &self.schema.columns[column]);

@@ -25,11 +25,15 @@ struct Hindsight {
 
 impl Classifier {
     /// Trains on a file. What the recipe leaves open is chosen, and told in the input's notes.
+    /// To refine, it holds the file in memory.
     ///
     /// # Errors
     ///
     /// If the input cannot be read or has no labelled row, or the recipe does not fit it.
     pub fn train(input: &mut Input, recipe: &Recipe) -> Result<Self> {
+        if recipe.refinement.is_some() {
+            return super::Experiment::read(input, recipe)?.fit();
+        }
         let mut hindsight = None;
         input.read(Purpose::Train(recipe.features()), |reader| {
             Self::train_once(reader, recipe, &mut hindsight)
@@ -94,6 +98,7 @@ impl Classifier {
     }
 
     pub(super) fn shard(&self, input: &mut Input, priors: Priors<Class>) -> Result<Self> {
+        self.expect_plain()?;
         input.read(Purpose::Update(self.known()), |reader| {
             let counted = count_all(reader, Vec::new(), &self.counted, |_| {})?;
             let blank = Fields { classes: Vec::new(), fields: Vec::new() };
@@ -103,6 +108,7 @@ impl Classifier {
                 smoothing: self.smoothing,
                 priors: priors.clone(),
                 has_open_tokens: false,
+                refinement: None,
             };
             Self::assemble(
                 reader.schema.clone(),
@@ -112,6 +118,15 @@ impl Classifier {
                 &reader.categories,
             )
         })
+    }
+
+    pub(super) fn expect_plain(&self) -> Result<()> {
+        let remedy = "a plain one, since a refined model cannot learn, forget or merge; train it again on all its rows with --refine";
+        if self.is_refined() {
+            Err(Error::parameter("model", "a refined one", remedy))
+        } else {
+            Ok(())
+        }
     }
 
     /// The labels of `counted` index `classes`, and its codes `categories`.
@@ -129,8 +144,15 @@ impl Classifier {
         {
             words.prefer_released_tokens();
         }
-        let mut classifier =
-            Self { schema, kind, counted, smoothing, priors, scorers: OnceLock::new() };
+        let mut classifier = Self {
+            schema,
+            kind,
+            counted,
+            smoothing,
+            priors,
+            refined: None,
+            scorers: OnceLock::new(),
+        };
         classifier.counted.fields[0].sort_categories(&mut classifier.schema, categories);
         classifier.verify().map(|()| classifier)
     }

@@ -9,6 +9,7 @@ mod complement;
 mod gaussian;
 mod mixed;
 mod multinomial;
+mod robinson;
 
 pub use bernoulli::Bernoulli;
 pub use binned::Binned;
@@ -17,3 +18,4 @@ pub use complement::Complement;
 pub use gaussian::Gaussian;
 pub use mixed::Mixed;
 pub use multinomial::Multinomial;
+pub use robinson::Robinson;

@@ -7,6 +7,7 @@ pub mod bins;
 pub mod categories;
 mod linear;
 pub mod lookup;
+pub mod mean;
 pub mod normal;
 pub mod presence;
 pub mod sum;

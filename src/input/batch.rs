@@ -40,6 +40,31 @@ impl Batch {
         (!self.weights.is_empty()).then_some(&self.weights)
     }
 
+    /// The cells under the categories of a schema that has fewer, if it has. Others are missing.
+    pub fn recoded(&self, ours: &Schema, theirs: &Schema) -> Option<Self> {
+        let mut values = (ours.columns != theirs.columns).then(|| self.values.clone())?;
+        for (feature, column) in ours
+            .cells()
+            .iter()
+            .enumerate()
+            .filter(|(_, column)| column.kind == ColumnType::Category)
+        {
+            let names = theirs.categories(feature);
+            let codes: Vec<f64> = column
+                .categories
+                .iter()
+                .map(|name| names.get(name).map_or(f64::NAN, |code| code as f64))
+                .collect();
+            values
+                .iter_mut()
+                .skip(feature)
+                .step_by(ours.cells().len())
+                .filter(|code| !code.is_nan())
+                .for_each(|code| *code = codes[*code as usize]);
+        }
+        Some(Self { lines: self.lines.clone(), values, ..Self::default() })
+    }
+
     /// `None` if the memory cannot be had.
     pub fn append(&mut self, later: Self) -> Option<()> {
         fn extend<T>(ours: &mut Vec<T>, later: Vec<T>) -> Option<()> {

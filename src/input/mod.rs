@@ -20,6 +20,8 @@ mod batch;
 mod cell;
 mod datasets;
 mod log;
+#[cfg(feature = "mail")]
+pub(crate) mod mail;
 mod names;
 mod options;
 mod purpose;
@@ -40,6 +42,8 @@ pub(crate) use cell::{date, number};
 pub(crate) use datasets::mixed_params;
 pub use datasets::{Messages, Table, read_table};
 pub(crate) use log::{Log, counted, listed, quoted};
+#[cfg(feature = "mail")]
+pub use mail::Mail;
 pub use names::Class;
 pub(crate) use names::Names;
 pub use options::{Delimiter, Quotes, ReadOptions};
@@ -52,6 +56,8 @@ use source::Origin;
 
 use crate::error::{Error, Result};
 
+/// The most bytes in one row.
+pub(crate) const LONGEST_ROW: usize = 16 << 20;
 pub(crate) const MOST_COLUMNS: usize = 100_000;
 pub(crate) const MOST_CLASSES: usize = 5_000;
 const MOST_CATEGORIES: usize = 1_000_000;

@@ -62,7 +62,7 @@ pub struct ReadOptions {
     pub(super) encoding: Option<String>,
     pub(super) missing: Option<Vec<String>>,
     pub(super) keep_case: bool,
-    pub(super) all_columns: bool,
+    pub(crate) all_columns: bool,
     pub(super) weight: Option<String>,
     pub(crate) ids: Vec<String>,
     pub(crate) group: Option<String>,
@@ -111,6 +111,10 @@ impl ReadOptions {
     /// A column of numbers or dates that orders the rows for a split by time. It is no feature.
     pub fn order(self, column: impl Into<String>) -> Self {
         Self { order: Some(column.into()), ..self }
+    }
+
+    pub(crate) fn names_text(&self) -> bool {
+        self.types.iter().any(|(_, kind)| kind.is_text())
     }
 
     /// The columns that are passed on as they are.

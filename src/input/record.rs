@@ -115,6 +115,11 @@ impl Origin for Vec<Record> {
                 })?;
             }
             for (texts, &cell) in rows.batch.texts.iter_mut().zip(&cells[schema.cells().len()..]) {
+                #[cfg(feature = "mail")]
+                if schema.is_mail() {
+                    texts.push(super::mail::decode(cell.as_bytes(), &[]).text);
+                    continue;
+                }
                 texts.push(tidy(cell.into()).into_owned());
             }
         }

@@ -25,12 +25,14 @@ pub enum ColumnType {
     Date,
     /// Any finite number, cut into bins in a mixed model.
     Binned,
+    /// An e-mail, decoded.
+    Mail,
 }
-named_variants!(ColumnType, "column type": Number = "number", Flag = "flag", Category = "category", Count = "count", Text = "text", Date = "date", Binned = "binned");
+named_variants!(ColumnType, "column type": Number = "number", Flag = "flag", Category = "category", Count = "count", Text = "text", Date = "date", Binned = "binned", Mail = "mail");
 
 impl ColumnType {
     pub(crate) fn is_text(self) -> bool {
-        self == Self::Text
+        matches!(self, Self::Text | Self::Mail)
     }
 
     /// What a cell has to be, for a message.
@@ -103,6 +105,10 @@ impl Schema {
     /// The feature, if it is one text and nothing else.
     pub fn only_text(&self) -> Option<&Column> {
         self.texts().first().filter(|_| self.columns.len() == 1)
+    }
+
+    pub fn is_mail(&self) -> bool {
+        self.only_text().is_some_and(|text| text.kind == ColumnType::Mail)
     }
 
     pub fn feature_names(&self) -> Vec<String> {

@@ -6,7 +6,7 @@ use super::Priors;
 use crate::{
     engine::{Family, Smoothing},
     error::{Error, Result},
-    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Mixed, Multinomial},
+    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Mixed, Multinomial, Robinson},
     tally::Label,
 };
 
@@ -15,8 +15,8 @@ use crate::{
 ///
 /// | Name | Families | Default | Range |
 /// |---|---|---|---|
-/// | `priors` | all | frequencies; uniform for complement | see [`Priors`] |
-/// | `alpha` | all but Gaussian | 1 | finite, ≥ 0 |
+/// | `priors` | all | frequencies; uniform for complement and Robinson | see [`Priors`] |
+/// | `alpha` | all but Gaussian | 1; 0.05 for Robinson | finite, ≥ 0 |
 /// | `binarize` | Bernoulli, mixed | `Some(0.0)` | finite, or `None` |
 /// | `var_smoothing` | Gaussian, mixed | 1e-9 | finite, ≥ 0 |
 /// | `shared_variance_floor` | Gaussian, mixed | `false` | |
@@ -120,7 +120,7 @@ macro_rules! parameter {
 
 parameter!(
     /// The count added to every outcome. 0 means the limit α → 0.
-    alpha: f64, (smoothing.alpha) for Bernoulli, Multinomial, Complement, Categorical, Binned, Mixed
+    alpha: f64, (smoothing.alpha) for Bernoulli, Multinomial, Complement, Categorical, Binned, Robinson, Mixed
 );
 parameter!(
     /// The share of a column's variance that is added to the variance of each class in it.

@@ -56,6 +56,17 @@ impl CountTable {
         }
     }
 
+    /// A table with these columns and counts for each class.
+    #[cfg(feature = "io")]
+    pub fn from_pairs(width: usize, pairs: ByClass<(usize, f64)>) -> Self {
+        let mut table = Self::with_room(pairs.len(), width, pairs.iter().map(Vec::len).sum());
+        pairs
+            .into_iter()
+            .enumerate()
+            .for_each(|(class, pairs)| table.add_pairs(class, pairs.into_iter()));
+        table
+    }
+
     /// The number of classes and of columns.
     pub fn shape(&self) -> (usize, usize) {
         match self {

@@ -26,6 +26,8 @@ mod vocabulary;
 mod words;
 
 pub(crate) use count::{as_strs, count_words};
+#[cfg(feature = "mail")]
+pub(crate) use mail::FIELD_MARK;
 pub use model::{TextModel, TextParams};
 pub use params::VectorizerParams;
 pub(crate) use params::WordRule;

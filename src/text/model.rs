@@ -11,7 +11,7 @@ use super::{VectorizerParams, Vocabulary, as_strs};
 use crate::{
     engine::Family,
     error::{Error, Result, expect_same},
-    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Multinomial},
+    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Multinomial, Robinson},
     model::{Explanation, NaiveBayes, Params, ValidParams, or_panic},
     rows::{SparseRows, sealed::Rows as _},
     tally::{Label, Tally, labels::sample_weights},
@@ -40,7 +40,7 @@ macro_rules! on_text {
         }
     )*};
 }
-on_text!(Bernoulli, Multinomial, Complement, Gaussian, Categorical, Binned);
+on_text!(Bernoulli, Multinomial, Complement, Gaussian, Categorical, Binned, Robinson);
 
 /// A naive Bayes model of raw messages.
 ///

@@ -183,6 +183,24 @@ impl VectorizerParams {
         normal
     }
 
+    /// A token in a reason. Characters are in quotes, which show their spaces and tell them from words.
+    pub(crate) fn shown(&self, token: &str) -> String {
+        if self.tokens == Tokens::Chars { format!("‹{token}›") } else { token.into() }
+    }
+
+    /// The character n-grams that a refined model counts beside these words, if any.
+    pub(crate) fn characters(&self) -> Option<Self> {
+        let is_wanted =
+            !matches!(self.tokens, Tokens::Chars | Tokens::Mail) && self.vocabulary.is_none();
+        let own = Self {
+            lowercase: self.lowercase,
+            min_documents: self.min_documents,
+            max_words: self.max_words,
+            ..Self::default()
+        };
+        is_wanted.then(|| own.tokens(Tokens::Chars).presence(true))
+    }
+
     /// Which words count, unless the columns are fixed.
     pub(crate) fn word_rule(&self) -> Option<WordRule> {
         let rule =

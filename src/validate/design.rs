@@ -5,25 +5,17 @@ use crate::{
     engine::Smoothing,
     error::Result,
     model::Priors,
-    rows::Matrix,
-    tally::{AnyTally, Label},
-    text::WordRule,
+    refine::{FieldRows, Refinement},
+    tally::Label,
 };
-
-#[derive(Clone)]
-pub struct FieldRows<'a> {
-    pub matrix: Matrix<'a>,
-    /// A tally of nothing.
-    pub family: Box<dyn AnyTally>,
-    /// If the columns are words that each fold has to find for itself: which of them count.
-    pub words: Option<WordRule>,
-}
 
 #[derive(Clone)]
 pub struct Design<'a, L> {
     pub fields: Vec<FieldRows<'a>>,
     pub smoothing: Smoothing,
     pub priors: Priors<L>,
+    /// With this, each fold is really fitted again.
+    pub refinement: Option<Refinement>,
 }
 
 impl<L: Label> Design<'_, L> {
@@ -40,6 +32,6 @@ impl<L: Label> Design<'_, L> {
         }
         let (smoothing, priors) = (setting.smoothing(self.smoothing), setting.priors.clone());
         smoothing.check().and(priors.check())?;
-        Ok(Self { fields, smoothing, priors })
+        Ok(Self { fields, smoothing, priors, refinement: self.refinement })
     }
 }

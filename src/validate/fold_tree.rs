@@ -34,8 +34,18 @@ impl Study<'_, '_> {
             return self.run_beside(variants, partition, self.nothing());
         }
         let quick = self.leave_one_out(variants, &partition.rows)?;
-        let left: Vec<Variant> = variants.iter().zip(&quick).filter(|(_, done)| done.is_none()).map(|(variant, _)| variant.clone()).collect();
-        let mut slow = if left.is_empty() { Vec::new() } else { self.run_beside(&left, partition, self.nothing())? }.into_iter();
+        let left: Vec<Variant> = variants
+            .iter()
+            .zip(&quick)
+            .filter(|(_, done)| done.is_none())
+            .map(|(variant, _)| variant.clone())
+            .collect();
+        let mut slow = if left.is_empty() {
+            Vec::new()
+        } else {
+            self.run_beside(&left, partition, self.nothing())?
+        }
+        .into_iter();
         Ok(quick.into_iter().filter_map(|done| done.or_else(|| slow.next())).collect())
     }
 

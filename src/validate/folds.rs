@@ -197,6 +197,15 @@ impl Partition {
         (0..self.len()).map(|fold| self.rows_of(fold..fold + 1))
     }
 
+    /// The training rows of each fold, in ascending order, and its own.
+    pub fn splits(&self) -> impl Iterator<Item = (Vec<usize>, &[usize])> {
+        (0..self.len()).map(|fold| {
+            let mut training = [self.rows_of(0..fold), self.rows_of(fold + 1..self.len())].concat();
+            training.sort();
+            (training, self.rows_of(fold..fold + 1))
+        })
+    }
+
     /// Drops the rows for which `keep` fails, and the folds that this leaves empty.
     pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
         if let Some(starts) = &mut self.starts {

@@ -26,6 +26,7 @@ mod grid;
 mod judge;
 mod leave_one_out;
 mod ranking;
+mod refit;
 mod run;
 #[cfg(feature = "io")]
 mod running;
@@ -37,7 +38,8 @@ mod summary;
 mod sweep;
 mod trials;
 
-pub(crate) use design::{Design, FieldRows};
+use crate::refine::FieldRows;
+pub(crate) use design::Design;
 pub use estimator::Estimator;
 #[cfg(feature = "io")]
 pub(crate) use evaluation::Truth;

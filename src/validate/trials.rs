@@ -11,7 +11,7 @@ use super::{
     sweep::best,
 };
 use crate::{
-    error::{Result, expect_room},
+    error::{Error, Result, expect_room},
     tally::Label,
 };
 
@@ -23,6 +23,8 @@ pub struct Trials<'f, L> {
     folds: &'f Folds,
     pub(super) truth: Truth<L>,
     pub(super) partitions: Vec<Partition>,
+    /// Is told each share of slow work as it is done.
+    pub advance: &'f (dyn Fn(f64) + Sync),
 }
 
 impl<'f, L: Label> Trials<'f, L> {
@@ -44,10 +46,13 @@ impl<'f, L: Label> Trials<'f, L> {
                 .for_each(|partition| partition.retain(|row| truth.weight(row) > 0.0));
             truth.drop_weightless_classes();
         }
-        Ok(Self { folds, truth, partitions })
+        Ok(Self { folds, truth, partitions, advance: &|_| {} })
     }
 
     pub fn cross_validate(self, design: &Design<L>) -> Result<Evaluation<L>> {
+        if let Some(refinement) = design.refinement {
+            return self.refit(&design.with(&design.setting())?, refinement);
+        }
         let outcome = self.run(design, &[design.setting()], &self.partitions, true)?.remove(0);
         Ok(Evaluation::new(self.truth, self.partitions, outcome))
     }
@@ -80,6 +85,13 @@ impl<'f, L: Label> Trials<'f, L> {
         grid: &Grid<L>,
         partitions: &[Partition],
     ) -> Result<Sweep<(), L>> {
+        if design.refinement.is_some() {
+            return Err(Error::parameter(
+                "model",
+                "a refined one",
+                "a plain one to tune, since a refined model has no settings; cross-validate it instead",
+            ));
+        }
         let families: Vec<_> = design.fields.iter().map(|field| field.family.traits()).collect();
         let settings = grid.settings(design.setting(), &families)?;
         let scores = settings.len().saturating_mul(partitions.iter().map(Partition::len).sum());

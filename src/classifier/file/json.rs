@@ -51,7 +51,8 @@ fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
         return Some("there are several fields");
     };
     let by_type = kind.family(schema.cells()).0;
-    if !is_released_kind
+    if model.refined.is_some()
+        || !is_released_kind
         || tally.traits().name != by_type.traits().name
         || !schema.columns.iter().all(|column| is_released_type(column.kind))
     {
@@ -118,6 +119,7 @@ pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
         };
         if text.column.is_some() { fields.texts.push(text) } else { fields.text = Some(text) }
     }
+    fields.refined = model.refined.as_deref().map(std::borrow::Cow::Borrowed);
     let Schema { label, label_position, columns, file_columns, has_header, keep_case, missing } =
         model.schema.clone();
     let file = saved::File {
@@ -138,7 +140,21 @@ pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
     stream.write_all(b"\n")
 }
 
-pub fn read(name: &dyn Display, mut stream: impl BufRead) -> Result<Classifier> {
+fn as_damage(name: &dyn Display) -> impl Fn(Error) -> Error {
+    move |error| invalid(name, format!("the model file is damaged: {error}"))
+}
+
+pub fn read(name: &dyn Display, stream: impl BufRead) -> Result<Classifier> {
+    let (model, version) = read_unchecked(name, stream)?;
+    model.check().map_err(as_damage(name))?;
+    match beyond_version_1(&model).filter(|_| version == 1) {
+        Some(reason) => Err(as_damage(name)(Error::model(reason))),
+        None => Ok(model),
+    }
+}
+
+/// The model, whose parts may not fit each other, and the version of the file.
+pub fn read_unchecked(name: &dyn Display, mut stream: impl BufRead) -> Result<(Classifier, u64)> {
     let not_a_model = || invalid(name, "this is not a model file");
     // A table that is given by mistake can be huge, so look before reading it all.
     let mut bytes = Vec::new();
@@ -170,13 +186,12 @@ pub fn read(name: &dyn Display, mut stream: impl BufRead) -> Result<Classifier> 
         _ => return Err(not_a_model()),
     }
     let file = serde_json::from_slice(json).map_err(damaged)?;
-    classifier_of(file)
-        .map_err(|error| invalid(name, format!("the model file is damaged: {error}")))
+    classifier_of(file).map_err(as_damage(name))
 }
 
 fn classifier_of(
     saved::File { version, schema, mut model, .. }: saved::File,
-) -> Result<Classifier> {
+) -> Result<(Classifier, u64)> {
     let saved::Schema {
         label,
         label_position,
@@ -195,7 +210,7 @@ fn classifier_of(
         keep_case,
         missing,
     };
-    let (kind, saved::Model { table, text, texts }) = model
+    let (kind, saved::Model { table, text, texts, refined }) = model
         .pop_first()
         .filter(|_| model.is_empty())
         .ok_or_else(|| Error::model("there is not exactly one model"))?;
@@ -242,19 +257,12 @@ fn classifier_of(
     }
     let kind: ModelKind = kind.parse()?;
     require(kind != ModelKind::Auto, "the model has no family")?;
-    let classifier = Classifier {
-        schema,
-        kind,
-        counted: Fields { classes, fields },
-        smoothing,
-        priors,
-        scorers: OnceLock::new(),
-    };
-    classifier.check()?;
-    match beyond_version_1(&classifier).filter(|_| version == 1) {
-        Some(reason) => Err(Error::model(reason)),
-        None => Ok(classifier),
-    }
+    let (counted, refined) =
+        (Fields { classes, fields }, refined.map(|tables| tables.into_owned().into()));
+    Ok((
+        Classifier { schema, kind, counted, smoothing, priors, refined, scorers: OnceLock::new() },
+        version,
+    ))
 }
 
 fn field_of(words: Option<Words>, counts: saved::Counts) -> Result<Field> {
@@ -265,16 +273,10 @@ fn field_of(words: Option<Words>, counts: saved::Counts) -> Result<Field> {
                 pairs.iter().flatten().all(|&(column, _)| column < counts.features),
                 "a count has no column",
             )?;
-            let mut table = CountTable::with_room(
-                pairs.len(),
-                counts.features,
-                pairs.iter().map(Vec::len).sum(),
-            );
-            pairs
-                .into_iter()
-                .enumerate()
-                .for_each(|(class, pairs)| table.add_pairs(class, pairs.into_iter()));
-            SavedStatistics::Sums(Sums { counts: table, missing: None })
+            SavedStatistics::Sums(Sums {
+                counts: CountTable::from_pairs(counts.features, pairs),
+                missing: None,
+            })
         }
         _ => return Err(Error::model("a field has no tally, or two")),
     };

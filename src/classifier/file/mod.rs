@@ -1,16 +1,21 @@
 //! The model file: loading, saving and updating it.
 
+mod block;
 mod json;
+mod open;
+mod packed;
 mod replace;
 mod saved;
 
 use std::{
     fmt::Display,
     fs::File,
-    io::{BufReader, BufWriter, Read, Write},
+    io::{BufReader, BufWriter, Cursor, Read, Write},
     path::Path,
 };
 
+pub use open::ModelFile;
+use packed::Packed;
 use replace::Replacement;
 
 use super::Classifier;
@@ -26,7 +31,7 @@ fn invalid(name: impl Display, cause: impl Display) -> Error {
 }
 
 impl Classifier {
-    /// Reads a model file of this or any earlier release.
+    /// Reads a model file of this or any earlier release, JSON or packed.
     ///
     /// # Errors
     ///
@@ -42,7 +47,17 @@ impl Classifier {
     ///
     /// As [`load`](Self::load).
     pub fn read(name: impl Display, stream: impl Read) -> Result<Self> {
-        json::read(&name, BufReader::new(stream))
+        let (mut stream, mut bytes) = (stream, Vec::new());
+        (&mut stream)
+            .take(packed::MAGIC.len() as u64)
+            .read_to_end(&mut bytes)
+            .map_err(Error::io(&name))?;
+        if bytes.is_empty() || !packed::MAGIC.starts_with(&bytes) {
+            return json::read(&name, BufReader::new(Cursor::new(bytes).chain(stream)));
+        }
+        stream.read_to_end(&mut bytes).map_err(Error::io(&name))?;
+        let (mut file, hollow) = Packed::open(name.to_string(), Cursor::new(bytes))?;
+        file.whole(&hollow)
     }
 
     /// Writes the model file, as JSON, to any stream.
@@ -56,7 +71,8 @@ impl Classifier {
         stream.flush()
     }
 
-    /// Writes the model file in one step: whatever fails, a file that was there stays whole.
+    /// Writes the model file in one step: whatever fails, a file that was there stays whole. A
+    /// name that ends in `.tally` gives the packed form, for [`ModelFile`]; any other gives JSON.
     ///
     /// # Errors
     ///
@@ -67,7 +83,10 @@ impl Classifier {
 
     fn save_as(&self, file: Replacement) -> Result<()> {
         self.check()?;
-        file.write(|stream| self.write(stream))
+        let is_packed = file.is_for_packed();
+        file.write(
+            |stream| if is_packed { packed::write(self, stream) } else { self.write(stream) },
+        )
     }
 
     /// Loads a model file, changes the model and saves it. Other updates of the file wait their

@@ -15,7 +15,7 @@ const MOST_LINKS: usize = 40;
 
 /// The sole right to replace a file. The lock is on a file beside it, since it is itself replaced.
 pub struct Replacement {
-    pub name: String,
+    name: String,
     path: PathBuf,
     lock_path: PathBuf,
     _held: same_file::Handle,
@@ -72,6 +72,13 @@ impl Replacement {
         lock_name.extend([path.file_name().unwrap_or_default(), ".lock".as_ref()]);
         let lock_path = path.with_file_name(lock_name);
         Ok(Self { _held: hold(&lock_path).map_err(Error::io(&name))?, name, path, lock_path })
+    }
+
+    /// Whether the name given, or that behind it, asks for the packed form.
+    pub fn is_for_packed(&self) -> bool {
+        [Path::new(&self.name), &self.path]
+            .iter()
+            .any(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tally")))
     }
 
     pub fn write(self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {

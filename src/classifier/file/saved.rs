@@ -10,6 +10,7 @@ use crate::{
     engine::Smoothing,
     input::{Class, Column},
     model::Priors,
+    refine::Tables,
     text::VectorizerParams,
 };
 
@@ -56,6 +57,9 @@ pub struct Model<'a> {
     /// Version 2: texts beside other fields.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub texts: Vec<Text<'a>>,
+    /// Version 2: the tables of a refined model, which then scores by them alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refined: Option<Cow<'a, Tables>>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    Log, Purpose, ReadOptions,
+    LONGEST_ROW, Log, Purpose, ReadOptions,
     batch::Chunk,
     decode::{Decoder, count_lines},
     layout::{Layout, Sample},
@@ -20,8 +20,6 @@ use super::{
 };
 use crate::error::{Error, Result};
 
-/// The most bytes in one row.
-const LONGEST_ROW: usize = 16 << 20;
 /// The text that guesses are made from.
 const SAMPLE_BYTES: usize = 1 << 20;
 /// Very wide files get more, up to [`LONGEST_ROW`].

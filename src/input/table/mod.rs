@@ -19,6 +19,6 @@ mod spread;
 pub use chunks::Stream;
 
 use super::{
-    Class, Column, ColumnType, Delimiter, Features, Known, Log, MOST_COLUMNS, Names, Purpose,
-    Quotes, ReadOptions, Schema, batch, cell, counted, listed, quoted, source,
+    Class, Column, ColumnType, Delimiter, Features, Known, LONGEST_ROW, Log, MOST_COLUMNS, Names,
+    Purpose, Quotes, ReadOptions, Schema, batch, cell, counted, listed, quoted, source,
 };

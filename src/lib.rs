@@ -110,6 +110,21 @@ pub type RobinsonNb<L> = NaiveBayes<Robinson, L>;
 /// ```
 pub type MixedNb<L> = NaiveBayes<Mixed, L>;
 
+/// The parameters of [`BernoulliNb`], under the name that linfa-bayes gives them.
+pub type BernoulliNbParams<L> = Params<Bernoulli, L>;
+/// [`BernoulliNbParams`] that have been checked.
+pub type BernoulliNbValidParams<L> = ValidParams<Bernoulli, L>;
+
+/// The parameters of [`GaussianNb`], under the name that linfa-bayes gives them.
+pub type GaussianNbParams<L> = Params<Gaussian, L>;
+/// [`GaussianNbParams`] that have been checked.
+pub type GaussianNbValidParams<L> = ValidParams<Gaussian, L>;
+
+/// The parameters of [`MultinomialNb`], under the name that linfa-bayes gives them.
+pub type MultinomialNbParams<L> = Params<Multinomial, L>;
+/// [`MultinomialNbParams`] that have been checked.
+pub type MultinomialNbValidParams<L> = ValidParams<Multinomial, L>;
+
 /// Makes the Rust snippets of these pages doc tests.
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../README.md")]

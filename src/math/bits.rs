@@ -1,6 +1,6 @@
 //! A block of numbers reduced to one bit a cell: above a threshold, or not.
 
-use fearless_simd::{SimdFloatElement, prelude::*};
+use fearless_simd::{SimdFloatElement, prelude::*, u8x64};
 use ndarray::{ArrayView2, NdFloat};
 
 use super::{
@@ -64,6 +64,30 @@ impl Bits {
         self.above.reset(rows, stride);
         self.missing.reset(rows, stride);
         (self.any_missing, self.any_invalid) = (false, false);
+    }
+
+    /// Reads a block of `u8` or `bool` whose rows lie one after another.
+    pub fn read_bytes<T: Copy + Into<u8>>(&mut self, block: ArrayView2<T>, cut: Cut<f64>) {
+        let values = block.to_slice().expect("the layout is standard");
+        let (mut pace, upcoming) = self.above.upcoming.spread_over(values);
+        self.reset(block.nrows(), block.ncols());
+        self.above.upcoming = upcoming;
+        let all = if cut.threshold < 0.0 { u64::MAX } else { 0 };
+        let ((whole, rest), mut last) = (values.as_chunks::<64>(), [0; 64]);
+        last.iter_mut().zip(rest).for_each(|(byte, &value)| *byte = value.into());
+        vectorized!(simd => {
+            let (threshold, mut seen) = (u8x64::splat(simd, cut.threshold as u8), u8x64::from_slice(simd, &last));
+            self.above.words[whole.len()] = seen.simd_gt(threshold).to_bitmask() | all;
+            for (word, values) in self.above.words.iter_mut().zip(whole) {
+                pace.advance(1);
+                let mut bytes = [0; 64];
+                bytes.iter_mut().zip(values).for_each(|(byte, &value)| *byte = value.into());
+                let bytes = u8x64::from_slice(simd, &bytes);
+                *word = bytes.simd_gt(threshold).to_bitmask() | all;
+                seen |= bytes;
+            }
+            self.any_invalid = cut.binary && seen.simd_gt(u8x64::splat(simd, 1)).any_true();
+        });
     }
 
     /// Reads a block in any layout.

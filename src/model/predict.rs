@@ -134,11 +134,13 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
 
     /// The probability of each class, a row per record and a column per [class](Self::classes).
     pub fn predict_proba(&self, records: impl Rows) -> Result<Array2<f64>> {
+        self.joint_names(records.column_names(), 0)?;
         self.per_class(records.matrix(), normalize)
     }
 
     /// The logarithm of [`predict_proba`](Self::predict_proba), precise where that rounds to 0 or 1.
     pub fn predict_log_proba(&self, records: impl Rows) -> Result<Array2<f64>> {
+        self.joint_names(records.column_names(), 0)?;
         self.per_class(records.matrix(), log_normalize)
     }
 

@@ -23,6 +23,11 @@ pub enum Values<'a> {
     Double(&'a [f64]),
     Single(&'a [f32]),
     Count(&'a [usize]),
+    Unsigned(&'a [u32]),
+    Signed(&'a [i32]),
+    Short(&'a [u16]),
+    Byte(&'a [u8]),
+    Flag(&'a [bool]),
 }
 
 /// Compressed sparse rows. `columns` and `values` begin at entry `starts[0]`.
@@ -39,6 +44,11 @@ pub enum Storage<'a> {
     Double(ArrayView2<'a, f64>),
     Single(ArrayView2<'a, f32>),
     Count(ArrayView2<'a, usize>),
+    Unsigned(ArrayView2<'a, u32>),
+    Signed(ArrayView2<'a, i32>),
+    Short(ArrayView2<'a, u16>),
+    Byte(ArrayView2<'a, u8>),
+    Flag(ArrayView2<'a, bool>),
     Sparse(Csr<'a>),
 }
 
@@ -71,6 +81,11 @@ macro_rules! with_storage {
             Storage::Double($view) => $dense,
             Storage::Single($view) => $dense,
             Storage::Count($view) => $dense,
+            Storage::Unsigned($view) => $dense,
+            Storage::Signed($view) => $dense,
+            Storage::Short($view) => $dense,
+            Storage::Byte($view) => $dense,
+            Storage::Flag($view) => $dense,
             Storage::Sparse($csr) => $sparse,
         }
     };
@@ -83,6 +98,11 @@ macro_rules! with_values {
             Values::Double($slice) => $body,
             Values::Single($slice) => $body,
             Values::Count($slice) => $body,
+            Values::Unsigned($slice) => $body,
+            Values::Signed($slice) => $body,
+            Values::Short($slice) => $body,
+            Values::Byte($slice) => $body,
+            Values::Flag($slice) => $body,
         }
     };
 }
@@ -259,16 +279,30 @@ impl<'a> Matrix<'a> {
     /// Visits the stored cells of one row, in the order of their columns.
     #[inline]
     pub fn for_each_in_row(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
-        with_storage!(
-            self,
-            view => view.row(row).iter().enumerate().for_each(|(column, value)| visit(column, value.widen())),
-            csr => with_values!(csr.values, values => {
+        // A loop for every type would keep `visit` from being inlined in the common ones.
+        match self.storage {
+            Storage::Double(view) => {
+                view.row(row).iter().enumerate().for_each(|(column, &value)| visit(column, value))
+            }
+            Storage::Sparse(csr) => {
                 let entries = csr.entries(row..row + 1);
-                for (&column, value) in csr.columns[entries.clone()].iter().zip(&values[entries]) {
-                    visit(column, value.widen());
+                let columns = csr.columns[entries.clone()].iter();
+                match csr.values {
+                    Values::Double(values) => columns
+                        .zip(&values[entries])
+                        .for_each(|(&column, &value)| visit(column, value)),
+                    Values::Single(values) => columns
+                        .zip(&values[entries])
+                        .for_each(|(&column, value)| visit(column, value.widen())),
+                    other => columns.zip(entries).for_each(|(&column, entry)| {
+                        visit(column, with_values!(other, values => values[entry].widen()))
+                    }),
                 }
-            })
-        );
+            }
+            _ => (0..self.width()).for_each(|column| {
+                visit(column, with_storage!(self, view => view[(row, column)].widen(), _csr => 0.0))
+            }),
+        }
     }
 }
 

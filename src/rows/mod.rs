@@ -4,17 +4,18 @@ mod matrix;
 mod sparse;
 mod tile;
 
-use linfa::dataset::Records;
+use linfa::{DatasetBase, dataset::Records};
 use ndarray::{Array, ArrayBase, ArrayView2, Axis, Data, Ix2, RemoveAxis};
 
 pub use matrix::{Csr, Matrix, Precision, Storage, Values};
 pub use sparse::SparseRows;
 pub use tile::Tile;
 
-/// A number that records can hold: `f64`, `f32` or `usize`. Sealed.
+/// A number that records can hold: `f64`, `f32`, `usize`, `u32`, `i32`, `u16`, `u8` or `bool`. Sealed.
 pub trait Element: sealed::Element {}
 
-/// Records that a model can read: an `ndarray` matrix in any layout, or [`SparseRows`]. Sealed.
+/// Records that a model can read: an `ndarray` matrix in any layout, [`SparseRows`], or a linfa
+/// dataset of either. Sealed.
 pub trait Rows: Records + sealed::Rows {}
 
 /// Records that [`Folds`](crate::validate::Folds) can copy rows out of: any `ndarray` array, or
@@ -40,11 +41,15 @@ pub(crate) mod sealed {
 
     pub trait Rows {
         fn matrix(&self) -> Matrix<'_>;
+
+        fn column_names(&self) -> &[String] {
+            &[]
+        }
     }
 }
 
 macro_rules! element {
-    ($type:ty, $variant:ident) => {
+    ($type:ty, $variant:ident $(, $by:ty)?) => {
         impl Element for $type {}
         impl sealed::Element for $type {
             fn dense(view: ArrayView2<'_, Self>) -> Storage<'_> {
@@ -55,7 +60,7 @@ macro_rules! element {
             }
             #[inline(always)]
             fn widen(self) -> f64 {
-                self as f64
+                self $(as $by)? as f64
             }
         }
     };
@@ -63,6 +68,11 @@ macro_rules! element {
 element!(f64, Double);
 element!(f32, Single);
 element!(usize, Count);
+element!(u32, Unsigned);
+element!(i32, Signed);
+element!(u16, Short);
+element!(u8, Byte);
+element!(bool, Flag, u8);
 
 impl<N: Element, D: Data<Elem = N>> Rows for ArrayBase<D, Ix2> {}
 impl<N: Element, D: Data<Elem = N>> sealed::Rows for ArrayBase<D, Ix2> {
@@ -75,6 +85,21 @@ impl<R: Rows> Rows for &R {}
 impl<R: Rows> sealed::Rows for &R {
     fn matrix(&self) -> Matrix<'_> {
         R::matrix(self)
+    }
+
+    fn column_names(&self) -> &[String] {
+        R::column_names(self)
+    }
+}
+
+impl<R: Rows, T> Rows for DatasetBase<R, T> {}
+impl<R: Rows, T> sealed::Rows for DatasetBase<R, T> {
+    fn matrix(&self) -> Matrix<'_> {
+        self.records.matrix()
+    }
+
+    fn column_names(&self) -> &[String] {
+        self.feature_names()
     }
 }
 

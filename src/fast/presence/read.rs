@@ -20,7 +20,9 @@ pub fn read_bits(threshold: Option<f64>, block: Matrix, converted: &mut Vec<f64>
         Storage::Single(view) => {
             bits.read(view, Cut { threshold: cut.threshold as f32, binary: cut.binary })
         }
-        Storage::Count(_) | Storage::Sparse(_) => {
+        Storage::Byte(view) if view.is_standard_layout() => bits.read_bytes(view, cut),
+        Storage::Flag(view) if view.is_standard_layout() => bits.read_bytes(view, cut),
+        _ => {
             let view = ndarray::ArrayView2::from_shape(
                 (block.rows(), block.width()),
                 block.dense(converted),
@@ -32,10 +34,16 @@ pub fn read_bits(threshold: Option<f64>, block: Matrix, converted: &mut Vec<f64>
 
 /// The rows to turn into bits at a time.
 pub fn block_rows(matrix: Matrix) -> usize {
-    match matrix.storage {
-        Storage::Count(_) => ((1 << 16) / matrix.width().max(1)).max(1),
-        _ if matrix.is_column_major() => 2048,
-        _ => ((1 << 18) / matrix.width().max(1)).clamp(1, 256),
+    let is_read_in_place = match matrix.storage {
+        Storage::Double(_) | Storage::Single(_) | Storage::Sparse(_) => true,
+        Storage::Byte(view) => view.is_standard_layout(),
+        Storage::Flag(view) => view.is_standard_layout(),
+        _ => false,
+    };
+    match (is_read_in_place, matrix.is_column_major()) {
+        (false, _) => ((1 << 16) / matrix.width().max(1)).max(1),
+        (true, true) => 2048,
+        (true, false) => ((1 << 18) / matrix.width().max(1)).clamp(1, 256),
     }
 }
 

@@ -64,6 +64,14 @@ pub enum NaiveBayesError {
     /// An error from linfa itself.
     #[error(transparent)]
     Linfa(#[from] linfa::Error),
+    /// A model of the caller's own failed during cross-validation.
+    #[error("the model failed on fold {}: {reason}", fold + 1)]
+    FoldFailed {
+        /// The fold's index.
+        fold: usize,
+        /// What the model said.
+        reason: String,
+    },
 }
 
 fn locate(file: &str, line: Option<u64>, column: Option<&str>) -> String {

@@ -12,6 +12,7 @@ use super::{
     Classifier, ModelKind, Recipe,
     census::Census,
     field::expect_size,
+    held_out::Carried,
     recipe::{Blueprint, Choice, expect_to_split_flags},
 };
 use crate::{
@@ -30,6 +31,7 @@ pub(super) struct Rows {
     pub batch: Batch,
     pub census: Census,
     pub classes: Vec<String>,
+    pub carried: Carried,
 }
 
 /// A labelled file in memory, with the recipe to try on it.
@@ -49,6 +51,7 @@ impl Experiment {
     /// If the input cannot be read or has fewer than two classes, or the recipe does not fit it.
     pub fn read(input: &mut Input, recipe: &Recipe) -> Result<Self> {
         input.options.all_columns |= recipe.refinement.is_some() && !input.options.names_text();
+        let options = input.options.clone();
         input.read(Purpose::Train(recipe.features()), |reader| {
             let (batch, classes) = reader.read_all()?;
             let (schema, typed, log) = (reader.schema.clone(), reader.typed.clone(), reader.log.clone());
@@ -60,7 +63,8 @@ impl Experiment {
                 let cause = format!("every row has the label {only:?}, so there is nothing to validate; choose the column of classes with --label");
                 return Err(log.error(None, Some(&schema.label), cause));
             }
-            Self::on(Rows { log, schema, typed, batch, census, classes }.into(), recipe.clone())
+            let carried = Carried::new(&options, &reader.carried, &batch, &log)?;
+Self::on(Rows { log, schema, typed, batch, census, classes, carried }.into(), recipe.clone())
         })
     }
 
@@ -110,7 +114,7 @@ impl Experiment {
         if gaussian == self.schema.columns.len() { grid.alphas([1.0]) } else { grid }
     }
 
-    /// [`Folds::cross_validate`] on the file.
+    /// [`Folds::cross_validate`] on the file, with the groups or the order that its options name.
     ///
     /// # Errors
     ///
@@ -134,12 +138,13 @@ impl Experiment {
         self.run(folds, |trials, design| trials.nested(design, grid))
     }
 
-    fn run<T>(
+    pub(super) fn run<T>(
         &self,
         folds: &Folds,
         run: impl FnOnce(Trials<Class>, &Design<Class>) -> Result<T>,
     ) -> Result<T> {
-        let mut trials = Trials::new(folds, self.rows.truth()?)?;
+        let folds = self.rows.carried.apply(*folds)?;
+        let mut trials = Trials::new(&folds, self.rows.truth()?)?;
         trials.advance = &*self.advance;
         self.with_design(|design| run(trials, design))
     }

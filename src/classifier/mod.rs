@@ -20,10 +20,12 @@
 //! ```
 
 mod bridge;
+mod cautions;
 mod census;
 mod check;
 mod choice;
 mod combine;
+mod compare;
 mod describe;
 mod evaluate;
 mod experiment;
@@ -31,6 +33,7 @@ mod field;
 mod file;
 #[cfg(feature = "mail")]
 mod filter;
+mod held_out;
 mod kind;
 mod output;
 mod predict;

@@ -136,6 +136,16 @@ impl Recipe {
         if tokens == Tokens::Mail { words.presence(true) } else { words }
     }
 
+    /// Only what every family takes: the priors, and how text is cut.
+    pub(super) fn without_model(&self) -> Self {
+        Self {
+            priors: self.priors.clone(),
+            vectorizer: self.vectorizer.clone(),
+            tokens: self.tokens,
+            ..Self::new()
+        }
+    }
+
     /// The recipe for the winner of a sweep over a model of this kind.
     pub(super) fn with_setting(self, kind: ModelKind, setting: &Setting<Class>) -> Self {
         let (binarize, flag_threshold) = if kind == ModelKind::Bernoulli {

@@ -2,37 +2,36 @@
 
 use std::fmt::{self, Display};
 
-use serde::Serialize;
-
 use super::{Classifier, Experiment, ModelKind, Recipe};
 use crate::{
     error::Result,
     input::Class,
-    validate::{Evaluation, Folds, Grid, Scores, Sweep},
+    validate::{Evaluation, Folds, Grid, Scores, Sweep, serialize::fields},
 };
 
 /// With fewer rows, a training fold cannot always be split again.
 const FEWEST_ROWS_TO_NEST: usize = 4;
 
 /// A sweep over a file, with what a reader needs to trust its winner. It prints as a table.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Tuning {
     /// The family.
     pub model: ModelKind,
     /// Every setting's scores, and the best recipe.
-    #[serde(flatten)]
     pub sweep: Sweep<Recipe, Class>,
     /// The scores of [nested](Folds::nested) cross-validation, on ten folds in place of
     /// leave-one-out. `None` with fewer than four rows.
     pub nested: Option<Scores>,
     /// The best setting, cross-validated on the folds of the sweep.
-    #[serde(skip)]
     pub evaluation: Evaluation<Class>,
     /// The best setting, trained on all rows.
-    #[serde(skip)]
     pub classifier: Classifier,
+    /// What the report says of the file and the folds. Add whatever else a reader needs to repeat it.
+    pub provenance: Vec<String>,
 }
+
+fields!([] Tuning, |tuning| ..Sweep<Recipe, Class> = tuning.sweep; "model": tuning.model, "nested": tuning.nested);
 
 impl Experiment {
     /// Sweeps a grid, scores the choice by nested cross-validation, and trains the best setting.
@@ -45,11 +44,13 @@ impl Experiment {
         let nested = (self.rows() >= FEWEST_ROWS_TO_NEST)
             .then(|| self.nested(&folds.for_nesting(self.rows()), grid))
             .transpose()?;
+        let provenance = vec![format!("File: {}", self.rows.log.file), format!("Folds: {folds}")];
         let best = Self::on(self.rows, sweep.best_params().clone())?;
         let nested = nested.map(|nested| nested.evaluation.scores().clone());
         Ok(Tuning {
             model: best.kind(),
             sweep,
+            provenance,
             nested,
             evaluation: best.cross_validate(folds)?,
             classifier: best.fit()?,
@@ -58,6 +59,17 @@ impl Experiment {
 }
 
 impl Tuning {
+    /// Says so if the best setting is [at the edge](Sweep::at_edge) of the grid.
+    pub fn edge_note(&self) -> Option<String> {
+        let edges = self.sweep.at_edge();
+        (!edges.is_empty()).then(|| {
+            format!(
+                "the best {} is at the edge of the grid, so a better value may lie beyond it",
+                edges.join(" and ")
+            )
+        })
+    }
+
     fn nested_line(&self) -> String {
         self.nested.as_ref().map_or("too few rows for a nested score".into(), |scores| {
             format!(
@@ -88,17 +100,22 @@ impl Tuning {
         };
         let description = self.classifier.describe(10)?;
         let mut page = format!(
-            "# Tuning a {} model of {}\n\n{} rows, {} classes, {} folds.\n\n**Best by {}: {}.**\n\nIts mean accuracy is {:.4}, a little flattered by the choice; {}.\n\n## Every setting\n\n",
+            "# Tuning a {} model of {}\n\n{} rows, {} classes, {} folds.\n\n{}\n**Best by {}: {}.**\n\nIts mean accuracy is {:.4}, a little flattered by the choice; {}.\n\n## Every setting\n\n",
             self.model,
             markdown(&description.label),
             description.rows,
             summary.classes.len(),
             summary.scores.folds().len(),
+            self.provenance
+                .iter()
+                .map(|line| format!("- {}\n", markdown(line)))
+                .collect::<String>(),
             self.sweep.criterion,
             markdown(best),
             summary.scores.mean_accuracy(),
             self.nested_line(),
         );
+        page.extend(self.edge_note().map(|note| format!("Note that {}.\n\n", markdown(note))));
         for (name, parameter) in [
             ("alpha", Parameter::Alpha),
             ("var_smoothing", Parameter::VarSmoothing),

@@ -11,7 +11,7 @@ pub use table::{Table, interval, printable, short};
 use crate::{
     model::Explanation,
     tally::Label,
-    validate::{Evaluation, Nested, Scores, Setting, Summary, Sweep, Trial},
+    validate::{Comparison, Evaluation, Nested, Scores, Setting, Summary, Sweep, Trial},
 };
 
 /// Longer tables of folds, of classes against classes, and of features are left to serialisation.
@@ -45,8 +45,16 @@ impl Display for Scores {
         } else {
             writeln!(f, "accuracy       {:.4}", self.accuracy())?;
         }
-        writeln!(f, "correct        {} of {}", self.correct(), self.rows())?;
-        write!(f, "squared loss   {:.4}\nlog loss       {:.4}", self.brier(), self.log_loss())
+        write!(f, "correct        {} of {}", self.correct(), self.rows())?;
+        if self.has_probabilities() {
+            write!(
+                f,
+                "\nsquared loss   {:.4}\nlog loss       {:.4}",
+                self.brier(),
+                self.log_loss()
+            )?;
+        }
+        Ok(())
     }
 }
 
@@ -67,6 +75,15 @@ impl<L: Display> Display for Summary<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.scores)?;
         self.roc_auc.map_or(Ok(()), |area| writeln!(f, "ROC AUC        {area:.4}"))?;
+        if let (Some(area), Some(class)) = (self.average_precision, self.classes.last()) {
+            writeln!(f, "avg. precision {area:.4} (of class {})", printable(class))?;
+        }
+        writeln!(f, "balanced acc.  {:.4}", self.balanced_accuracy)?;
+        writeln!(
+            f,
+            "majority acc.  {:.4} (always guessing the commonest class)",
+            self.majority_accuracy
+        )?;
         if self.classes.len() <= MOST_LINES {
             let mut table = Table::new(
                 ["true \\ predicted".into()]
@@ -118,14 +135,14 @@ impl<P, L: Display> Sweep<P, L> {
             .collect();
         let names =
             varying.iter().map(|&part| ["binarize", "priors", "var_smoothing", "alpha"][part]);
-        let mut table = Table::new([""].into_iter().chain(names).chain([
-            "correct",
-            "mean accuracy",
-            "std. error",
-            "squared loss",
-            "log loss",
-        ]));
-        for (index, (Trial { scores, .. }, setting)) in
+        let criterion = self.criterion.needs_rows().then(|| self.criterion.to_string());
+        let mut table = Table::new(
+            [""].into_iter()
+                .chain(names)
+                .chain(["correct", "mean accuracy", "std. error", "squared loss", "log loss"])
+                .chain(criterion.as_deref()),
+        );
+        for (index, (Trial { scores, criterion_value, .. }, setting)) in
             self.trials().iter().zip(&settings).enumerate()
         {
             let measures = [
@@ -138,7 +155,10 @@ impl<P, L: Display> Sweep<P, L> {
             let setting = varying.iter().map(|&part| setting[part].clone());
             table.row(
                 if index == self.best { "best" } else { "" },
-                setting.chain([scores.correct().to_string()]).chain(measures),
+                setting
+                    .chain([scores.correct().to_string()])
+                    .chain(measures)
+                    .chain(criterion.iter().map(|_| four(*criterion_value))),
             );
         }
         table
@@ -164,6 +184,45 @@ impl<L: Label + Display> Display for Nested<L> {
         self.chosen.iter().for_each(|setting| *chosen.entry(printable(setting)).or_insert(0) += 1);
         write!(f, "\n\nchosen by the outer folds:")?;
         chosen.iter().try_for_each(|(setting, folds)| write!(f, "\n{folds:>4} × {setting}"))
+    }
+}
+
+impl<L: Label> Display for Comparison<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut table = Table::new([
+            "model",
+            "correct",
+            "accuracy",
+            "balanced",
+            "log loss",
+            "seconds",
+            "differ",
+            "p",
+            "against the best",
+        ]);
+        for (rank, standing) in self.standings().iter().enumerate() {
+            let Summary { scores, balanced_accuracy, .. } = &standing.summary;
+            let loss =
+                if scores.has_probabilities() { four(scores.log_loss()) } else { "-".into() };
+            let own = [
+                scores.correct().to_string(),
+                four(scores.accuracy()),
+                four(*balanced_accuracy),
+                loss,
+                format!("{:.3}", standing.seconds),
+            ];
+            let p = if standing.p_value < 1e-4 { "<0.0001".into() } else { four(standing.p_value) };
+            let against = [
+                standing.differing.to_string(),
+                p,
+                if standing.is_within_noise() { "within noise" } else { "worse" }.into(),
+            ];
+            table.row(
+                &standing.model,
+                own.into_iter().chain(against.into_iter().filter(|_| rank > 0)),
+            );
+        }
+        f.write_str(table.to_string().trim_end())
     }
 }
 

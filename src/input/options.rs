@@ -61,7 +61,7 @@ pub struct ReadOptions {
     pub(super) decimal_comma: Option<bool>,
     pub(super) encoding: Option<String>,
     pub(super) missing: Option<Vec<String>>,
-    pub(super) keep_case: bool,
+    pub(crate) keep_case: bool,
     pub(crate) all_columns: bool,
     pub(super) weight: Option<String>,
     pub(crate) ids: Vec<String>,

@@ -10,12 +10,16 @@
 //! ```
 
 mod canvas;
+mod comparison;
 mod confusion;
 mod curves;
+mod effects;
 mod features;
 mod sweep;
 
+pub use comparison::comparison_figure;
 pub use confusion::confusion_figure;
 pub use curves::{reliability_figure, roc_figure};
+pub use effects::effects_figure;
 pub use features::features_figure;
 pub use sweep::{Parameter, sweep_figure};

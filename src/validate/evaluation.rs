@@ -8,7 +8,7 @@ use ndarray::ArrayView2;
 
 use super::{
     FoldScore, Scores,
-    folds::Partition,
+    deal::Partition,
     judge::{Outcome, Verdict},
 };
 use crate::{
@@ -49,7 +49,7 @@ impl<L: Label> Truth<L> {
     }
 
     /// Renumbers the rows for other classes. A row whose class is gone gets the first.
-    fn set_classes(&mut self, classes: Vec<L>) {
+    pub fn set_classes(&mut self, classes: Vec<L>) {
         let new: Vec<u32> = self
             .classes
             .iter()
@@ -92,7 +92,7 @@ pub struct Prediction<L> {
     pub label: L,
     /// The label that it was given.
     pub predicted: L,
-    /// The probability of each of [`Evaluation::classes`].
+    /// The probability of each of [`Evaluation::classes`]. Empty if the model gave none.
     pub probabilities: Vec<f64>,
 }
 
@@ -141,7 +141,7 @@ impl<L: Label> Evaluation<L> {
         cutoff: Option<&Cutoff<L>>,
     ) -> Result<Self> {
         let rows = truth.ids.len();
-        let mut partition = Partition { rows: (0..rows).collect(), starts: Some(vec![0, rows]) };
+        let mut partition = Partition::new((0..rows).collect(), Some(vec![0, rows]));
         partition.retain(|row| truth.weight(row) > 0.0);
         truth.drop_weightless_classes();
         if partition.rows.is_empty() {
@@ -177,6 +177,34 @@ impl<L: Label> Evaluation<L> {
         })
     }
 
+    pub(super) fn without_probabilities(self) -> Self {
+        Self { scores: self.scores.without_probabilities(), ..self }
+    }
+
+    pub(super) fn knowing_every_class(self) -> Self {
+        Self { known: Some(vec![true; self.classes().len()]), ..self }
+    }
+
+    pub(super) fn has_folds_of(&self, other: &Self) -> bool {
+        let mut rows = self.scored().zip(other.scored());
+        self.partitions == other.partitions
+            && rows.all(|(ours, theirs)| {
+                self.classes()[ours.truth] == other.classes()[theirs.truth]
+                    && ours.weight == theirs.weight
+            })
+    }
+
+    pub(super) fn rows_in_a_repeat(&self) -> usize {
+        self.partitions[0].rows.len()
+    }
+
+    /// Each row of the first repeat, after its fold. Rows that are only trained on come last.
+    #[cfg(feature = "io")]
+    pub(crate) fn folds_of_rows(&self) -> impl Iterator<Item = (usize, usize)> {
+        let folds = self.partitions[0].folds().chain(self.partitions[0].earliest.as_deref());
+        folds.enumerate().flat_map(|(fold, rows)| rows.iter().map(move |&row| (fold, row)))
+    }
+
     /// The labels in ascending order, which is the order of everything given per class.
     pub fn classes(&self) -> &[L] {
         &self.truth.classes
@@ -197,11 +225,16 @@ impl<L: Label> Evaluation<L> {
             fold,
             label: self.classes()[scored.truth].clone(),
             predicted: self.classes()[scored.predicted].clone(),
-            probabilities: scored.log_probabilities.iter().map(|log| log.exp()).collect(),
+            probabilities: scored
+                .log_probabilities
+                .iter()
+                .filter(|_| self.scores.has_probabilities())
+                .map(|log| log.exp())
+                .collect(),
         };
         let mut predictions: Vec<_> = self.scored().zip(folds).map(prediction).collect();
         predictions
-            .chunks_mut(self.partitions[0].rows.len())
+            .chunks_mut(self.rows_in_a_repeat())
             .for_each(|repeat| repeat.sort_by_key(|prediction| prediction.row));
         predictions
     }
@@ -214,6 +247,16 @@ impl<L: Label> Evaluation<L> {
             });
             sizes
         };
+        if let Some(earliest) = &self.partitions[0].earliest {
+            let (mut seen, mut absent) = (sizes(earliest), Vec::new());
+            for (fold, rows) in self.folds().enumerate() {
+                let new = sizes(rows).into_keys().filter(|&class| seen.insert(class, 0).is_none());
+                absent.extend(
+                    new.map(|class| AbsentClass { class: self.classes()[class].clone(), fold }),
+                );
+            }
+            return absent;
+        }
         let totals = sizes(&self.partitions[0].rows);
         let is_absent = |&(class, size): &(usize, usize)| {
             self.known.as_ref().map_or(totals[&class] == size, |known| !known[class])

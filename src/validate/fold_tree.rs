@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    folds::Partition,
+    deal::Partition,
     judge::Outcome,
     study::{Study, Training, Variant},
 };
@@ -27,6 +27,9 @@ fn join<T: Send>(
 impl Study<'_, '_> {
     /// An outcome for each variant, over all folds.
     pub fn run(&self, variants: &[Variant], partition: &Partition) -> Result<Vec<Outcome>> {
+        if let Some(earliest) = &partition.earliest {
+            return self.run_in_time(variants, partition, earliest);
+        }
         if partition.len() < 2 {
             return Err(Error::NoRows);
         }
@@ -47,6 +50,28 @@ impl Study<'_, '_> {
         }
         .into_iter();
         Ok(quick.into_iter().filter_map(|done| done.or_else(|| slow.next())).collect())
+    }
+
+    /// Each fold is scored, and then added to the counts.
+    fn run_in_time(
+        &self,
+        variants: &[Variant],
+        partition: &Partition,
+        earliest: &[usize],
+    ) -> Result<Vec<Outcome>> {
+        if earliest.is_empty() || partition.rows.is_empty() {
+            return Err(Error::NoRows);
+        }
+        let (mut counts, mut outcomes) =
+            (self.count(earliest)?, vec![Outcome::default(); variants.len()]);
+        for rows in partition.folds() {
+            outcomes
+                .iter_mut()
+                .zip(self.score(variants, &counts, rows)?)
+                .for_each(|(outcome, more)| outcome.append(more));
+            self.add_rows(&mut counts, rows)?;
+        }
+        Ok(outcomes)
     }
 
     /// Like [`run`](Self::run), with `others` in every training set, and by adding alone.

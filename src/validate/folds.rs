@@ -1,16 +1,16 @@
 //! Which row is validated in which fold.
 
+use std::hash::Hash;
+
 use linfa::{DatasetBase, dataset::AsSingleTargets};
 use ndarray::{Array1, ArrayView1, Axis};
 
+use super::{deal::Partition, evaluation::Truth};
 use crate::{
     error::{Error, Result, expect_length, named_variants},
     math::random::SplitMix,
     rows::SelectRows,
-    tally::{
-        Label,
-        labels::{encode, sample_weights},
-    },
+    tally::{Label, labels::encode},
 };
 
 /// How rows are dealt to folds.
@@ -24,21 +24,35 @@ pub enum Split {
     Interleaved,
     /// Blocks of consecutive rows, the first ones a row longer if need be.
     Contiguous,
+    /// Each fold is trained only on the rows before it, as by scikit-learn's `TimeSeriesSplit`: the
+    /// rows are cut into `k + 1` blocks, and the first is never validated.
+    Time,
 }
 
-named_variants!(Split, "split": Stratified = "stratified", Interleaved = "interleaved", Contiguous = "contiguous");
+named_variants!(Split, "split": Stratified = "stratified", Interleaved = "interleaved", Contiguous = "contiguous", Time = "time");
 
-/// A plan for cross-validation. Every row is validated once in each repeat.
+/// A plan for cross-validation. Every row is validated once in each repeat, except the earliest
+/// rows of [`Split::Time`].
 ///
 /// The same plan gives the same folds for the same labels, on every platform and in every release.
+/// `K` holds the group or the time of each row, once [`groups`](Self::groups) or
+/// [`times`](Self::times) has given them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
-pub struct Folds {
+pub struct Folds<K = [usize; 0]> {
     /// `None` for leave-one-out.
     count: Option<usize>,
     split: Split,
     seed: u64,
     pub(super) repeats: usize,
+    key: Option<Key>,
+    keys: K,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Key {
+    Group,
+    Time,
 }
 
 impl Default for Folds {
@@ -50,17 +64,72 @@ impl Default for Folds {
 /// A training set and its validation set.
 type Pair<R, L> = (DatasetBase<R, Array1<L>>, DatasetBase<R, Array1<L>>);
 
+/// A copy of some rows, with their weights and the names of the features.
+pub(super) fn select<R: SelectRows, L: Label, T: AsSingleTargets<Elem = L>>(
+    dataset: &DatasetBase<R, T>,
+    rows: &[usize],
+) -> DatasetBase<R::Owned, Array1<L>> {
+    let labels = dataset.targets.as_single_targets().select(Axis(0), rows);
+    let mut part = DatasetBase::new(dataset.records.select_rows(rows), labels);
+    part.weights = rows.iter().filter_map(|&row| dataset.weights.get(row).copied()).collect();
+    part.with_feature_names(dataset.feature_names().to_vec())
+        .with_target_names(dataset.target_names().to_vec())
+}
+
 impl Folds {
     /// `k` stratified folds, shuffled from seed 0. `k` must be from 2 to the number of rows.
     pub fn new(k: usize) -> Self {
-        Self { count: Some(k), split: Split::Stratified, seed: 0, repeats: 1 }
+        Self { count: Some(k), split: Split::Stratified, seed: 0, repeats: 1, key: None, keys: [] }
     }
 
-    /// A fold for each row.
+    /// A fold for each row, or for each group.
     pub fn leave_one_out() -> Self {
         Self { count: None, ..Self::default() }
     }
 
+    /// Keeps the rows of a group in one fold, given the group of each row. The split then deals
+    /// whole groups. Use it where rows come in families, such as the visits of one patient.
+    pub fn groups(self, groups: impl IntoIterator<Item: Hash + Eq>) -> Folds<Vec<usize>> {
+        let mut codes = foldhash::HashMap::default();
+        let code = |group| {
+            let next = codes.len();
+            *codes.entry(group).or_insert(next)
+        };
+        Folds { key: Some(Key::Group), ..self.with_keys(groups.into_iter().map(code).collect()) }
+    }
+
+    /// [`Split::Time`], given the time of each row. Rows of one time stay in one fold.
+    ///
+    /// # Errors
+    ///
+    /// If a time has no order, as NaN has none.
+    pub fn times<T: PartialOrd>(
+        self,
+        times: impl IntoIterator<Item = T>,
+    ) -> Result<Folds<Vec<usize>>> {
+        let times: Vec<T> = times.into_iter().collect();
+        if let Some(row) = times.iter().position(|time| time.partial_cmp(time).is_none()) {
+            return Err(Error::parameter(
+                "time",
+                format!("that of row {row}"),
+                "one that has an order",
+            ));
+        }
+        let mut sorted: Vec<&T> = times.iter().collect();
+        sorted.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+        let ranks =
+            times.iter().map(|time| sorted.partition_point(|&other| other < time)).collect();
+        Ok(Folds { key: Some(Key::Time), split: Split::Time, ..self.with_keys(ranks) })
+    }
+
+    /// These folds, or ten in place of leave-one-out: nested, that would be a sweep for every row.
+    #[cfg(feature = "io")]
+    pub(crate) fn for_nesting(self, rows: usize) -> Self {
+        Self { count: self.count.or(Some(rows.min(10))), ..self }
+    }
+}
+
+impl<K: AsRef<[usize]>> Folds<K> {
     /// Sets how rows are dealt to folds.
     pub fn split(self, split: Split) -> Self {
         Self { split, ..self }
@@ -77,67 +146,115 @@ impl Folds {
     }
 
     /// The rows that each fold validates, in ascending order, one repeat after another.
+    ///
+    /// # Errors
+    ///
+    /// If the folds do not fit the rows.
     pub fn indices<L: Label>(&self, labels: ArrayView1<L>) -> Result<Vec<Vec<usize>>> {
-        let partitions = self.partitions(&encode(labels).1)?;
+        let partitions = self.borrowed().partitions(&encode(labels).1)?;
         Ok(partitions.iter().flat_map(Partition::folds).map(<[usize]>::to_vec).collect())
     }
 
     /// The training and validation set of each fold, as linfa datasets for any model. They keep
     /// their weights and feature names, and are copied one pair at a time.
+    ///
+    /// # Errors
+    ///
+    /// If the folds, labels or weights do not fit the rows.
     pub fn datasets<'a, R: SelectRows, L: Label, T: AsSingleTargets<Elem = L>>(
         &self,
         dataset: &'a DatasetBase<R, T>,
-    ) -> Result<impl ExactSizeIterator<Item = Pair<R::Owned, L>> + use<'a, R, L, T>> {
-        let rows = dataset.records.nsamples();
-        expect_length("labels", rows, dataset.targets.as_single_targets().len())?;
-        let weights = sample_weights(dataset)?;
-        let select = move |rows: &[usize]| {
-            let labels = dataset.targets.as_single_targets().select(Axis(0), rows);
-            let mut part = DatasetBase::new(dataset.records.select_rows(rows), labels);
-            part.weights =
-                weights.iter().flat_map(|weights| rows.iter().map(|&row| weights[row])).collect();
-            part.with_feature_names(dataset.feature_names().to_vec())
-                .with_target_names(dataset.target_names().to_vec())
-        };
-        Ok(self.indices(dataset.targets.as_single_targets())?.into_iter().map(move |held_out| {
-            let training: Vec<usize> =
-                (0..rows).filter(|row| held_out.binary_search(row).is_err()).collect();
-            (select(&training), select(&held_out))
+    ) -> Result<impl ExactSizeIterator<Item = Pair<R::Owned, L>> + use<'a, K, R, L, T>> {
+        let partitions = self.borrowed().partitions(&Truth::of(dataset)?.ids)?;
+        let folds: Vec<(usize, usize)> = (0..partitions.len())
+            .flat_map(|repeat| (0..partitions[repeat].len()).map(move |fold| (repeat, fold)))
+            .collect();
+        Ok(folds.into_iter().map(move |(repeat, fold)| {
+            let partition = &partitions[repeat];
+            (
+                select(dataset, &partition.training(fold)),
+                select(dataset, partition.rows_of(fold..fold + 1)),
+            )
         }))
     }
 
-    /// These folds, or ten in place of leave-one-out: nested, that would be a sweep for every row.
-    #[cfg(feature = "io")]
-    pub(crate) fn for_nesting(self, rows: usize) -> Self {
-        Self { count: self.count.or(Some(rows.min(10))), ..self }
+    pub(crate) fn with_keys<N>(&self, keys: N) -> Folds<N> {
+        let &Self { count, split, seed, repeats, key, .. } = self;
+        Folds { count, split, seed, repeats, key, keys }
     }
 
+    pub(super) fn borrowed(&self) -> Folds<&[usize]> {
+        self.with_keys(self.keys.as_ref())
+    }
+}
+
+impl Folds<&[usize]> {
     /// The folds within the training rows of one of these folds, given the class of every row.
     pub(super) fn inner(&self, training: &[usize], classes: &[u32]) -> Result<Partition> {
-        let inner = Self {
-            count: self.count.map(|count| count.min(training.len()).max(2)),
-            repeats: 1,
-            ..*self
-        };
+        let keys: Vec<usize> =
+            training.iter().filter_map(|&row| self.keys.get(row).copied()).collect();
+        let inner = Folds { repeats: 1, ..self.with_keys(&keys[..]) };
+        let most = inner.units(training.len()).0;
+        let inner = Folds { count: self.count.map(|count| count.min(most).max(2)), ..inner };
         let mut partition = inner
             .partitions(&training.iter().map(|&row| classes[row]).collect::<Vec<_>>())?
             .remove(0);
-        partition.rows.iter_mut().for_each(|row| *row = training[*row]);
+        partition
+            .rows
+            .iter_mut()
+            .chain(partition.earliest.iter_mut().flatten())
+            .for_each(|row| *row = training[*row]);
         Ok(partition)
+    }
+
+    /// The rows of each group, in the order of their first rows.
+    fn members(&self) -> Vec<Vec<usize>> {
+        let mut groups = vec![Vec::new(); self.keys.iter().max().map_or(0, |last| last + 1)];
+        self.keys.iter().enumerate().for_each(|(row, &group)| groups[group].push(row));
+        groups.retain(|group| !group.is_empty());
+        groups
+    }
+
+    /// The most folds that there can be, and what they are dealt.
+    fn units(&self, rows: usize) -> (usize, &'static str) {
+        match (self.key, self.split) {
+            (Some(Key::Group), _) => (self.members().len(), "groups"),
+            (_, Split::Time) => (rows.saturating_sub(1), "rows after the first"),
+            _ => (rows, "rows"),
+        }
     }
 
     /// A partition for each repeat, given the class of each row.
     pub(super) fn partitions(&self, classes: &[u32]) -> Result<Vec<Partition>> {
-        let rows = classes.len();
-        let count = self.count.unwrap_or(rows);
+        let (rows, is_in_time) = (classes.len(), self.split == Split::Time);
         if rows == 0 {
             return Err(Error::NoRows);
         }
-        if count < 2 || count > rows {
+        if let Some(key) = self.key {
+            expect_length(
+                if key == Key::Group { "groups" } else { "times" },
+                rows,
+                self.keys.len(),
+            )?;
+            if is_in_time != (key == Key::Time) {
+                return Err(Error::parameter(
+                    "split",
+                    self.split,
+                    if is_in_time {
+                        "another, since groups cannot be split by time"
+                    } else {
+                        "time, since the rows are ordered"
+                    },
+                ));
+            }
+        }
+        let (most, units) = self.units(rows);
+        let count = self.count.unwrap_or(most);
+        if count < 2 || count > most {
             return Err(Error::parameter(
                 "number of folds",
                 count,
-                format!("at least 2 and at most the {rows} rows"),
+                format!("at least 2 and at most the {most} {units}"),
             ));
         }
         if self.repeats == 0
@@ -149,76 +266,34 @@ impl Folds {
                 "1, or more with stratified folds",
             ));
         }
-        if self.count.is_none() {
-            return Ok(vec![Partition { rows: (0..rows).collect(), starts: None }]);
-        }
-        let mut random = SplitMix(self.seed);
-        let partition = |_| {
-            let mut order: Vec<usize> = (0..rows).collect();
-            if self.split == Split::Stratified {
-                random.shuffle(&mut order);
-                order.sort_by_key(|&row| classes[row]);
+        let (mut random, groups) = (SplitMix(self.seed), self.members());
+        let partition = |_| match (self.key, self.count) {
+            (Some(Key::Time), _) => Partition::in_time(self.keys, count),
+            (Some(Key::Group), _) => {
+                Partition::of_groups(&groups, classes, count, self.split, &mut random)
             }
-            let starts: Vec<usize> =
-                (0..=count).map(|fold| fold * (rows / count) + fold.min(rows % count)).collect();
-            if self.split != Split::Contiguous {
-                order = (0..count)
-                    .flat_map(|fold| order[fold..].iter().copied().step_by(count))
-                    .collect();
-                starts.windows(2).for_each(|ends| order[ends[0]..ends[1]].sort_unstable());
-            }
-            Partition { rows: order, starts: Some(starts) }
+            _ if is_in_time => Partition::in_time(&(0..rows).collect::<Vec<_>>(), count),
+            (_, None) => Partition::new((0..rows).collect(), None),
+            _ => Partition::of_rows(classes, count, self.split, &mut random),
         };
-        Ok((0..self.repeats).map(partition).collect())
-    }
-}
-
-/// Rows grouped by fold.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Partition {
-    pub rows: Vec<usize>,
-    /// Where each fold starts in `rows`, and where the last ends. `None` if each row is a fold.
-    pub starts: Option<Vec<usize>>,
-}
-
-impl Partition {
-    pub fn len(&self) -> usize {
-        self.starts.as_ref().map_or(self.rows.len(), |starts| starts.len() - 1)
-    }
-
-    pub fn rows_of(&self, folds: std::ops::Range<usize>) -> &[usize] {
-        &self.rows[self
-            .starts
-            .as_ref()
-            .map_or(folds.clone(), |starts| starts[folds.start]..starts[folds.end])]
-    }
-
-    pub fn folds(&self) -> impl Iterator<Item = &[usize]> {
-        (0..self.len()).map(|fold| self.rows_of(fold..fold + 1))
-    }
-
-    /// The training rows of each fold, in ascending order, and its own.
-    pub fn splits(&self) -> impl Iterator<Item = (Vec<usize>, &[usize])> {
-        (0..self.len()).map(|fold| {
-            let mut training = [self.rows_of(0..fold), self.rows_of(fold + 1..self.len())].concat();
-            training.sort();
-            (training, self.rows_of(fold..fold + 1))
-        })
-    }
-
-    /// Drops the rows for which `keep` fails, and the folds that this leaves empty.
-    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
-        if let Some(starts) = &mut self.starts {
-            let mut kept = vec![0];
-            for ends in starts.windows(2) {
-                kept.push(
-                    kept[kept.len() - 1]
-                        + self.rows[ends[0]..ends[1]].iter().filter(|&&row| keep(row)).count(),
-                );
-            }
-            kept.dedup();
-            *starts = kept;
+        let partitions: Vec<Partition> = (0..self.repeats).map(partition).collect();
+        if partitions[0].rows.is_empty() {
+            return Err(Error::parameter(
+                "times",
+                "nearly all the same",
+                "some that are later than others",
+            ));
         }
-        self.rows.retain(|&row| keep(row));
+        Ok(partitions)
+    }
+}
+
+impl<K> std::fmt::Display for Folds<K> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { count, split, seed, repeats, .. } = self;
+        match count {
+            Some(count) => write!(f, "{count}, split {split}, seed {seed}, repeats {repeats}"),
+            None => f.write_str("leave-one-out"),
+        }
     }
 }

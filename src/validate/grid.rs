@@ -2,12 +2,12 @@
 
 use std::fmt::{self, Display};
 
-use super::Scores;
+use super::{Evaluation, Scores};
 use crate::{
     engine::{Family, Smoothing},
     error::{Error, Result, named_variants},
     model::{Params, Priors},
-    tally::{AnyTally, Traits},
+    tally::{AnyTally, Label, Traits},
 };
 
 const MOST_SETTINGS: usize = 100_000;
@@ -27,18 +27,40 @@ pub enum Criterion {
     Brier,
     /// The lowest log loss.
     LogLoss,
+    /// The highest mean recall of the classes.
+    BalancedAccuracy,
+    /// The highest F1 of the larger of two labels, or the highest mean F1 of more.
+    F1,
+    /// The highest [ROC AUC](Evaluation::roc_auc).
+    Auc,
 }
 
-named_variants!(Criterion, "criterion": Accuracy = "accuracy", Brier = "brier", LogLoss = "log-loss");
+named_variants!(Criterion, "criterion": Accuracy = "accuracy", Brier = "brier", LogLoss = "log-loss", BalancedAccuracy = "balanced-accuracy", F1 = "f1", Auc = "auc");
 
 impl Criterion {
-    /// Higher is better.
-    pub(super) fn merit(self, scores: &Scores) -> f64 {
+    pub(crate) fn needs_rows(self) -> bool {
+        matches!(self, Self::BalancedAccuracy | Self::F1 | Self::Auc)
+    }
+
+    /// `rows` is called only if the criterion [needs them](Self::needs_rows).
+    pub(super) fn value<L: Label>(
+        self,
+        scores: &Scores,
+        rows: impl FnOnce() -> Evaluation<L>,
+    ) -> f64 {
         match self {
             Self::Accuracy => scores.accuracy(),
-            Self::Brier => -scores.brier(),
-            Self::LogLoss => -scores.log_loss(),
+            Self::Brier => scores.brier(),
+            Self::LogLoss => scores.log_loss(),
+            Self::BalancedAccuracy => rows().summary_of_labels().balanced_accuracy,
+            Self::F1 => rows().summary_of_labels().f1(),
+            Self::Auc => rows().roc_auc().unwrap_or(0.5),
         }
+    }
+
+    /// Higher is better.
+    pub(super) fn merit(self, value: f64) -> f64 {
+        if matches!(self, Self::Brier | Self::LogLoss) { -value } else { value }
     }
 }
 

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{
-    folds::Partition,
+    deal::Partition,
     judge::{Block, Judge, Outcome},
     scores::FoldScore,
     study::{FieldSum, Study, Variant},
@@ -189,8 +189,7 @@ impl Study<'_, '_> {
             .filter(|place| inexact.binary_search(place).is_err())
             .map(|place| rows[place])
             .collect();
-        let partition =
-            Partition { rows: inexact.iter().map(|&place| rows[place]).collect(), starts: None };
+        let partition = Partition::new(inexact.iter().map(|&place| rows[place]).collect(), None);
         let study = Study { keeps_rows: true, ..*self };
         let exact = study
             .run_beside(std::slice::from_ref(variant), &partition, self.count(&others)?)?

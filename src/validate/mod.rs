@@ -1,8 +1,9 @@
-//! Cross-validation and tuning for about the price of one fit.
+//! Cross-validation, tuning and comparison.
 //!
 //! Each fold is counted once, and the model of a training set is the sum of the other folds. The
 //! results equal those of refitting: no word, category or variance of a held-out fold reaches
-//! its model.
+//! its model. A sweep counts the rows once too, and scores them once for each setting. Refined models
+//! and those of other crates are fitted again for each fold.
 //!
 //! ```
 //! use linfa_tally::{BernoulliNb, validate::{Folds, Grid}};
@@ -17,11 +18,14 @@
 //! # Ok::<(), linfa_tally::NaiveBayesError>(())
 //! ```
 
+mod comparison;
+mod deal;
 mod design;
 mod estimator;
 mod evaluation;
 mod fold_tree;
 mod folds;
+mod general;
 mod grid;
 mod judge;
 mod leave_one_out;
@@ -32,19 +36,21 @@ mod run;
 mod running;
 mod scores;
 #[cfg(feature = "serde")]
-mod serialize;
+pub(crate) mod serialize;
 mod study;
 mod summary;
 mod sweep;
 mod trials;
 
 use crate::refine::FieldRows;
+pub use comparison::{Comparison, Standing};
 pub(crate) use design::Design;
 pub use estimator::Estimator;
 #[cfg(feature = "io")]
 pub(crate) use evaluation::Truth;
 pub use evaluation::{AbsentClass, Evaluation, Prediction};
 pub use folds::{Folds, Split};
+pub use general::Answers;
 pub use grid::{Criterion, Grid, Setting};
 pub use ranking::{OperatingPoint, ReliabilityBin};
 #[cfg(feature = "io")]

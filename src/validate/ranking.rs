@@ -68,8 +68,27 @@ pub(super) fn mean_area(classes: impl Iterator<Item = Vec<Rank>>) -> Option<f64>
     (!areas.is_empty()).then(|| areas.iter().sum::<f64>() / areas.len() as f64)
 }
 
+/// The mean precision at each positive row, as scikit-learn's `average_precision_score`.
+pub(super) fn average_precision(rows: Vec<Rank>) -> Option<f64> {
+    let weight = |side: bool| rows.iter().filter(|row| row.1 == side).map(|row| row.2).sum::<f64>();
+    let odds_against = weight(false) / weight(true);
+    let step = |pair: &[Point]| {
+        let (_, false_rate, recall) = pair[1];
+        (recall - pair[0].2) * recall / (recall + false_rate * odds_against)
+    };
+    Some(curve(rows)?.windows(2).map(step).sum())
+}
+
 impl<L: Label> Evaluation<L> {
+    /// The place of a class whose probabilities are wanted.
     fn class_index(&self, label: &L) -> Result<usize> {
+        if !self.scores().has_probabilities() {
+            return Err(Error::parameter(
+                "evaluation",
+                "one of labels alone",
+                "one with probabilities",
+            ));
+        }
         self.classes().binary_search(label).map_err(|_| Error::unknown_class(label, self.classes()))
     }
 
@@ -92,9 +111,10 @@ impl<L: Label> Evaluation<L> {
     }
 
     /// The area under the ROC curve, from log-odds, since probabilities round to 0 and 1. With
-    /// more than two classes it is the mean of each against the rest. `None` if all rows have one label.
+    /// more than two classes it is the mean of each against the rest. `None` if all rows have one
+    /// label, or no probabilities.
     pub fn roc_auc(&self) -> Option<f64> {
-        let classes = self.classes().len();
+        let classes = self.scores().has_probabilities().then_some(self.classes().len())?;
         mean_area((usize::from(classes == 2)..classes).map(|class| self.ranks(class).collect()))
     }
 

@@ -10,7 +10,7 @@ use crate::{
     engine::Family, error::Result, model::NaiveBayes, rows::Rows, tally::Label, text::TextModel,
 };
 
-impl Folds {
+impl<K: AsRef<[usize]>> Folds<K> {
     /// Scores every row with the model of the other folds.
     ///
     /// A class that has no rows outside a fold cannot be predicted there: its rows count as

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     AbsentClass, Evaluation, FoldScore, Scores, Summary,
-    ranking::{Rank, mean_area},
+    ranking::{Rank, average_precision, mean_area},
 };
 use crate::tally::Label;
 
@@ -68,9 +68,13 @@ impl<L: Label> Running<L> {
             .filter(|class| self.classes.binary_search(class).is_err())
             .map(|class| AbsentClass { class: class.clone(), fold: 0 })
             .collect();
+        let of_two = self.ranks.as_ref().filter(|ranks| ranks.len() == 2 && classes.len() == 2);
+        let average_precision = of_two.and_then(|ranks| average_precision(ranks[1].clone()));
         let roc_auc = self.ranks.and_then(|ranks| mean_area(ranks.into_iter()));
-        (self.total.rows() > 0).then(|| {
-            Summary::new(classes, Scores::new(vec![self.total], 1), roc_auc, confusion, absent)
+        (self.total.rows() > 0).then(|| Summary {
+            roc_auc,
+            average_precision,
+            ..Summary::new(classes, Scores::new(vec![self.total], 1), confusion, absent)
         })
     }
 }

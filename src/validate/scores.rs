@@ -4,6 +4,7 @@
 const LARGEST_LOG_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
 
 /// The scores of one fold. Counts are of rows; rates and losses are weighted means.
+/// The losses of a model that gave no probabilities are NaN, which JSON writes as `null`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct FoldScore {
     rows: usize,
@@ -12,6 +13,7 @@ pub struct FoldScore {
     correct_weight: f64,
     squared_loss: f64,
     log_loss: f64,
+    pub(super) lacks_probabilities: bool,
 }
 
 impl FoldScore {
@@ -33,12 +35,16 @@ impl FoldScore {
     /// The squared loss. With two classes it is the mean of (P(either class) − outcome)²; with
     /// more, those squares are summed over the classes.
     pub fn brier(&self) -> f64 {
-        self.squared_loss / self.weight
+        self.mean_loss(self.squared_loss)
     }
 
     /// The mean of −ln P(own label), with that probability taken as at least 2⁻⁵².
     pub fn log_loss(&self) -> f64 {
-        self.log_loss / self.weight
+        self.mean_loss(self.log_loss)
+    }
+
+    fn mean_loss(&self, sum: f64) -> f64 {
+        if self.lacks_probabilities { f64::NAN } else { sum / self.weight }
     }
 
     /// One row, given the log-probability of its own label.
@@ -51,6 +57,7 @@ impl FoldScore {
     ) -> Self {
         Self {
             rows: 1,
+            lacks_probabilities: false,
             correct: usize::from(is_correct),
             weight,
             correct_weight: weight * f64::from(u8::from(is_correct)),
@@ -66,6 +73,7 @@ impl FoldScore {
 
     #[inline(always)]
     pub(super) fn add(&mut self, other: &Self) {
+        self.lacks_probabilities |= other.lacks_probabilities;
         self.rows += other.rows;
         self.correct += other.correct;
         self.weight += other.weight;
@@ -88,6 +96,19 @@ impl Scores {
         let mut total = FoldScore::default();
         folds.iter().for_each(|fold| total.add(fold));
         Self { folds, total, repeats }
+    }
+
+    /// Whether the model gave probabilities. Without them there are no losses, areas or curves.
+    pub fn has_probabilities(&self) -> bool {
+        !self.total.lacks_probabilities
+    }
+
+    pub(super) fn without_probabilities(mut self) -> Self {
+        self.folds
+            .iter_mut()
+            .chain([&mut self.total])
+            .for_each(|fold| fold.lacks_probabilities = true);
+        self
     }
 
     /// Each fold, one repeat after another.

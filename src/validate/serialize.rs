@@ -1,72 +1,90 @@
 //! Results as they are serialised: the figures that their methods give, not their working sums.
+//!
+//! Fields are written one by one, since serde's `flatten` fails in formats such as bincode.
 
-use serde::{Serialize, Serializer};
+use serde::{Serialize, Serializer, ser::SerializeStruct};
 
-use super::{Criterion, Evaluation, FoldScore, Prediction, Scores, Summary, Sweep, Trial};
+use super::{Comparison, Evaluation, FoldScore, Scores, Standing, Summary, Sweep};
 use crate::tally::Label;
 
-impl Serialize for FoldScore {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Fields {
-            rows: usize,
-            correct: usize,
-            accuracy: f64,
-            brier: f64,
-            log_loss: f64,
-        }
-        Fields {
-            rows: self.rows(),
-            correct: self.correct(),
-            accuracy: self.accuracy(),
-            brier: self.brier(),
-            log_loss: self.log_loss(),
-        }
-        .serialize(serializer)
-    }
+/// A value whose fields can stand among those of another.
+pub trait Fields {
+    const COUNT: usize;
+
+    fn write<S: SerializeStruct>(&self, to: &mut S) -> Result<(), S::Error>;
 }
 
-impl Serialize for Scores {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Fields<'a> {
-            #[serde(flatten)]
-            total: &'a FoldScore,
-            mean_accuracy: f64,
-            standard_error: f64,
-            folds: &'a [FoldScore],
+/// Implements `Serialize` as the fields of an optional inner value, and then those listed.
+macro_rules! fields {
+    ([$($generics:tt)*] $type:ty, |$own:ident| $(..$inner:ty = $part:expr;)? $($name:literal: $value:expr),+) => {
+        impl<$($generics)*> $crate::validate::serialize::Fields for $type {
+            const COUNT: usize = [$($name),+].len() $(+ <$inner as $crate::validate::serialize::Fields>::COUNT)?;
+
+            fn write<S: serde::ser::SerializeStruct>(&self, to: &mut S) -> Result<(), S::Error> {
+                let $own = self;
+                $($crate::validate::serialize::Fields::write(&$part, to)?;)?
+                $(to.serialize_field($name, &$value)?;)+
+                Ok(())
+            }
         }
-        Fields {
-            total: &self.total,
-            mean_accuracy: self.mean_accuracy(),
-            standard_error: self.standard_error(),
-            folds: self.folds(),
+
+        impl<$($generics)*> serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                $crate::validate::serialize::as_struct(self, serializer)
+            }
         }
-        .serialize(serializer)
-    }
+    };
+}
+#[cfg(feature = "io")]
+pub(crate) use fields;
+
+pub fn as_struct<T: Fields, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut fields = serializer.serialize_struct("Fields", T::COUNT)?;
+    value.write(&mut fields)?;
+    fields.end()
 }
 
-impl<L: Label + Serialize> Serialize for Evaluation<L> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Fields<'a, L> {
-            #[serde(flatten)]
-            summary: Summary<L>,
-            predictions: &'a [Prediction<L>],
-        }
-        Fields { summary: self.summary(), predictions: &self.predictions() }.serialize(serializer)
-    }
-}
+fields!([] FoldScore, |fold|
+    "rows": fold.rows(),
+    "correct": fold.correct(),
+    "accuracy": fold.accuracy(),
+    "brier": fold.brier(),
+    "log_loss": fold.log_loss()
+);
 
-impl<P, L: Serialize> Serialize for Sweep<P, L> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Fields<'a, L> {
-            criterion: Criterion,
-            best: &'a Trial<L>,
-            trials: &'a [Trial<L>],
-        }
-        Fields { criterion: self.criterion, best: self.best(), trials: self.trials() }
-            .serialize(serializer)
-    }
-}
+fields!([] Scores, |scores| ..FoldScore = scores.total;
+    "mean_accuracy": scores.mean_accuracy(),
+    "standard_error": scores.standard_error(),
+    "folds": scores.folds()
+);
+
+fields!([L: Serialize] Summary<L>, |summary| ..Scores = summary.scores;
+    "classes": summary.classes,
+    "majority_accuracy": summary.majority_accuracy,
+    "balanced_accuracy": summary.balanced_accuracy,
+    "roc_auc": summary.roc_auc,
+    "average_precision": summary.average_precision,
+    "confusion": summary.confusion,
+    "per_class": summary.per_class,
+    "absent_classes": summary.absent_classes
+);
+
+fields!([L: Label + Serialize] Evaluation<L>, |evaluation| ..Summary<L> = evaluation.summary();
+    "predictions": evaluation.predictions()
+);
+
+fields!([P, L: Serialize] Sweep<P, L>, |sweep|
+    "criterion": sweep.criterion,
+    "best": sweep.best(),
+    "at_edge": sweep.at_edge(),
+    "trials": sweep.trials()
+);
+
+fields!([L: Serialize] Standing<L>, |standing| ..Summary<L> = standing.summary;
+    "model": standing.model,
+    "seconds": standing.seconds,
+    "differing": standing.differing,
+    "p_value": standing.p_value
+);
+
+fields!([L: Label + Serialize] Comparison<L>, |comparison| "models": comparison.standings());

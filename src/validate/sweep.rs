@@ -11,6 +11,8 @@ pub struct Trial<L> {
     pub setting: Setting<L>,
     /// How it did.
     pub scores: Scores,
+    /// Its score by the [`Criterion`] of the sweep.
+    pub criterion_value: f64,
 }
 
 /// Every setting's scores, and the best one as parameters `P`, ready to fit.
@@ -36,6 +38,27 @@ impl<P, L> Sweep<P, L> {
         &self.trials[self.best]
     }
 
+    /// The parameters whose best value is the least or the greatest of several that were tried, so
+    /// that a better one may lie outside the grid.
+    pub fn at_edge(&self) -> Vec<&'static str> {
+        let values = |trial: &Trial<L>| {
+            [trial.setting.alpha, trial.setting.var_smoothing, trial.setting.binarize]
+        };
+        let is_at_edge = |parameter: usize| {
+            let tried = |side| {
+                self.trials.iter().any(|trial| {
+                    values(trial)[parameter].partial_cmp(&values(self.best())[parameter])
+                        == Some(side)
+                })
+            };
+            tried(std::cmp::Ordering::Less) != tried(std::cmp::Ordering::Greater)
+        };
+        (0..3)
+            .filter(|&parameter| is_at_edge(parameter))
+            .map(|parameter| ["alpha", "var_smoothing", "binarize"][parameter])
+            .collect()
+    }
+
     pub(crate) fn with_params<Q>(self, params: Q) -> Sweep<Q, L> {
         Sweep { trials: self.trials, best: self.best, criterion: self.criterion, params }
     }
@@ -47,7 +70,7 @@ impl<P, L> Sweep<P, L> {
 }
 
 pub(super) fn best<L>(trials: &[Trial<L>], criterion: Criterion) -> usize {
-    let merit = |trial: &Trial<L>| criterion.merit(&trial.scores);
+    let merit = |trial: &Trial<L>| criterion.merit(trial.criterion_value);
     // Weighted sums of different rows can be equal but for rounding.
     let enough = trials.iter().map(merit).fold(f64::NEG_INFINITY, f64::max) - 1e-14;
     let smoothing =

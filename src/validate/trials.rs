@@ -4,8 +4,8 @@ use std::fmt::Debug;
 
 use super::{
     Design, Evaluation, Folds, Grid, Nested, Scores, Setting, Sweep, Trial,
+    deal::Partition,
     evaluation::Truth,
-    folds::Partition,
     judge::Outcome,
     study::{Study, Variant},
     sweep::best,
@@ -18,9 +18,11 @@ use crate::{
 /// The most rows × repeats × classes that are scored, and the most settings × folds in a sweep.
 const MOST_PROBABILITIES: usize = 500_000_000;
 const MOST_FOLD_SCORES: usize = 50_000_000;
+/// The most probabilities that a sweep holds at once, for a criterion that needs them.
+const MOST_KEPT: usize = 1 << 23;
 
 pub struct Trials<'f, L> {
-    folds: &'f Folds,
+    pub(super) folds: Folds<&'f [usize]>,
     pub(super) truth: Truth<L>,
     pub(super) partitions: Vec<Partition>,
     /// Is told each share of slow work as it is done.
@@ -29,7 +31,8 @@ pub struct Trials<'f, L> {
 
 impl<'f, L: Label> Trials<'f, L> {
     /// The folds are dealt as [`Folds::datasets`] deals them; then rows of weight 0 go.
-    pub fn new(folds: &'f Folds, mut truth: Truth<L>) -> Result<Self> {
+    pub fn new(folds: &'f Folds<impl AsRef<[usize]>>, mut truth: Truth<L>) -> Result<Self> {
+        let folds = folds.borrowed();
         let (predictions, classes) =
             (truth.ids.len().saturating_mul(folds.repeats), truth.classes.len());
         let bytes = predictions.saturating_mul(64 + 16 * classes);
@@ -63,10 +66,7 @@ impl<'f, L: Label> Trials<'f, L> {
 
     pub fn nested(self, design: &Design<L>, grid: &Grid<L>) -> Result<Nested<L>> {
         let (mut outcome, mut chosen, truth) = (Outcome::default(), Vec::new(), &self.truth);
-        for held_out in self.partitions.iter().flat_map(Partition::folds) {
-            let in_training =
-                |&row: &usize| held_out.binary_search(&row).is_err() && truth.weight(row) > 0.0;
-            let training: Vec<usize> = (0..truth.ids.len()).filter(in_training).collect();
+        for (training, held_out) in self.partitions.iter().flat_map(Partition::splits) {
             let inner = self.folds.inner(&training, &truth.ids)?;
             let setting = self.sweep_on(design, grid, &[inner])?.best().setting.clone();
             let design = design.with(&setting)?;
@@ -96,18 +96,29 @@ impl<'f, L: Label> Trials<'f, L> {
         let settings = grid.settings(design.setting(), &families)?;
         let scores = settings.len().saturating_mul(partitions.iter().map(Partition::len).sum());
         expect_room("settings × folds", scores, MOST_FOLD_SCORES, scores.saturating_mul(128))?;
-        let outcomes = self.run(design, &settings, partitions, false)?;
-        let trial = |(setting, outcome): (Setting<L>, Outcome)| Trial {
-            setting,
-            scores: Scores::new(outcome.folds, partitions.len()),
+        let (criterion, mut trials) = (grid.criterion, Vec::new());
+        let probabilities = self.truth.classes.len()
+            * partitions.iter().map(|partition| partition.rows.len()).sum::<usize>();
+        let at_once = if criterion.needs_rows() {
+            (MOST_KEPT / probabilities.max(1)).max(1)
+        } else {
+            settings.len()
         };
-        let trials: Vec<_> = settings.into_iter().zip(outcomes).map(trial).collect();
-        Ok(Sweep {
-            best: best(&trials, grid.criterion),
-            trials,
-            criterion: grid.criterion,
-            params: (),
-        })
+        for settings in settings.chunks(at_once) {
+            for (setting, outcome) in settings.iter().cloned().zip(self.run(
+                design,
+                settings,
+                partitions,
+                criterion.needs_rows(),
+            )?) {
+                let scores = Scores::new(outcome.folds.clone(), partitions.len());
+                let criterion_value = criterion.value(&scores, || {
+                    Evaluation::new(self.truth.clone(), partitions.to_vec(), outcome)
+                });
+                trials.push(Trial { setting, scores, criterion_value });
+            }
+        }
+        Ok(Sweep { best: best(&trials, criterion), trials, criterion, params: () })
     }
 
     fn variant(&self, design: &Design<L>) -> Result<Variant> {

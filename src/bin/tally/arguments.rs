@@ -4,13 +4,16 @@ use std::{num::ParseIntError, path::PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 use linfa_tally::{
-    Priors,
+    Cutoff, Priors,
     classifier::Recipe,
-    input::Class,
+    input::{Class, ReadOptions},
     validate::{Criterion, Folds, Grid, Split},
 };
 
-use crate::options::{Reading, Training, set};
+use crate::{
+    options::{Parsed, Reading, Refinement, Training, set},
+    terminal::refusal,
+};
 
 /// Naive Bayes for labelled tables and messages: validate, tune, train, predict and explain.
 #[derive(Parser)]
@@ -24,6 +27,8 @@ Examples:
   tally cv birds.csv --label species      How well can the species be told?
   tally train mail.tsv -o mail.json       Train on lines of label, tab, text
   tally predict mail.json new.txt         Score a message on each line
+  tally compare birds.csv                 Which model is best for this file?
+  tally cv --class ham=inbox.mbox --class spam=Maildir/.Junk
 
 A FILE may be gzipped, or - for standard input. `tally COMMAND --help` lists the options."
 )]
@@ -36,9 +41,12 @@ pub struct Arguments {
 pub enum Command {
     /// Cross-validate a model on a file
     #[command(
-        after_help = "Examples:\n  tally cv votes.csv --folds loo\n  tally cv mail.tsv --model bernoulli --alpha 0.1 --json\n  tally cv mail.tsv --false-positive-rate 0.001 --positive spam"
+        after_help = "Examples:\n  tally cv votes.csv --folds loo\n  tally cv visits.csv --refine --group patient --predictions held-out.csv\n  tally cv mail.tsv --model bernoulli --alpha 0.1 --json\n  tally cv mail.tsv --false-positive-rate 0.001 --positive spam"
     )]
     Cv(Cv),
+    /// Cross-validate every model that suits a file, and name the best
+    #[command(after_help = "Example:\n  tally compare birds.csv --label species")]
+    Compare(Study),
     /// Try many settings and name the best
     #[command(
         after_help = "Examples:\n  tally sweep mail.tsv --report report\n  tally sweep --thresholds 0,0.1,0.3 --alphas 0.1,1 -o best.json"
@@ -54,11 +62,18 @@ pub enum Command {
         after_help = "Examples:\n  tally predict birds.json new.csv --id ring --explain 3\n  echo 'Win a prize' | tally predict mail.json - --threshold 0.99"
     )]
     Predict(Predict),
+    /// Copy an e-mail from standard input to standard output, with an X-Tally header
+    #[command(
+        after_help = "Example:\n  tally filter mail.tally < message.eml\n\nThe message comes out whatever goes wrong; the exit status is then 3."
+    )]
+    Filter(Filter),
     /// Score a saved model on labelled rows
     #[command(after_help = "Example:\n  tally evaluate birds.json held-out.csv --json")]
     Evaluate(Evaluate),
     /// Add labelled rows to a saved model
-    #[command(after_help = "Example:\n  tally learn mail.json today.tsv")]
+    #[command(
+        after_help = "Examples:\n  tally learn mail.json today.tsv\n  tally learn mail.tally --class spam=- < message.eml"
+    )]
     Learn(Saved),
     /// Take learned rows out of a saved model
     #[command(after_help = "Example:\n  tally forget mail.json mislabelled.tsv")]
@@ -66,6 +81,9 @@ pub enum Command {
     /// Add up models that were trained on shards
     #[command(after_help = "Example:\n  tally merge shard*.json -o all.json")]
     Merge(Merge),
+    /// Drop the rare words of a saved model
+    #[command(after_help = "Example:\n  tally prune mail.tally --min-documents 2 -o small.tally")]
+    Prune(Prune),
     /// Show a model's classes, columns, parameters and most telling features
     #[command(after_help = "Example:\n  tally inspect mail.json --top 20")]
     Inspect(Inspect),
@@ -84,6 +102,11 @@ pub struct Cv {
         allow_negative_numbers = true
     )]
     pub positive: Option<String>,
+    /// Write each row's line, ids, label, held-out prediction and probabilities to this CSV file
+    #[arg(long, value_name = "FILE")]
+    pub predictions: Option<PathBuf>,
+    #[command(flatten)]
+    pub refinement: Refinement,
     #[command(flatten)]
     pub study: Study,
 }
@@ -114,7 +137,7 @@ pub struct Sweep {
     /// Try both class frequencies and uniform priors
     #[arg(long, conflicts_with = "priors")]
     both_priors: bool,
-    /// What is best: accuracy, brier or log-loss
+    /// What is best: accuracy, balanced-accuracy, f1, auc, brier or log-loss
     #[arg(long, default_value_t)]
     criterion: Criterion,
     #[command(flatten)]
@@ -124,16 +147,26 @@ pub struct Sweep {
 #[derive(Args)]
 pub struct Study {
     /// Labelled rows [default: the embedded Spambase]
+    #[arg(conflicts_with = "classes")]
     pub file: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    /// A column that names the rows and is no feature (repeatable)
+    #[arg(long, value_name = "COL")]
+    pub id: Vec<String>,
     /// The number of folds, or loo for leave-one-out
     #[arg(long, value_name = "K|loo", default_value = "10", value_parser = folds, help_heading = "Folds")]
     folds: Folds,
-    /// How rows are dealt: stratified, interleaved or contiguous
-    #[arg(long, default_value_t, help_heading = "Folds")]
-    split: Split,
+    /// How rows are dealt: stratified, interleaved, contiguous, or time to train only on earlier rows [default: stratified]
+    #[arg(long, help_heading = "Folds")]
+    split: Option<Split>,
+    /// Keep the rows that share a value of this column in one fold
+    #[arg(long, value_name = "COL", help_heading = "Folds")]
+    pub group: Option<String>,
+    /// Split by time, in the order of this column of numbers or dates [default: the file's order]
+    #[arg(long, value_name = "COL", conflicts_with = "group", help_heading = "Folds")]
+    pub order: Option<String>,
     /// The seed of the stratified shuffle
     #[arg(long, default_value_t = 0, help_heading = "Folds")]
     seed: u64,
@@ -147,13 +180,16 @@ pub struct Study {
 #[derive(Args)]
 pub struct Train {
     /// Labelled rows
-    pub file: PathBuf,
-    /// Where to save the model, or - for standard output
+    #[arg(required_unless_present = "classes", conflicts_with = "classes")]
+    pub file: Option<PathBuf>,
+    /// Where to save the model, or - for standard output. A name that ends in .tally is packed
     #[arg(short, long, value_name = "MODEL")]
     pub output: PathBuf,
     /// Take the columns, types and parameters of this model, so that the two can be merged
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["Model", "types", "keep_case"])]
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["Model", "Refinement", "types", "keep_case"])]
     pub like: Option<PathBuf>,
+    #[command(flatten)]
+    pub refinement: Refinement,
     #[command(flatten)]
     pub training: Training,
 }
@@ -162,20 +198,38 @@ pub struct Train {
 pub struct Saved {
     /// A saved model
     pub model: PathBuf,
-    /// Rows with the model's columns, in any order
-    pub file: PathBuf,
+    /// Rows with the model's columns, in any order, or mail for a model of mail
+    #[arg(required_unless_present = "classes", conflicts_with = "classes")]
+    pub file: Option<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
 }
 
 #[derive(Args)]
 pub struct Predict {
-    /// Carry this column through to the output
+    /// Carry this column through to the output (repeatable)
     #[arg(long, value_name = "COL")]
-    pub id: Option<String>,
+    pub id: Vec<String>,
     /// Add the N strongest reasons for each prediction
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub explain: usize,
+    /// Leave the prediction empty where its probability is below P
+    #[arg(long, value_name = "P")]
+    pub min_probability: Option<f64>,
+    /// Add each class's log-odds, which do not round to 0 or 1
+    #[arg(long)]
+    pub log_odds: bool,
+    /// Answer each line as soon as it arrives
+    #[arg(long, conflicts_with = "classes")]
+    pub stream: bool,
+    #[command(flatten)]
+    pub decision: Decision,
+    #[command(flatten)]
+    pub saved: Saved,
+}
+
+#[derive(Args)]
+pub struct Decision {
     /// Two classes: predict the positive one only above this probability
     #[arg(long, value_name = "P", group = "cutoff")]
     pub threshold: Option<f64>,
@@ -185,8 +239,33 @@ pub struct Predict {
     /// The positive class [default: the larger label]
     #[arg(long, value_name = "CLASS", requires = "cutoff", allow_negative_numbers = true)]
     pub positive: Option<String>,
-    #[command(flatten)]
-    pub saved: Saved,
+}
+
+#[derive(Args)]
+pub struct Filter {
+    /// A saved model
+    pub model: PathBuf,
+    /// Scores above LOW and up to HIGH are unsure [default: 0.5,0.88; 0.5,0.9999 unless the model is robinson]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = band)]
+    pub unsure: Option<(f64, f64)>,
+    /// The class that is spam [default: the one named spam or junk]
+    #[arg(long, value_name = "CLASS")]
+    pub positive: Option<String>,
+    /// Exit as bogofilter does: 0 for spam, 1 for ham, 2 for unsure, 3 for an error
+    #[arg(long)]
+    pub exit_codes: bool,
+}
+
+#[derive(Args)]
+pub struct Prune {
+    /// A saved model of text or mail
+    pub model: PathBuf,
+    /// Keep the words that were in at least N messages
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    pub min_documents: u64,
+    /// Where to save the smaller model. It can no longer forget what it has learned
+    #[arg(short, long, value_name = "MODEL")]
+    pub output: PathBuf,
 }
 
 #[derive(Args)]
@@ -194,6 +273,8 @@ pub struct Evaluate {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub decision: Decision,
     #[command(flatten)]
     pub saved: Saved,
 }
@@ -215,6 +296,9 @@ pub struct Inspect {
     /// The number of telling features for each class
     #[arg(long, value_name = "N", default_value_t = 10)]
     pub top: usize,
+    /// Write an SVG figure: what a refined model's columns contribute, or else the telling features
+    #[arg(long, value_name = "FILE")]
+    pub figure: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -230,8 +314,49 @@ fn folds(text: &str) -> Result<Folds, ParseIntError> {
 
 impl Study {
     pub fn folds(&self) -> Folds {
-        self.folds.split(self.split).seed(self.seed).repeats(self.repeats.into())
+        let split = self.split.unwrap_or(if self.order.is_some() {
+            Split::Time
+        } else {
+            Split::Stratified
+        });
+        self.folds.split(split).seed(self.seed).repeats(self.repeats.into())
     }
+
+    /// Fails if the split was named, and is not the one that `--order` is for.
+    pub fn options(&self) -> linfa_tally::Result<ReadOptions> {
+        if let (Some(split), Some(_)) =
+            (self.split.filter(|&split| split != Split::Time), &self.order)
+        {
+            return Err(refusal("--order", format!("it is for --split time, not {split}")));
+        }
+        let options = self.id.iter().fold(self.training.options(), ReadOptions::id);
+        Ok(set(
+            set(options, self.group.as_ref(), ReadOptions::group),
+            self.order.as_ref(),
+            ReadOptions::order,
+        ))
+    }
+}
+
+impl Decision {
+    pub fn cutoff(&self, classes: &[Class]) -> linfa_tally::Result<Option<Cutoff<Class>>> {
+        let positive = self.positive.as_deref().map_or_else(|| larger_label(classes), Class::new);
+        match (self.threshold, self.threshold_log_odds) {
+            (Some(probability), _) => Cutoff::from_probability(positive, probability).map(Some),
+            (_, log_odds) => {
+                log_odds.map(|log_odds| Cutoff::from_log_odds(positive, log_odds)).transpose()
+            }
+        }
+    }
+}
+
+pub fn larger_label(classes: &[Class]) -> Class {
+    classes.last().cloned().unwrap_or_default()
+}
+
+fn band(text: &str) -> Parsed<(f64, f64)> {
+    let (low, high) = text.split_once(',').ok_or("expected two scores, such as 0.5,0.9")?;
+    Ok((low.trim().parse()?, high.trim().parse()?))
 }
 
 impl Sweep {

@@ -1,6 +1,6 @@
 //! The options that several commands share: how to read a file, and what to train.
 
-use std::error::Error;
+use std::{error::Error, path::PathBuf};
 
 use clap::Args;
 use linfa_tally::{
@@ -10,7 +10,7 @@ use linfa_tally::{
     text::{Tokens, Vectorizer, VectorizerParams},
 };
 
-type Parsed<T> = Result<T, Box<dyn Error + Send + Sync>>;
+pub type Parsed<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
 /// Calls a builder's setter if there is a value for it.
 pub fn set<B, T>(builder: B, value: Option<T>, setter: impl FnOnce(B, T) -> B) -> B {
@@ -23,12 +23,15 @@ pub fn set<B, T>(builder: B, value: Option<T>, setter: impl FnOnce(B, T) -> B) -
 #[derive(Args)]
 #[command(next_help_heading = "Reading (COL is a name, or a position from 1)")]
 pub struct Reading {
+    /// In place of FILE: mail or documents of one class, as an mbox, a folder, a message or - (repeatable)
+    #[arg(long = "class", value_name = "NAME=PATH", value_parser = class_and_path)]
+    pub classes: Vec<(String, PathBuf)>,
     /// The column of labels, or last [default: the first that is not an id]
     #[arg(long, value_name = "COL")]
     label: Option<String>,
     /// A column of messages; those named are the only features (repeatable)
     #[arg(long, value_name = "COL")]
-    text: Vec<String>,
+    pub text: Vec<String>,
     /// Use every column that is not an id or ignored, texts and others together
     #[arg(long)]
     all_columns: bool,
@@ -91,7 +94,7 @@ pub struct Training {
     #[command(flatten)]
     pub model: Model,
     #[command(flatten)]
-    reading: Reading,
+    pub reading: Reading,
     /// Set a column to number, binned, date, flag, category, count or text (repeatable)
     #[arg(long = "type", value_name = "COL=TYPE", value_parser = column_type)]
     types: Vec<(String, ColumnType)>,
@@ -112,10 +115,10 @@ impl Training {
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct Model {
-    /// auto, bernoulli, gaussian, multinomial, complement, categorical, binned or mixed
+    /// auto, bernoulli, gaussian, multinomial, complement, categorical, binned, mixed or robinson
     #[arg(long = "model", value_name = "FAMILY", default_value_t)]
     kind: ModelKind,
-    /// The count added to every outcome [default: 1]
+    /// The count added to every outcome [default: 1; 0.05 for robinson]
     #[arg(long, allow_negative_numbers = true)]
     pub alpha: Option<f64>,
     /// Bernoulli: a value above this is present [default: 0]
@@ -174,6 +177,32 @@ impl Model {
         let recipe = set(recipe, self.var_smoothing, Recipe::var_smoothing);
         set(recipe, Some(words).filter(|words| *words != Vectorizer::params()), Recipe::vectorizer)
     }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Refinement")]
+pub struct Refinement {
+    /// Weigh and correct the counts, and add pairs of columns: slower, and much more accurate
+    #[arg(long)]
+    pub refine: bool,
+    /// Leave out the pairs, so that every reason is one column
+    #[arg(long, requires = "refine")]
+    no_pairs: bool,
+}
+
+impl Refinement {
+    pub fn of(&self, model: &Model) -> Recipe {
+        set(model.recipe(), self.refine.then_some(!self.no_pairs), Recipe::refine_pairs)
+    }
+}
+
+fn class_and_path(text: &str) -> Parsed<(String, PathBuf)> {
+    let parts =
+        text.split_once('=').filter(|(class, path)| !class.trim().is_empty() && !path.is_empty());
+    let (class, path) = parts.ok_or("expected NAME=PATH, such as spam=Maildir/.Junk")?;
+    // Most shells leave a tilde alone after the = of such a word.
+    let at_home = path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    Ok((class.into(), at_home.unwrap_or_else(|| path.into())))
 }
 
 fn column_type(text: &str) -> Parsed<(String, ColumnType)> {

@@ -2,7 +2,6 @@
 
 use std::{
     fmt::Display,
-    fs::File,
     io::{self, IsTerminal, Write},
     path::Path,
     sync::mpsc,
@@ -10,15 +9,10 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use linfa_tally::{
-    NaiveBayesError, Result,
-    input::{Input, ReadOptions},
-};
+use linfa_tally::{NaiveBayesError, Result, classifier::Experiment};
 
 /// Work that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_millis(500);
-
-const SPAMBASE: &[u8] = include_bytes!("../../../data/spambase.csv");
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -26,6 +20,10 @@ pub fn is_standard_stream(path: &Path) -> bool {
 
 pub fn failed(file: impl Display) -> impl FnOnce(io::Error) -> NaiveBayesError {
     move |source| NaiveBayesError::Io { file: file.to_string(), source }
+}
+
+pub fn refusal(subject: impl Display, reason: impl Into<String>) -> NaiveBayesError {
+    failed(subject)(io::Error::other(reason.into()))
 }
 
 /// Unlike `eprintln!`, this does not panic on a closed pipe.
@@ -50,7 +48,12 @@ pub fn print_as(json: bool, text: impl Display, fields: impl serde::Serialize) -
 }
 
 /// Runs `work`, and shows `bar` if that takes a while and standard error is a terminal.
-fn showing<T>(bar: &ProgressBar, template: &str, is_wanted: bool, work: impl FnOnce() -> T) -> T {
+pub fn showing<T>(
+    bar: &ProgressBar,
+    template: &str,
+    is_wanted: bool,
+    work: impl FnOnce() -> T,
+) -> T {
     let (done, finished) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         if is_wanted && io::stderr().is_terminal() {
@@ -80,48 +83,13 @@ pub fn busy<T>(work: impl FnOnce() -> T) -> T {
     showing(&ProgressBar::hidden(), "{spinner} validating, {elapsed}", true, work)
 }
 
-/// Runs `work` on a file, standard input or, with no path, the embedded data. Then prints the
-/// notes, also after an error, since a wrong guess may explain it. `prints` says that `work`
-/// writes to standard output, which a bar on the same screen would garble.
-pub fn reading<T>(
-    path: Option<&Path>,
-    options: ReadOptions,
-    prints: bool,
-    work: impl FnOnce(&mut Input) -> Result<T>,
-) -> Result<T> {
-    let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden());
-    let mut input = match path {
-        None => {
-            say(
-                "note",
-                "no file was given, so this is the embedded Spambase (Hopkins, Reeber, Forman and Suermondt, 1999; CC BY 4.0)",
-            );
-            Input::new("Spambase", SPAMBASE, options)
-        }
-        Some(path) if is_standard_stream(path) => {
-            Input::new("standard input", bar.wrap_read(io::stdin()), options)
-        }
-        Some(path) => {
-            let file = File::open(path).map_err(failed(path.display()))?;
-            file.metadata()
-                .iter()
-                .filter(|metadata| metadata.is_file())
-                .for_each(|metadata| bar.set_length(metadata.len()));
-            Input::seekable(path.display(), bar.wrap_read(file), options)
-        }
-    };
-    let template = if bar.length().is_some() {
-        "{wide_bar} {bytes} of {total_bytes}, {eta} left"
-    } else {
-        "{spinner} {bytes} read"
-    };
-    let is_typed = path.is_some_and(is_standard_stream) && io::stdin().is_terminal();
-    let result =
-        showing(&bar, template, !(is_typed || (prints && io::stdout().is_terminal())), || {
-            work(&mut input)
-        });
-    input.notes().iter().for_each(|note| say("note", note));
-    result
+/// Runs `work` with a bar, which the experiment advances.
+pub fn refining<T>(experiment: Experiment, work: impl FnOnce(&Experiment) -> T) -> T {
+    const STEPS: f64 = 1e6;
+    let bar = ProgressBar::with_draw_target(Some(STEPS as u64), ProgressDrawTarget::hidden());
+    let advanced = bar.clone();
+    let experiment = experiment.on_progress(move |share| advanced.inc((share * STEPS) as u64));
+    showing(&bar, "refining {wide_bar} {percent}%, {elapsed}", true, || work(&experiment))
 }
 
 /// A word that is safe to show, and to paste into a shell.

@@ -1,0 +1,131 @@
+//! The commands that make, change and use saved models.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader},
+    path::Path,
+    process::ExitCode,
+};
+
+use linfa_tally::{
+    Result,
+    classifier::{Classifier, Experiment, MailFilter, ModelFile, PredictOptions, Verdict},
+    input::{Input, ReadOptions},
+    report,
+};
+
+use crate::{
+    arguments::{Filter, Inspect, Merge, Predict, Prune, Saved, Train},
+    files::{Data, announce, expect_file, load, open, save},
+    options::set,
+    terminal::{failed, is_standard_stream, print_as, refining, say},
+};
+
+/// The status of `filter` when it could give no verdict.
+pub const NO_VERDICT: u8 = 3;
+
+pub fn train(Train { file, output, like, training, refinement }: &Train) -> Result<()> {
+    let (data, recipe) = (Data::new(file, &training.reading), refinement.of(&training.model));
+    data.expect_apart_from(output)?;
+    let classifier = match like.as_deref().map(load).transpose()? {
+        Some(like) => data.read(training.options(), |input| like.train_alike(input)),
+        None if refinement.refine => refining(
+            data.read(training.options(), |input| Experiment::read(input, &recipe))?,
+            Experiment::fit,
+        ),
+        None => data.read(training.options(), |input| Classifier::train(input, &recipe)),
+    };
+    save(&classifier?, output)
+}
+
+pub fn predict(arguments: &Predict) -> Result<()> {
+    let Saved { model, file, reading } = &arguments.saved;
+    let options = arguments.id.iter().fold(reading.options(), ReadOptions::id);
+    let wanted = |classes| -> Result<PredictOptions> {
+        let wanted = PredictOptions::new().reasons(arguments.explain).log_odds(arguments.log_odds);
+        let wanted = set(wanted, arguments.min_probability, PredictOptions::min_probability);
+        Ok(set(wanted, arguments.decision.cutoff(classes)?, PredictOptions::cutoff))
+    };
+    if let Some(path) = file.as_ref().filter(|_| arguments.stream) {
+        let classifier = load(model)?;
+        let lines: Box<dyn BufRead> = if is_standard_stream(path) {
+            Box::new(io::stdin().lock())
+        } else {
+            Box::new(BufReader::new(File::open(path).map_err(failed(path.display()))?))
+        };
+        return classifier.stream_predictions(
+            lines,
+            &options,
+            &wanted(classifier.classes())?,
+            io::stdout().lock(),
+        );
+    }
+    let model = open(model)?;
+    let is_mail = model.reads_mail() || file.as_deref().is_some_and(Path::is_dir);
+    let wanted = wanted(model.classes())?;
+    Data { is_mail, is_printed: true, ..Data::new(file, reading) }
+        .read(options, |input| model.write_predictions(input, &wanted, io::stdout().lock()))
+}
+
+pub fn filter(Filter { model, unsure, positive, exit_codes }: &Filter) -> ExitCode {
+    let filter = set(MailFilter::new(), positive.as_ref(), MailFilter::spam_class);
+    let filter = set(filter, *unsure, |filter, (low, high)| filter.unsure(low, high));
+    match filter.run(
+        expect_file(model).and_then(|()| open(model)),
+        io::stdin().lock(),
+        io::stdout().lock(),
+    ) {
+        Ok(Verdict::Ham) if *exit_codes => ExitCode::from(1),
+        Ok(Verdict::Unsure) if *exit_codes => ExitCode::from(2),
+        Ok(_) => ExitCode::SUCCESS,
+        Err(error) => {
+            say("error", error);
+            ExitCode::from(NO_VERDICT)
+        }
+    }
+}
+
+pub fn update(
+    Saved { model, file, reading }: &Saved,
+    change: impl FnOnce(&Path, &mut Input) -> Result<ModelFile>,
+) -> Result<()> {
+    expect_file(model)?;
+    let changed = Data::new(file, reading).read(reading.options(), |input| change(model, input))?;
+    announce(model, changed.kind(), changed.rows(), changed.classes().len());
+    Ok(())
+}
+
+pub fn merge(Merge { models, output }: &Merge) -> Result<()> {
+    expect_file(output)?;
+    let merged = Classifier::merge_files(models, output)?;
+    announce(output, merged.kind(), merged.rows(), merged.classes().len());
+    Ok(())
+}
+
+pub fn prune(Prune { model, min_documents, output }: &Prune) -> Result<()> {
+    let mut classifier = load(model)?;
+    classifier.prune(*min_documents)?;
+    save(&classifier, output)
+}
+
+pub fn inspect(Inspect { model, top, json, figure }: &Inspect) -> Result<()> {
+    let classifier = load(model)?;
+    let description = classifier.describe(*top)?;
+    if let Some(path) = figure {
+        Data { file: Some(model), classes: &[], is_mail: false, is_printed: false }
+            .expect_apart_from(path)?;
+        let features: Vec<_> = description
+            .classes
+            .iter()
+            .map(|class| (&class.class, class.top_features.clone()))
+            .collect();
+        let svg = if description.effects.is_empty() {
+            report::features_figure(&features)
+        } else {
+            report::effects_figure(classifier.classes(), &description.effects)
+        };
+        std::fs::write(path, svg?).map_err(failed(path.display()))?;
+        say("wrote", path.display());
+    }
+    print_as(*json, &description, &description)
+}

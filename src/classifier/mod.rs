@@ -19,6 +19,7 @@
 //! # Ok::<(), linfa_tally::NaiveBayesError>(())
 //! ```
 
+mod bare_rows;
 mod bridge;
 mod cautions;
 mod census;

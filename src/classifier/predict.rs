@@ -1,6 +1,6 @@
 //! A class for each row.
 
-use super::{Classifier, score::Scored};
+use super::{Classifier, bare_rows::BareRows, score::Scored};
 use crate::{
     error::{Error, Result, expect_fraction},
     input::{Batch, Class, Input, Log, Purpose, Record, locate},
@@ -163,6 +163,7 @@ impl Classifier {
         // If the file has to be read again, the rows up to here have been visited.
         let mut last_line = 0;
         input.read(Purpose::Predict(self.known()), |reader| {
+            let mut bare = BareRows::default();
             while let Some(batch) = reader.next_batch()? {
                 let supplied = supply.map(|supply| supply(&batch)).transpose()?;
                 supplied.as_deref().unwrap_or(self).predict_batch(
@@ -173,11 +174,17 @@ impl Classifier {
                         if row.line <= last_line {
                             return Ok(());
                         }
+                        if batch.bare_lines.binary_search(&row.line).is_ok() {
+                            bare.hold(row);
+                            return Ok(());
+                        }
                         last_line = row.line;
+                        bare.release(|row| visit(&reader.carried, row))?;
                         visit(&reader.carried, row)
                     },
                 )?;
             }
+            reader.log.notes.extend(bare.notes());
             Ok(reader.carried.clone())
         })
     }

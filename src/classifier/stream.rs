@@ -53,7 +53,11 @@ impl Classifier {
                     format!("at most {LONGEST_ROW} bytes"),
                 ));
             }
-            let mut input = match (is_messages, line.trim_ascii().is_empty(), number) {
+            let mut input = match (
+                is_messages,
+                line.iter().all(|byte| byte.is_ascii_whitespace() || b",;|".contains(byte)),
+                number,
+            ) {
                 (true, ..) => Input::from_records([&*String::from_utf8_lossy(&line)]),
                 (_, true, _) => Input::from_records([Record::new()]),
                 (.., 1) => Input::new(NAME, &line[..], reading.clone().skip_lines(0)),

@@ -24,6 +24,8 @@ pub struct Batch {
     pub weights: Vec<f32>,
     /// The cells of each column that is passed on as it is.
     pub carried: Vec<Vec<String>>,
+    /// The lines of rows to score that are nothing but delimiters.
+    pub bare_lines: Vec<u64>,
 }
 
 impl Batch {

@@ -119,8 +119,11 @@ impl Parser {
         if fields.iter().all(|field| self.is_blank(field)) {
             // To be scored, a record keeps its place, or all later ones would shift.
             let is_record = self.places.label.is_none() && fields.len() >= self.names.len();
-            if is_record || fields.len() > 1 {
-                rows.note(if is_record { Oddity::ScoredEmpty } else { Oddity::EmptyCells }, line);
+            match (is_record, fields.len() > 1) {
+                (true, true) => rows.batch.bare_lines.push(line),
+                (true, false) => rows.note(Oddity::ScoredEmpty, line),
+                (false, true) => rows.note(Oddity::EmptyCells, line),
+                (false, false) => {}
             }
             if !is_record {
                 return Ok(());

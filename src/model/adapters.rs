@@ -37,11 +37,19 @@ pub struct EnsembleParams<F, L>(Params<F, L>);
 
 impl<F: Family, L: Label> NaiveBayes<F, L> {
     /// Turns the model into one that predicts the probability of `class`.
+    ///
+    /// # Errors
+    ///
+    /// If the model lacks the class.
     pub fn into_probability(self, class: &L) -> Result<Probability<F, L>> {
         Ok(Probability { class: self.class_index(class)?, model: self })
     }
 
     /// Turns the model into one that predicts the log-odds of `class` against all others.
+    ///
+    /// # Errors
+    ///
+    /// If the model lacks the class.
     pub fn into_log_odds(self, class: &L) -> Result<LogOdds<F, L>> {
         self.class_index(class)?;
         Ok(LogOdds { class: class.clone(), model: self })
@@ -49,7 +57,8 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
 }
 
 impl<F: Family, L> Params<F, L> {
-    /// These parameters as linfa-ensemble needs them.
+    /// These parameters as linfa-ensemble needs them. A model of several families fails to fit,
+    /// since the ensemble resamples its columns.
     pub fn for_ensemble(self) -> EnsembleParams<F, L> {
         EnsembleParams(self)
     }
@@ -57,6 +66,11 @@ impl<F: Family, L> Params<F, L> {
 
 impl<F: Family, L: Label> Probability<F, L> {
     /// linfa's `predict` with an error in place of a panic.
+    ///
+    /// # Errors
+    ///
+    /// If the records have another width than the model, or hold a value that its family does not
+    /// take.
     pub fn try_predict(&self, records: impl Rows) -> Result<Array1<Pr>> {
         Ok(self
             .model
@@ -68,6 +82,11 @@ impl<F: Family, L: Label> Probability<F, L> {
 
 impl<F: Family, L: Label> LogOdds<F, L> {
     /// linfa's `predict` with an error in place of a panic.
+    ///
+    /// # Errors
+    ///
+    /// If the records have another width than the model, or hold a value that its family does not
+    /// take.
     pub fn try_predict<N: Float>(&self, records: impl Rows<Elem = N>) -> Result<Array1<N>> {
         let finite = |odds: f64| if odds.is_infinite() { 745_f64.copysign(odds) } else { odds };
         let log_odds = self.model.predict_log_odds(records, &self.class)?;
@@ -109,6 +128,11 @@ impl<F: Family, L: Label, R: Rows, T: AsSingleTargets<Elem = L>> Fit<R, T, linfa
     type Object = NaiveBayes<F, L>;
 
     fn fit(&self, dataset: &DatasetBase<R, T>) -> linfa::error::Result<NaiveBayes<F, L>> {
+        let role = |column| self.0.0.family.role(column);
+        if (1..dataset.records.nfeatures()).any(|column| role(column) != role(0)) {
+            let reason = "a mixed model cannot be in an ensemble, which resamples the columns that its families are tied to";
+            return Err(linfa::Error::Parameters(reason.into()));
+        }
         self.0.fit(dataset).map_err(|error| match error {
             Error::Linfa(error) => error,
             Error::NoRows => linfa::Error::NotEnoughSamples,

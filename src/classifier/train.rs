@@ -17,6 +17,9 @@ use crate::{
 /// The batches that the first choice is made from.
 const FIRST_BATCHES: usize = 8;
 
+/// The batches of a table that are counted while the next ones are read.
+const GROUP: usize = 8;
+
 /// What a reading has found out about all rows, for the next reading of the same columns.
 struct Hindsight {
     schema: Schema,
@@ -163,17 +166,55 @@ fn count_all<L: crate::Label>(
     reader: &mut Reader,
     first: Vec<Batch>,
     like: &Fields<L>,
-    mut visit: impl FnMut(&Batch),
+    mut visit: impl FnMut(&Batch) + Send,
 ) -> Result<Fields<usize>> {
-    let (mut first, mut total) =
-        (first.into_iter(), Fields { classes: Vec::new(), fields: Vec::new() });
-    while let Some(batch) =
-        first.next().map_or_else(|| reader.next_batch(), |batch| Ok(Some(batch)))?
-    {
-        visit(&batch);
-        let part = like.count_alike(&batch).map_err(|error| reader.locate(&batch.lines, error))?;
-        total.expect_room_for(&part)?;
-        total.absorb(part);
+    let mut total = Fields { classes: Vec::new(), fields: Vec::new() };
+    let (mut group, mut after) =
+        if first.is_empty() { next_group(reader) } else { (first, Ok(true)) };
+    loop {
+        let (mut counted, mut next) = (Ok(()), None);
+        let mut count = || {
+            counted = group.iter().try_for_each(|batch| {
+                visit(batch);
+                let part = like.count_alike(batch).map_err(|error| (Some(batch), error))?;
+                total
+                    .expect_room_for(&part)
+                    .map(|()| total.absorb(part))
+                    .map_err(|error| (None, error))
+            });
+        };
+        if matches!(after, Ok(true)) && group.len() > 1 {
+            // Both steps have a serial part, which this hides behind the other.
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| count());
+                next = Some(next_group(reader));
+            });
+        } else {
+            count();
+        }
+        counted.map_err(|(batch, error)| match batch {
+            Some(batch) => reader.locate(&batch.lines, error),
+            None => error,
+        })?;
+        if !after? {
+            return if total.classes.is_empty() {
+                Err(reader.locate(&[], Error::NoRows))
+            } else {
+                Ok(total)
+            };
+        }
+        (group, after) = next.unwrap_or_else(|| next_group(reader));
     }
-    if total.classes.is_empty() { Err(reader.locate(&[], Error::NoRows)) } else { Ok(total) }
+}
+
+/// Some batches, and then whether more may follow, or the error that came after them.
+fn next_group(reader: &mut Reader) -> (Vec<Batch>, Result<bool>) {
+    let mut group = Vec::new();
+    while group.len() < if reader.schema.texts().is_empty() { GROUP } else { 1 } {
+        match reader.next_batch() {
+            Ok(Some(batch)) => group.push(batch),
+            end => return (group, end.map(|_| false)),
+        }
+    }
+    (group, Ok(true))
 }

@@ -53,8 +53,9 @@ impl Counter {
         place
     }
 
-    /// Counts rows for as long as their keys are where they are first looked for. Returns the
-    /// first other row.
+    /// Counts the rows whose keys are where they are first looked for, and lists the others.
+    ///
+    /// The counts are found first and added to after, so that no load waits for the address of a store.
     #[inline(always)]
     fn add_known(
         &mut self,
@@ -62,18 +63,21 @@ impl Counter {
         width: usize,
         rows: &[(usize, f64)],
         classes: usize,
-        first: usize,
-    ) -> usize {
-        let (places, keys, counts) = (&self.places[..], &self.keys[..], &mut self.counts[..]);
-        for (row, &(class, weight)) in rows.iter().enumerate().skip(first) {
-            let key = ordered_bits(values[row * width]) >> self.shift;
-            let index = usize::from(places[Self::home(key, places.len())]).wrapping_sub(1);
-            if keys.get(index) != Some(&key) {
-                return row;
-            }
-            counts[index * classes + class] += weight;
+        found: &mut [usize],
+        others: &mut Vec<usize>,
+    ) {
+        let (places, keys, shift) = (&self.places[..], &self.keys[..], self.shift);
+        for (index, values) in found.iter_mut().zip(values.chunks(width)) {
+            let key = ordered_bits(values[0]) >> shift;
+            let known = usize::from(places[Self::home(key, places.len())]).wrapping_sub(1);
+            *index = if keys.get(known) == Some(&key) { known * classes } else { usize::MAX / 2 };
         }
-        rows.len()
+        for (row, (&index, &(class, weight))) in found.iter().zip(rows).enumerate() {
+            match self.counts.get_mut(index + class) {
+                Some(count) => *count += weight,
+                None => others.push(row),
+            }
+        }
     }
 
     #[inline(never)]
@@ -97,22 +101,21 @@ pub fn count(stats: &mut Histograms, batch: Batch) -> Suspect {
     let (classes, width) = (stats.classes.max(1), batch.matrix.width());
     let mut counters: Vec<Counter> = stats.columns.drain(..).map(Counter::new).collect();
     let (mut buffer, mut rows, mut suspect) = (Vec::new(), Vec::new(), false);
+    let (mut found, mut others) = (Vec::new(), Vec::new());
     for (range, block) in batch.matrix.blocks(((1 << 15) / width.max(1)).max(1)) {
         rows.clear();
         rows.extend(range.map(|row| (batch.classes[row] as usize, batch.weight(row))));
+        found.resize(rows.len(), 0);
         let (values, (mut upcoming, lines)) = (block.dense(&mut buffer), block.following());
         for (column, counter) in counters.iter_mut().enumerate() {
             upcoming.advance(lines / width);
-            let (values, mut row) = (&values[column..], 0);
-            loop {
-                row = counter.add_known(values, width, &rows, classes, row);
-                let Some(&(class, weight)) = rows.get(row) else { break };
-                let value = values[row * width];
+            counter.add_known(&values[column..], width, &rows, classes, &mut found, &mut others);
+            for row in others.drain(..) {
+                let value = values[row * width + column];
                 suspect |= value.is_infinite();
-                if value.is_finite() && weight > 0.0 {
-                    counter.add(value, (class, weight), classes);
+                if value.is_finite() && rows[row].1 > 0.0 {
+                    counter.add(value, rows[row], classes);
                 }
-                row += 1;
             }
         }
     }

@@ -9,6 +9,8 @@ use crate::{
 
 /// Whole codes below this are counted in one flat table first.
 const FLAT_CODES: u32 = 64;
+/// For up to this many codes, a pass over the row for each is faster than indexing.
+const FEW_CODES: usize = 4;
 /// The most cells in that table.
 const FLAT_CELLS: usize = 1 << 20;
 
@@ -23,6 +25,20 @@ fn index_below(value: f64, limit: u32) -> u32 {
     (if is_index { shifted } else { limit + ROUNDER }).to_bits() as u32
 }
 
+/// Counts the codes that `table` has a row for, by comparing whole vectors. Returns their cells.
+#[inline(always)]
+fn count_few(table: &mut [f64], values: &[f64], weight: f64) -> usize {
+    let mut found = 0;
+    for (counts, code) in table.chunks_exact_mut(values.len().max(1)).zip((0_u32..).map(f64::from))
+    {
+        for (count, &value) in counts.iter_mut().zip(values) {
+            *count += if value == code { weight } else { 0.0 };
+            found += usize::from(value == code);
+        }
+    }
+    found
+}
+
 pub fn count(stats: &mut CategoryTable, batch: Batch) -> Suspect {
     let (classes, width) = (stats.counts.len(), batch.matrix.width());
     // The flat table has to be emptied at the end, so it may not outgrow the rows.
@@ -32,16 +48,21 @@ pub fn count(stats: &mut CategoryTable, batch: Batch) -> Suspect {
     vectorized!(_ => batch.for_each_dense_row(
         #[inline(always)]
         |class, weight, values| {
+            let table: &mut Vec<f64> = &mut flat[class];
+            let few = Some(table.len() / width.max(1)).filter(|&known| known <= FEW_CODES.min(limit as usize)).unwrap_or(0);
+            if count_few(&mut table[..few * width], values, weight) == width {
+                return;
+            }
             let mut largest = 0;
             for (code, &value) in codes.iter_mut().zip(values) {
                 *code = index_below(value, limit);
                 largest = largest.max(*code);
             }
-            let (table, needed): (&mut Vec<f64>, _) = (&mut flat[class], (largest as usize + 1) * width);
+            let needed = (largest as usize + 1) * width;
             if table.len() < needed {
                 table.resize(needed, 0.0);
             }
-            for (column, &code) in codes.iter().enumerate() {
+            for (column, &code) in codes.iter().enumerate().filter(|(_, code)| **code as usize >= few) {
                 table[code as usize * width + column] += weight;
             }
             if largest == limit {

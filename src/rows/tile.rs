@@ -1,8 +1,11 @@
 //! A reusable copy of a few rows or columns.
 
+use std::ops::Range;
+
 use ndarray::ArrayView2;
 
 use super::{Csr, Matrix, Storage, Values, matrix::with_storage, sealed::Element};
+use crate::math::{prefetch, vectorized};
 
 #[derive(Clone, Debug, Default)]
 pub struct Tile {
@@ -37,9 +40,17 @@ impl Tile {
 
     /// Copies the given columns, which must be in ascending order.
     pub fn gather_columns(&mut self, source: Matrix, columns: &[usize]) -> Matrix<'_> {
-        self.clear();
+        self.clear_entries();
         let run = columns.first().map(|&first| first..first + columns.len());
         let run = run.filter(|run| columns.last() == Some(&(run.end - 1)));
+        if let Storage::Double(view) = source.storage
+            && let Some(values) = view.to_slice().filter(|_| !columns.is_empty())
+        {
+            self.values.resize(view.nrows() * columns.len(), 0.0);
+            vectorized!(_ => copy_columns(values, view.ncols(), columns, run, &mut self.values));
+            return self.matrix(source, source.rows(), columns.len());
+        }
+        self.values.clear();
         for row in 0..source.rows() {
             with_storage!(
                 source,
@@ -59,6 +70,10 @@ impl Tile {
 
     fn clear(&mut self) {
         self.values.clear();
+        self.clear_entries();
+    }
+
+    fn clear_entries(&mut self) {
         self.columns.clear();
         self.starts.clear();
         self.starts.push(0);
@@ -89,5 +104,33 @@ impl Tile {
             )
         };
         Matrix { storage, precision: source.precision }
+    }
+}
+
+/// `run` is the columns, if they are consecutive.
+#[inline(always)]
+fn copy_columns(
+    values: &[f64],
+    width: usize,
+    columns: &[usize],
+    run: Option<Range<usize>>,
+    copy: &mut [f64],
+) {
+    for (row, copy) in values.chunks_exact(width).zip(copy.chunks_exact_mut(columns.len())) {
+        let Some(run) = run.clone() else {
+            prefetch::ahead(row, prefetch::DISTANCE);
+            copy.iter_mut().zip(columns).for_each(|(cell, &column)| *cell = row[column]);
+            continue;
+        };
+        let ((groups, rest), (cells, last_cells)) =
+            (row[run].as_chunks::<8>(), copy.as_chunks_mut::<8>());
+        for (cells, group) in cells.iter_mut().zip(groups) {
+            prefetch::ahead(
+                group,
+                size_of_val(row) * prefetch::DISTANCE.div_ceil(size_of_val(row)),
+            );
+            *cells = *group;
+        }
+        last_cells.iter_mut().zip(rest).for_each(|(cell, value)| *cell = *value);
     }
 }

@@ -35,6 +35,7 @@ macro_rules! for_each_family {
         $check(MultinomialNb::params());
         $check(ComplementNb::params());
         $check(CategoricalNb::params());
+        $check(BinnedNb::params());
         $check(MixedNb::params().bernoulli([0]).categorical([1]).multinomial([2, 3]));
     };
 }
@@ -59,7 +60,7 @@ fn a_model_grows_with_classes_and_features_alone() {
     fn check<F: Family>(params: Params<F, usize>) {
         let size = |rows, width, classes| {
             let data = table(rows, width, classes, false);
-            bytes(|| params.fit(&data).inspect(|model| drop(model.predict(&data)))).1
+            bytes(|| params.fit(&data).inspect(|model| drop(model.predict(&data))).unwrap()).1
         };
         let base = size(120, 50, 4);
         assert!(size(1_200, 50, 4) <= base + base / 10);
@@ -70,6 +71,7 @@ fn a_model_grows_with_classes_and_features_alone() {
         bytes(|| {
             CategoricalNb::params()
                 .fit(&Dataset::new(ndarray::array![[code]], ndarray::array![true]))
+                .unwrap()
         })
         .0
     };
@@ -131,4 +133,20 @@ fn files_are_streamed() {
     // From 10 MB of text to 20 MB.
     let (short, long) = (peaks(32_000), peaks(64_000));
     assert!(long[0] < short[0] + 500_000 && long[1] < short[1] + 500_000, "{short:?} {long:?}");
+}
+
+#[test]
+fn learning_one_message_does_not_copy_the_model() {
+    let file: String =
+        (0..20_000).map(|row| format!("c{}\tword{row} and other{row}\n", row % 3)).collect();
+    let mut model = Classifier::train(
+        &mut Input::new("texts", file.as_bytes(), ReadOptions::new().text("2")),
+        &Recipe::new(),
+    )
+    .unwrap();
+    let size = bytes(|| model.clone()).1;
+    // The first new word makes the tables grow, with room for more.
+    model.learn_one("first", "c0").unwrap();
+    let peak = bytes(|| model.learn_one("word7 and a newcomer", "c1").unwrap()).0;
+    assert!(peak < size / 4, "{peak} of {size}");
 }

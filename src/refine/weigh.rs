@@ -169,3 +169,76 @@ pub fn fit(terms: &Terms, split: &Split, start: Weights, count: usize) -> Weight
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+
+    use super::*;
+    use crate::{
+        family::Gaussian,
+        math::random::SplitMix,
+        refine::{Examples, FieldRows, sample::Sample},
+        rows::sealed::Rows,
+        tally::AnyTally,
+    };
+
+    #[test]
+    fn the_gradient_equals_finite_differences() {
+        for classes in [2, 3, 11] {
+            let mut values: Vec<usize> = (0..360).collect();
+            SplitMix(1).shuffle(&mut values);
+            let records =
+                Array2::from_shape_vec((120, 3), values).unwrap().mapv(|value| (value % 13) as f64);
+            let row_classes: Vec<u32> = (0..120)
+                .map(|row| (records[(row, 0)] as u32 + row as u32 % 2) % classes as u32)
+                .collect();
+            let row_weights: Vec<f32> = (0..120).map(|row| 1.0 + (row % 3) as f32).collect();
+            let fields = [FieldRows {
+                matrix: records.matrix(),
+                family: <dyn AnyTally>::of_family(Gaussian::default()),
+                words: None,
+            }];
+            let rows: Vec<usize> = (0..120).collect();
+            let sample = Sample::new(
+                Examples {
+                    fields: &fields,
+                    rows: &rows,
+                    classes,
+                    row_classes: &row_classes,
+                    weights: Some(&row_weights),
+                },
+                true,
+            );
+            let terms = Terms::count(&sample, &rows, &crate::refine::pairs::choose(&sample, &rows));
+            let split = Split { rows: &sample.rows, training: rows.clone(), held_out: Vec::new() };
+            let weights = Weights {
+                terms: vec![0.05; terms.terms.len()],
+                ..Weights::of_prior(&split, classes)
+            };
+            let mut gradient = Gradient::new(&weights);
+            vectorized!(simd => gradient.of_rows(simd, &weights, &terms, &split, &rows, &mut weights.intercepts.clone()));
+            let check = |found: f32, nudge: &dyn Fn(&mut Weights, f32)| {
+                let [below, above] = [-0.01, 0.01].map(|step| {
+                    let mut nudged = weights.clone();
+                    nudge(&mut nudged, step);
+                    nudged.loss(&terms, &split, &rows)
+                });
+                let expected = (above - below) / 0.02;
+                assert!(
+                    (f64::from(found) - expected).abs() < 0.02 + 0.01 * expected.abs(),
+                    "{found} against {expected}"
+                );
+            };
+            assert!(gradient.terms.iter().any(|slope| slope.abs() > 1.0));
+            (0..terms.terms.len()).for_each(|term| {
+                check(gradient.terms[term], &|weights, step| weights.terms[term] += step)
+            });
+            (0..classes).for_each(|class| {
+                check(get(&gradient.intercepts, class), &|weights, step| {
+                    *at(&mut weights.intercepts, class) += step
+                })
+            });
+        }
+    }
+}

@@ -47,6 +47,34 @@ fn version_1_files_open_with_their_meaning() {
 }
 
 #[test]
+fn version_2_files_open_with_their_meaning() {
+    let (sandbox, fruit) = (Sandbox::new(), "grams,colour,ripe\n150,red,yes\n");
+    for (model, rows, class, expected) in [
+        (
+            "binned.json",
+            fruit,
+            "apple",
+            share(4. / 5. * 4. / 7. * 4. / 6., 1. / 6. * 1. / 7. * 2. / 5.),
+        ),
+        (
+            "fields.json",
+            "subject,body,size\npay,fee,\n",
+            "a",
+            share(3. / 7. * 3. / 9., 1. / 7. * 1. / 8.),
+        ),
+        // These are what the files gave when they were saved.
+        ("unicode.json", "A free prize\n", "spam", 0.951940783534934),
+        ("refined.json", fruit, "apple", 0.9917203303733336),
+        ("refined_text.json", "A free prize\n", "spam", 0.9904208607276184),
+        ("mail.tally", "Subject: winner\n\nfree prize\n", "spam", 0.9900150321574155),
+    ] {
+        let found =
+            sandbox.pipe(rows, &format!("predict {model} -")).numbers(&format!("p_{class}"));
+        assert!((found[0] - expected).abs() < 1e-9, "{model}: {found:?}");
+    }
+}
+
+#[test]
 fn the_documented_example_opens() {
     let page = include_str!("../../docs/model-file.md");
     let example = page.split("```").nth(1).unwrap().trim_start_matches("json");

@@ -318,9 +318,10 @@ fn messages_with_quotes_and_commas() {
         });
         assert_eq!(model(train(broken.replace('|', delimiter), "")), clean);
     }
-    // These two quotes would pair up by accident, and swallow a row.
+    // These two quotes pair up, which is valid CSV but may be an accident.
     let paired = "spam,\"win a prize\nham,see you at five\"\nham,lunch is at noon\nspam,free money for you\n";
-    assert_eq!(model(train(paired, ""))["class_weights"], json!([2.0, 2.0]));
+    assert_eq!(model(train(paired, "").notes("--quotes line"))["class_weights"], json!([1.0, 2.0]));
+    assert_eq!(model(train(paired, "--quotes line"))["class_weights"], json!([2.0, 2.0]));
     train("text,label\nhello there, my friend,ham\nwin a prize,spam\nsee you soon,ham\n", "")
         .fails(&["line 2", "found 3"]);
 }

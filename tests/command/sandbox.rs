@@ -20,7 +20,13 @@ pub struct Run {
 impl Sandbox {
     pub fn new() -> Self {
         let sandbox = Self(tempfile::tempdir().unwrap());
-        for folder in ["data", "tests/fixtures", "tests/fixtures/v1"] {
+        for folder in [
+            "data",
+            "tests/fixtures",
+            "tests/fixtures/faults",
+            "tests/fixtures/v1",
+            "tests/fixtures/v2",
+        ] {
             let entries =
                 std::fs::read_dir(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
             for entry in entries.map(Result::unwrap).filter(|entry| entry.path().is_file()) {

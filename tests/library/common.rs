@@ -139,6 +139,11 @@ macro_rules! for_every_family {
             }
 
             #[test]
+            fn robinson() {
+                super::$law(&[RobinsonNb::params(), RobinsonNb::params().alpha(1.0).priors(Priors::Frequencies)]);
+            }
+
+            #[test]
             fn mixed() {
                 let params = || MixedNb::params().bernoulli([0]).categorical([2]).multinomial([3, 4]).var_smoothing(1e-3);
                 super::$law(&[params(), params().alpha(0.0).binned([1])]);

@@ -4,13 +4,16 @@
 mod common;
 
 mod cases;
+mod comparing;
 mod composition;
 mod errors;
+mod fields;
 mod figures;
 mod laws;
 mod mangled;
 mod oracle;
 mod reference;
+mod refining;
 mod refitting;
 mod splitting;
 mod text;

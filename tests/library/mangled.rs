@@ -57,8 +57,8 @@ fn edits() -> impl Strategy<Value = Vec<(Index, usize, Option<&'static [u8]>)>> 
     )
 }
 
-fn mangle(text: &str, edits: Vec<(Index, usize, Option<&[u8]>)>) -> Vec<u8> {
-    let mut bytes = text.as_bytes().to_vec();
+fn mangle(text: impl AsRef<[u8]>, edits: Vec<(Index, usize, Option<&[u8]>)>) -> Vec<u8> {
+    let mut bytes = text.as_ref().to_vec();
     for (at, cut, junk) in edits {
         let at = at.index(bytes.len() + 1);
         bytes.splice(at..bytes.len().min(at + cut), junk.unwrap_or_default().iter().copied());
@@ -67,8 +67,11 @@ fn mangle(text: &str, edits: Vec<(Index, usize, Option<&[u8]>)>) -> Vec<u8> {
 }
 
 /// Whatever a model gives for a file must be sound.
-fn exercise(model: &Classifier, table: &[u8]) {
+/// Returns the rows that were scored.
+fn exercise(model: &Classifier, table: &[u8]) -> usize {
+    let mut scored = 0;
     _ = model.predict(&mut input(table), &PredictOptions::new().reasons(2), |row| {
+        scored += 1;
         assert!((row.probabilities.iter().sum::<f64>() - 1.0).abs() < 1e-9, "{row:?}");
         Ok(())
     });
@@ -81,6 +84,7 @@ fn exercise(model: &Classifier, table: &[u8]) {
     let mut saved = Vec::new();
     updated.write(&mut saved).unwrap();
     assert_eq!(Classifier::read("saved", &saved[..]).unwrap(), updated);
+    scored
 }
 
 #[test]
@@ -91,12 +95,24 @@ fn tables() {
             .map(|table| Classifier::train(&mut input(table.as_bytes()), &Recipe::new()).unwrap()),
         Cell::new(0),
     );
+    let scored = Cell::new(0);
     let kinds = prop::sample::select(
-        &[Auto, Auto, Auto, Bernoulli, Gaussian, Multinomial, Complement, Categorical, Mixed][..],
+        &[
+            Auto,
+            Auto,
+            Auto,
+            Bernoulli,
+            Gaussian,
+            Multinomial,
+            Complement,
+            Categorical,
+            Binned,
+            Mixed,
+        ][..],
     );
     check(1_500, (0..TABLES.len(), edits(), kinds), |(which, edits, kind)| {
         let (bytes, recipe) = (mangle(TABLES[which], edits), Recipe::new().kind(kind));
-        exercise(&clean[which], &bytes);
+        scored.set(scored.get() + exercise(&clean[which], &bytes));
         if let Ok(model) = Classifier::train(&mut input(&bytes), &recipe) {
             read.set(read.get() + 1);
             exercise(&model, &bytes);
@@ -106,14 +122,17 @@ fn tables() {
         _ = (input(&bytes).read_table(), input(&bytes).read_messages());
     });
     assert!((150..1_350).contains(&read.get()), "{read:?} tables were read");
+    assert!(scored.get() > 1_000, "{scored:?} rows were scored");
 }
 
 fn model_files() -> Vec<String> {
-    let mut paths: Vec<_> =
-        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1"))
+    let folder = |version| {
+        std::fs::read_dir(format!("{}/tests/fixtures/{version}", env!("CARGO_MANIFEST_DIR")))
             .unwrap()
-            .map(|entry| entry.unwrap().path())
-            .collect();
+    };
+    let mut paths: Vec<_> =
+        folder("v1").chain(folder("v2")).map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().unwrap() == "json");
     paths.sort();
     paths.into_iter().map(|path| std::fs::read_to_string(path).unwrap()).collect()
 }
@@ -165,7 +184,7 @@ fn model_files_with_a_wrong_field() {
             }
             if let Ok(model) = Classifier::read("mangled", file.to_string().as_bytes()) {
                 opened.set(opened.get() + 1);
-                TABLES[..3].iter().for_each(|table| exercise(&model, table.as_bytes()));
+                TABLES[..3].iter().for_each(|table| _ = exercise(&model, table.as_bytes()));
             }
         },
     );
@@ -178,11 +197,40 @@ fn model_files_with_wrong_bytes() {
     check(500, (0..files.len(), edits()), |(which, edits)| {
         Classifier::read("mangled", &mangle(&files[which], edits)[..])
             .iter()
-            .for_each(|model| exercise(model, TABLES[0].as_bytes()));
+            .for_each(|model| _ = exercise(model, TABLES[0].as_bytes()));
     });
     for length in 0..files[0].trim_end().len() {
         let message =
             Classifier::read("cut", &files[0].as_bytes()[..length]).unwrap_err().to_string();
         assert!(message.contains("cut short"), "{message}");
     }
+}
+
+#[cfg(feature = "mail")]
+#[test]
+fn mangled_mail_and_packed_models_change_no_byte_of_a_message() {
+    use linfa_tally::classifier::{MailFilter, ModelFile};
+
+    let (packed, folder) =
+        (include_bytes!("../fixtures/v2/mail.tally"), tempfile::tempdir().unwrap());
+    let messages: Vec<&str> =
+        include_str!("../fixtures/spam.mbox").split("2024\n").skip(1).collect();
+    let (path, verdicts) = (folder.path().join("mail.tally"), Cell::new(0));
+    check(
+        600,
+        (0..messages.len(), edits(), prop::option::of(edits())),
+        |(which, edits, damage)| {
+            let (message, mut output) = (mangle(messages[which], edits), Vec::new());
+            let is_sound = damage.is_none();
+            std::fs::write(&path, mangle(packed, damage.unwrap_or_default())).unwrap();
+            let verdict = MailFilter::new().run(ModelFile::open(&path), &message[..], &mut output);
+            assert!(verdict.is_ok() || !is_sound, "{verdict:?}");
+            verdicts.set(verdicts.get() + usize::from(verdict.is_ok()));
+            let lines = output.split_inclusive(|&byte| byte == b'\n');
+            let (ours, theirs): (Vec<_>, Vec<_>) =
+                lines.partition(|line| line.starts_with(b"X-Tally: "));
+            assert_eq!((ours.len(), theirs.concat()), (usize::from(verdict.is_ok()), message));
+        },
+    );
+    assert!((200..500).contains(&verdicts.get()), "{verdicts:?} verdicts");
 }

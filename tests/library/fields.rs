@@ -1,0 +1,213 @@
+//! Classifiers of several fields, rows in memory, and the way between files and linfa.
+
+use linfa::prelude::*;
+use linfa_tally::{
+    MixedNb, MultinomialNb, SparseRows,
+    classifier::{Classifier, Experiment, PredictOptions, Recipe},
+    input::{Input, ReadOptions, Record},
+    validate::{Folds, Split},
+};
+use ndarray::{Array1, Array2};
+use proptest::prelude::*;
+
+use crate::common::*;
+
+fn tickets() -> impl Strategy<Value = Vec<String>> {
+    let text = || {
+        prop::collection::vec(
+            prop::sample::select(&["pay", "bug", "help", "seat", "late"][..]),
+            1..4,
+        )
+        .prop_map(|words| words.join(" "))
+    };
+    let row = (text(), text(), 0..3_u8, 0..1_000_u32);
+    let line = |(at, (subject, body, plan, size)): (usize, (String, String, u8, u32))| {
+        format!("q{},{subject},{body},p{plan},{size}.{at}\n", at / 3 % 2)
+    };
+    prop::collection::vec(row, 24..36)
+        .prop_map(move |rows| rows.into_iter().enumerate().map(line).collect())
+}
+
+fn file<'a>(rows: impl IntoIterator<Item = &'a String>) -> Input<'static> {
+    let text =
+        rows.into_iter().fold("queue,subject,body,plan,size\n".to_string(), |text, row| text + row);
+    Input::new(
+        "tickets",
+        std::io::Cursor::new(text),
+        ReadOptions::new().header(true).text("subject").text("body").all_columns(true),
+    )
+}
+
+fn probabilities(model: &Classifier, mut input: Input) -> Vec<f64> {
+    let mut all = Vec::new();
+    model
+        .predict(&mut input, &PredictOptions::new(), |row| {
+            all.extend(row.probabilities);
+            Ok(())
+        })
+        .unwrap();
+    all
+}
+
+#[test]
+fn the_laws_hold_for_several_fields() {
+    check(16, tickets(), |rows| {
+        let train = |rows: &[String]| Classifier::train(&mut file(rows), &Recipe::new()).unwrap();
+        let assert_same = |found: &Classifier, expected: &Classifier| {
+            assert_close(
+                &probabilities(found, file(&rows)),
+                &probabilities(expected, file(&rows)),
+                1e-7,
+            )
+        };
+        let ((first, second), whole) = (rows.split_at(12), train(&rows));
+        let (mut learned, mut merged, mut saved) = (train(first), train(second), Vec::new());
+        merged.merge(&learned).unwrap();
+        learned.learn(&mut file(second)).unwrap();
+        whole.write(&mut saved).unwrap();
+        for model in [&learned, &merged, &Classifier::read("saved", &saved[..]).unwrap()] {
+            assert_same(model, &whole);
+        }
+        learned.forget(&mut file(second)).unwrap();
+        assert_same(&learned, &train(first));
+
+        let experiment = Experiment::read(&mut file(&rows), &Recipe::new()).unwrap();
+        for (folds, count) in
+            [(Folds::new(3).split(Split::Interleaved), 3), (Folds::leave_one_out(), rows.len())]
+        {
+            for row in experiment.cross_validate(&folds).unwrap().predictions().iter().step_by(5) {
+                let others: Vec<String> = (0..rows.len())
+                    .filter(|other| other % count != row.fold)
+                    .map(|other| rows[other].clone())
+                    .collect();
+                assert_close(
+                    &row.probabilities,
+                    &probabilities(&train(&others), file([&rows[row.row]])),
+                    1e-7,
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn a_string_is_one_message() {
+    let mut model = Classifier::train(
+        &mut Input::new(
+            "texts",
+            &b"label\ttext\na\twin cash\nb\tsee text\nb\tsee see\n"[..],
+            ReadOptions::new().text("text"),
+        ),
+        &Recipe::new(),
+    )
+    .unwrap();
+    let first = |model: &Classifier, text: &str| model.classify(text).unwrap().probabilities[0];
+    // Of four words, `a` has 2 and `b` has 4: P(win) is 2/6 against 1/8, and P(text) 1/6 against 2/8.
+    assert_close(
+        &[first(&model, ""), first(&model, "unknown\nwin"), first(&model, "text")],
+        &[1.0 / 3.0, 4.0 / 7.0, 0.25],
+        1e-12,
+    );
+    model.learn_one("prize", "a").unwrap();
+    assert_close(&[first(&model, ""), first(&model, "prize")], &[0.5, 9.0 / 13.0], 1e-12);
+}
+
+#[test]
+fn a_second_file_gets_the_codes_of_the_first() {
+    let (all, text) = (table("penguins"), include_str!("../../data/penguins.csv"));
+    let rest: String = text.split_inclusive('\n').filter(|line| !line.contains("Adelie")).collect();
+    let input = || Input::new("rest", rest.as_bytes(), ReadOptions::new());
+    let second = input().read_table_like(&all).unwrap();
+    assert_eq!((&second.classes, second.dataset.targets.first()), (&all.classes, Some(&2)));
+
+    let categories =
+        (0..all.columns.len()).filter(|&column| !all.columns[column].categories.is_empty());
+    let model = MixedNb::params().categorical(categories).fit(&all.dataset).unwrap();
+    let saved = Classifier::from_table_model(&model, &all).unwrap();
+    assert_close(
+        &probabilities(&saved, input()),
+        &model.predict_proba(&second.dataset).unwrap(),
+        1e-12,
+    );
+    assert_eq!(
+        saved.classify(Record::new().with("island", "Torgersen")).unwrap().class.as_str(),
+        "Adelie"
+    );
+    assert!(saved.classify(Record::new().with("isle", "Dream")).is_err());
+    let names = saved.predictor().predict(&second.dataset);
+    assert!(
+        names
+            .iter()
+            .zip(model.predict(&second.dataset))
+            .all(|(name, class)| name.as_str() == all.classes[class])
+    );
+}
+
+#[test]
+fn many_classes_of_sparse_rows_equal_the_formula() {
+    // Enough classes × words that only the pairs that occur are stored.
+    let (classes, words) = (40, 16_000);
+    let word = |row: usize, at: usize| (row * 37 + at * 4_001) % 4_000 + 4_000 * at;
+    let (starts, columns) =
+        ((0..=200).map(|row| 4 * row).collect(), (0..800).map(|at| word(at / 4, at % 4)).collect());
+    let records = SparseRows::new(linfa_tally::sprs::CsMat::new(
+        (200, words),
+        starts,
+        columns,
+        vec![1.0; 800],
+    ));
+    let data = DatasetBase::new(records, Array1::from_shape_fn(200, |row| row % classes));
+    let mut counts = Array2::from_elem((classes, words), 0.5);
+    (0..800).for_each(|at| counts[(at / 4 % classes, word(at / 4, at % 4))] += 1.0);
+    let found =
+        MultinomialNb::params().alpha(0.5).fit(&data).unwrap().predict_proba(&data).unwrap();
+    for row in [0, 77, 199] {
+        // Every class has as many rows and words, so the priors and denominators cancel.
+        let odds = Array1::from_shape_fn(classes, |class| {
+            (0..4).map(|at| counts[(class, word(row, at))]).product::<f64>()
+        });
+        assert_close(found.row(row), &(&odds / odds.sum()), 1e-12);
+    }
+}
+
+#[test]
+fn valid_csv_is_read_as_the_csv_crate_reads_it() {
+    let cell = || {
+        prop::collection::vec(
+            prop::sample::select(&["a", "b c", ",", "\"", "\n", "\r\n", " ", "x,y\nz,w", "é"][..]),
+            0..5,
+        )
+        .prop_map(|parts| parts.concat())
+    };
+    let model = Classifier::train(
+        &mut Input::new("rows", &b"y,x\na,1\na,2\nb,5\nb,7\n"[..], ReadOptions::new()),
+        &Recipe::new(),
+    )
+    .unwrap();
+    check(
+        300,
+        (prop::collection::vec((cell(), cell()), 1..12), any::<bool>()),
+        |(rows, is_windows)| {
+            let ending =
+                if is_windows { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
+            let mut writer = csv::WriterBuilder::new().terminator(ending).from_writer(Vec::new());
+            writer.write_record(["first", "x", "last"]).unwrap();
+            rows.iter().for_each(|(first, last)| writer.write_record([first, "1", last]).unwrap());
+            let (bytes, mut found) = (writer.into_inner().unwrap(), Vec::new());
+            let mut input =
+                Input::new("cells", &bytes[..], ReadOptions::new().id("first").id("last"));
+            model
+                .predict(&mut input, &PredictOptions::new(), |row| {
+                    found.push((row.ids[0].to_string(), row.ids[1].to_string()));
+                    Ok(())
+                })
+                .unwrap();
+            // A Windows line break is the same as any other, also within a cell.
+            let plain = |cell: &String| cell.replace("\r\n", "\n");
+            assert_eq!(
+                found,
+                rows.iter().map(|(first, last)| (plain(first), plain(last))).collect::<Vec<_>>()
+            );
+        },
+    );
+}

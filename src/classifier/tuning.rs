@@ -81,6 +81,10 @@ impl Tuning {
     }
 
     /// Writes `report.md` and its SVG figures into a folder, which is made if need be.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be written.
     #[cfg(feature = "plot")]
     pub fn write_report(&self, folder: impl AsRef<std::path::Path>) -> Result<()> {
         use crate::{

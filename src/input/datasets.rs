@@ -47,6 +47,10 @@ pub struct Messages {
 }
 
 /// Reads a table, guessing everything. [`Input::read_table`] takes options.
+///
+/// # Errors
+///
+/// If the file cannot be read, or is ambiguous. The error names the place and the cause.
 pub fn read_table(path: impl AsRef<Path>) -> Result<Table> {
     Input::open(path, ReadOptions::new())?.read_table()
 }

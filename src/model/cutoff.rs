@@ -25,12 +25,20 @@ pub struct Cutoff<L> {
 
 impl<L> Cutoff<L> {
     /// Positive means P(`positive`) > `probability`.
+    ///
+    /// # Errors
+    ///
+    /// If the probability is not from 0 to 1.
     pub fn from_probability(positive: L, probability: f64) -> Result<Self> {
         expect_fraction("threshold", probability)?;
         Self::from_log_odds(positive, (probability / (1.0 - probability)).ln())
     }
 
     /// Positive means that the log-odds of `positive` exceed `log_odds`.
+    ///
+    /// # Errors
+    ///
+    /// If the log-odds are NaN.
     pub fn from_log_odds(positive: L, log_odds: f64) -> Result<Self> {
         if log_odds.is_nan() {
             return Err(Error::parameter("threshold", log_odds, "a number"));
@@ -97,6 +105,11 @@ pub(crate) fn expect_two_classes(classes: usize) -> Result<()> {
 
 impl<F: Family, L: Label> NaiveBayes<F, L> {
     /// Labels rows with a decision threshold. The model must have two classes.
+    ///
+    /// # Errors
+    ///
+    /// If the model does not have two classes, one of them the positive one, or the records do not
+    /// fit it.
     pub fn predict_with_cutoff(&self, records: impl Rows, cutoff: &Cutoff<L>) -> Result<Array1<L>> {
         expect_two_classes(self.classes().len())?;
         self.class_index(&cutoff.positive)?;

@@ -65,6 +65,10 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     }
 
     /// Splits the log-odds of `class` against another class, for row `row` of `records`.
+    ///
+    /// # Errors
+    ///
+    /// If the model lacks either class, or the row is not there or does not fit the model.
     pub fn explain(
         &self,
         records: impl Rows,
@@ -107,6 +111,10 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     /// The strength is the log-likelihood ratio of the value, between the class and the other
     /// classes mixed by their weight. The values tried are presence, one occurrence of a word,
     /// each category, and the class's own mean of a Gaussian feature.
+    ///
+    /// # Errors
+    ///
+    /// If the model lacks the class.
     pub fn top_features(&self, class: &L, count: usize) -> Result<Vec<Contribution>> {
         let class = self.class_index(class)?;
         let clues = most_telling(

@@ -74,6 +74,10 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     ///
     /// Sparse rows may be wider or narrower than the model, as those of a growing
     /// [`Vectorizer`](crate::text::Vectorizer) are: the columns that one side lacks were 0.
+    ///
+    /// # Errors
+    ///
+    /// If the rows, their weights or their feature names do not fit. The model is then unchanged.
     pub fn learn<R: Rows, T: AsSingleTargets<Elem = L>>(
         &mut self,
         dataset: &DatasetBase<R, T>,
@@ -87,6 +91,10 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     /// It is an error, and the model is unchanged, if the rows cannot have been learned, if they
     /// are all that the model has, or if they dominate a statistic so that too few digits would
     /// be left. A tally keeps no rows, so it cannot notice every row that was never learned.
+    ///
+    /// # Errors
+    ///
+    /// As [`learn`](Self::learn), and in the cases above.
     pub fn forget<R: Rows, T: AsSingleTargets<Elem = L>>(
         &mut self,
         dataset: &DatasetBase<R, T>,
@@ -99,6 +107,10 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
 
     /// Adds the rows that another model has learned, matching classes by label. The smoothing and
     /// priors of `self` stay. On an error the model is unchanged.
+    ///
+    /// # Errors
+    ///
+    /// If the two differ in their columns or in how they count.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.expect_same_counting(&other.params)?;
         expect_same("the number of features", &self.n_features(), &other.n_features())?;
@@ -108,6 +120,10 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
 
     /// Changes the smoothing and the priors without counting again. The parameters that shape
     /// the tally must stay as they are.
+    ///
+    /// # Errors
+    ///
+    /// If a parameter is invalid, or would need the rows counted again.
     pub fn set_params(&mut self, params: Params<F, L>) -> Result<()> {
         let params = params.check()?;
         self.expect_same_counting(&params)?;

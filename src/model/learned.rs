@@ -44,6 +44,10 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
 
     /// What one value of one feature adds to the log-likelihood of a class: the logarithm of its
     /// probability or density, or 0 if it is left out.
+    ///
+    /// # Errors
+    ///
+    /// If the model lacks the class or the column, or the value is invalid.
     pub fn feature_log_likelihood(&self, class: &L, column: usize, value: f64) -> Result<f64> {
         expect_index("column", column, self.n_features())?;
         if let Some(expected) = self.params.family.objection(column, value) {
@@ -109,6 +113,10 @@ macro_rules! categories {
     ($($family:ty),*) => {$(
         impl<L: Label> NaiveBayes<$family, L> {
             /// The codes that a categorical column took in training, in ascending order.
+            ///
+            /// # Errors
+            ///
+            /// If the model lacks the column.
             pub fn categories(&self, column: usize) -> Result<Vec<f64>> {
                 expect_index("column", column, self.n_features())?;
                 Ok(self.tally.counts.stats.categories(column))

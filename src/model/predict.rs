@@ -126,6 +126,11 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
 
     /// The most probable class of each row; of equally probable ones, the smallest label.
     /// This is linfa's `predict` with an error in place of a panic.
+    ///
+    /// # Errors
+    ///
+    /// If the records have another width than the model, or hold a value that its family does not
+    /// take.
     pub fn try_predict(&self, records: impl Rows) -> Result<Array1<L>> {
         let mut labels = vec![L::default(); records.nsamples()];
         self.fill_labels(records.matrix(), &mut labels)?;
@@ -133,18 +138,30 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     }
 
     /// The probability of each class, a row per record and a column per [class](Self::classes).
+    ///
+    /// # Errors
+    ///
+    /// As [`try_predict`](Self::try_predict), and if a dataset names its features otherwise.
     pub fn predict_proba(&self, records: impl Rows) -> Result<Array2<f64>> {
         self.joint_names(records.column_names(), 0)?;
         self.per_class(records.matrix(), normalize)
     }
 
     /// The logarithm of [`predict_proba`](Self::predict_proba), precise where that rounds to 0 or 1.
+    ///
+    /// # Errors
+    ///
+    /// As [`predict_proba`](Self::predict_proba).
     pub fn predict_log_proba(&self, records: impl Rows) -> Result<Array2<f64>> {
         self.joint_names(records.column_names(), 0)?;
         self.per_class(records.matrix(), log_normalize)
     }
 
     /// The log-odds of one class against all others, for each row.
+    ///
+    /// # Errors
+    ///
+    /// If the model lacks a class, or the records do not fit it.
     pub fn predict_log_odds(&self, records: impl Rows, class: &L) -> Result<Array1<f64>> {
         let class = self.class_index(class)?;
         let mut output = vec![0.0; records.nsamples()];
@@ -157,6 +174,10 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
 
     /// ln P(class) + ln P(row | class), a column per class. With α = 0 it can be infinite for every
     /// class of a row; the probabilities are defined even then.
+    ///
+    /// # Errors
+    ///
+    /// As [`try_predict`](Self::try_predict).
     pub fn joint_log_likelihood(&self, records: impl Rows) -> Result<Array2<f64>> {
         expect_width(self.n_features(), records.nfeatures())?;
         let lanes = self.scorer().lanes();

@@ -52,11 +52,19 @@ fn dense_row<N: Element>(row: &[N]) -> Matrix<'_> {
 
 impl<'a, F: Family, L: Label> RowScorer<'a, F, L> {
     /// The most probable class of a row.
+    ///
+    /// # Errors
+    ///
+    /// If the row has another width than the model, or holds a value that its family does not take.
     pub fn predict<N: Element>(&mut self, row: &[N]) -> Result<&'a L> {
         Ok(&self.model.classes()[winner(self.score(dense_row(row))?)])
     }
 
     /// The probability of each [class](NaiveBayes::classes).
+    ///
+    /// # Errors
+    ///
+    /// As [`predict`](Self::predict).
     pub fn predict_proba<N: Element>(&mut self, row: &[N]) -> Result<&[f64]> {
         let scores = self.score(dense_row(row))?;
         normalize(scores);
@@ -64,11 +72,19 @@ impl<'a, F: Family, L: Label> RowScorer<'a, F, L> {
     }
 
     /// [`predict`](Self::predict) for the stored entries of a sparse row, in ascending columns.
+    ///
+    /// # Errors
+    ///
+    /// If the columns are not ascending and within the width, or a value does not fit the family.
     pub fn predict_sparse<N: Element>(&mut self, columns: &[usize], values: &[N]) -> Result<&'a L> {
         Ok(&self.model.classes()[winner(self.score_sparse(columns, values)?)])
     }
 
     /// [`predict_proba`](Self::predict_proba) for a sparse row.
+    ///
+    /// # Errors
+    ///
+    /// As [`predict_sparse`](Self::predict_sparse).
     pub fn predict_proba_sparse<N: Element>(
         &mut self,
         columns: &[usize],

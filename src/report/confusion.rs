@@ -11,6 +11,10 @@ const MOST_CLASSES: usize = 25;
 
 /// The confusion matrix, with each cell shaded by its share of its true class. Of more than 25
 /// classes, it shows the commonest.
+///
+/// # Errors
+///
+/// If the figure cannot be drawn.
 pub fn confusion_figure<L: Display>(summary: &Summary<L>) -> Result<String> {
     let support = |class: usize| summary.per_class[class].support;
     let mut shown: Vec<usize> = (0..summary.classes.len()).collect();

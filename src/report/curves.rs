@@ -50,6 +50,10 @@ fn square<L: Display>(
 }
 
 /// The ROC curve of the larger of two labels, or of up to six classes, each against the rest.
+///
+/// # Errors
+///
+/// If all rows have one label, or there are no probabilities.
 pub fn roc_figure<L: Label + Display>(evaluation: &Evaluation<L>) -> Result<String> {
     let classes = shown_classes(evaluation);
     let mut curves =
@@ -78,6 +82,10 @@ pub fn roc_figure<L: Label + Display>(evaluation: &Evaluation<L>) -> Result<Stri
 
 /// How often a class turned out right against how sure the model was, in ten bins. The area of a
 /// dot grows with its number of rows.
+///
+/// # Errors
+///
+/// If there are no probabilities.
 pub fn reliability_figure<L: Label + Display>(evaluation: &Evaluation<L>) -> Result<String> {
     let classes = shown_classes(evaluation);
     let bins = classes

@@ -11,6 +11,10 @@ const LINE: i32 = 21;
 const LONGEST_BAR: i32 = 260;
 
 /// A bar for each of the [`top_features`](crate::NaiveBayes::top_features) of up to six classes.
+///
+/// # Errors
+///
+/// If the figure cannot be drawn.
 pub fn features_figure<L: Display>(classes: &[(L, Vec<Contribution>)]) -> Result<String> {
     let title = match classes.len() {
         all if all > COLOURS.len() => {

@@ -54,6 +54,10 @@ struct Line<'a> {
 ///
 /// It shows each fold, their mean with one standard error, and the best setting. On a log axis, a
 /// value of 0 stands apart at the left.
+///
+/// # Errors
+///
+/// If the family lacks the parameter.
 pub fn sweep_figure<P, L: PartialEq>(sweep: &Sweep<P, L>, parameter: Parameter) -> Result<String> {
     let best = sweep.best();
     let chosen = parameter.of(&best.setting).ok_or_else(|| {

@@ -116,6 +116,10 @@ impl<F: Family, L: Label> TextModel<F, L> {
     }
 
     /// [`NaiveBayes::try_predict`] for messages.
+    ///
+    /// # Errors
+    ///
+    /// As [`NaiveBayes::try_predict`].
     pub fn try_predict<'a, S: AsRef<str> + ?Sized + 'a>(
         &self,
         texts: impl IntoIterator<Item = &'a S>,
@@ -124,6 +128,10 @@ impl<F: Family, L: Label> TextModel<F, L> {
     }
 
     /// [`NaiveBayes::predict_proba`] for messages.
+    ///
+    /// # Errors
+    ///
+    /// As [`NaiveBayes::predict_proba`].
     pub fn predict_proba<'a, S: AsRef<str> + ?Sized + 'a>(
         &self,
         texts: impl IntoIterator<Item = &'a S>,
@@ -132,12 +140,20 @@ impl<F: Family, L: Label> TextModel<F, L> {
     }
 
     /// [`NaiveBayes::explain`] for one message.
+    ///
+    /// # Errors
+    ///
+    /// As [`NaiveBayes::explain`].
     pub fn explain(&self, text: &str, class: &L, against: &L) -> Result<Explanation<L>> {
         self.model.explain(self.transform([text]), 0, class, against)
     }
 
     /// [`NaiveBayes::learn`] for messages, which may bring new words. The Bernoulli, multinomial
     /// and complement families do it in place, without a copy of the model.
+    ///
+    /// # Errors
+    ///
+    /// As [`NaiveBayes::learn`].
     pub fn learn<D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
         &mut self,
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
@@ -147,6 +163,10 @@ impl<F: Family, L: Label> TextModel<F, L> {
     }
 
     /// [`NaiveBayes::forget`] for messages.
+    ///
+    /// # Errors
+    ///
+    /// As [`NaiveBayes::forget`].
     pub fn forget<D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
         &mut self,
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
@@ -165,6 +185,10 @@ impl<F: Family, L: Label> TextModel<F, L> {
     }
 
     /// [`NaiveBayes::merge`], matching words by name.
+    ///
+    /// # Errors
+    ///
+    /// As [`NaiveBayes::merge`].
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.expect_same_counting(&other.model.params, &other.vectorizer)?;
         self.absorb(self.model.params.clone(), &other.vocabulary, &other.model.tally)
@@ -193,6 +217,10 @@ impl<F: Family, L: Label> TextModel<F, L> {
     }
 
     /// [`NaiveBayes::set_params`]: other smoothing and priors, without counting again.
+    ///
+    /// # Errors
+    ///
+    /// As [`NaiveBayes::set_params`].
     pub fn set_params(&mut self, params: Params<F, L>) -> Result<()> {
         self.model.set_params(params)
     }

@@ -33,6 +33,10 @@ pub struct Vectorizer {
 
 impl VectorizerParams {
     /// Learns the vocabulary of some messages.
+    ///
+    /// # Errors
+    ///
+    /// If a parameter is invalid.
     pub fn fit<'a, S: AsRef<str> + ?Sized + 'a>(
         &self,
         texts: impl IntoIterator<Item = &'a S>,
@@ -41,6 +45,10 @@ impl VectorizerParams {
     }
 
     /// [`fit`](Self::fit) and [`Vectorizer::transform`], in one pass unless rare words are dropped.
+    ///
+    /// # Errors
+    ///
+    /// If a parameter is invalid.
     pub fn fit_transform<'a, S: AsRef<str> + ?Sized + 'a>(
         &self,
         texts: impl IntoIterator<Item = &'a S>,

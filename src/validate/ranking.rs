@@ -119,6 +119,10 @@ impl<L: Label> Evaluation<L> {
     }
 
     /// The (false positive rate, true positive rate) of every threshold, for one class against the rest.
+    ///
+    /// # Errors
+    ///
+    /// If all rows or none have the class, or there are no probabilities.
     pub fn roc_curve(&self, positive: &L) -> Result<Vec<(f64, f64)>> {
         Ok(self
             .curve_of(positive)?
@@ -129,6 +133,11 @@ impl<L: Label> Evaluation<L> {
 
     /// The decision threshold that finds most of `positive` while it takes at most
     /// `false_positive_rate` of the other class for it, on the held-out rows. There must be two classes.
+    ///
+    /// # Errors
+    ///
+    /// As [`roc_curve`](Self::roc_curve), and if there are not two classes or the rate is not from
+    /// 0 to 1.
     pub fn cutoff(&self, positive: &L, false_positive_rate: f64) -> Result<OperatingPoint<L>> {
         expect_two_classes(self.classes().len())?;
         expect_fraction("false-positive rate", false_positive_rate)?;
@@ -149,6 +158,10 @@ impl<L: Label> Evaluation<L> {
 
     /// How often a class turned out right, in `bins` equal intervals of its predicted probability.
     /// Empty intervals are left out.
+    ///
+    /// # Errors
+    ///
+    /// If the class is unknown, `bins` is not from 1 to 1,000, or there are no probabilities.
     pub fn reliability(&self, class: &L, bins: usize) -> Result<Vec<ReliabilityBin>> {
         let class = self.class_index(class)?;
         if !(1..=1000).contains(&bins) {

@@ -15,6 +15,11 @@ impl<K: AsRef<[usize]>> Folds<K> {
     ///
     /// A class that has no rows outside a fold cannot be predicted there: its rows count as
     /// errors, and the [`summary`](Evaluation::summary) lists it.
+    ///
+    /// # Errors
+    ///
+    /// If the folds do not fit the rows, a parameter is invalid, or a value does not fit the
+    /// family.
     pub fn cross_validate<
         P: Estimator<R, L>,
         R: Records,
@@ -31,6 +36,10 @@ impl<K: AsRef<[usize]>> Folds<K> {
 
     /// Cross-validates every setting of `grid` on the same folds. The rows are counted once for
     /// each threshold, whatever the number of other settings.
+    ///
+    /// # Errors
+    ///
+    /// As [`cross_validate`](Self::cross_validate), and if the grid does not fit the family.
     pub fn sweep<P: Estimator<R, L>, R: Records, L: Label, T: AsSingleTargets<Elem = L>>(
         &self,
         params: &P,
@@ -46,6 +55,10 @@ impl<K: AsRef<[usize]>> Folds<K> {
 
     /// Nested cross-validation: each fold is scored with the setting that a [`sweep`](Self::sweep)
     /// of its training rows chose. That inner sweep follows this plan, without repeats.
+    ///
+    /// # Errors
+    ///
+    /// As [`sweep`](Self::sweep).
     pub fn nested<P: Estimator<R, L>, R: Records, L: Label, T: AsSingleTargets<Elem = L>>(
         &self,
         params: &P,
@@ -60,6 +73,10 @@ impl<K: AsRef<[usize]>> Folds<K> {
 impl<F: Family, L: Label> NaiveBayes<F, L> {
     /// Scores the model on labelled rows, as a single fold. Rows of a class that the model lacks
     /// count as errors.
+    ///
+    /// # Errors
+    ///
+    /// If there are no rows, or they or their feature names do not fit the model.
     pub fn evaluate<R: Rows, T: AsSingleTargets<Elem = L>>(
         &self,
         dataset: &DatasetBase<R, T>,
@@ -72,6 +89,10 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
 
 impl<F: Family, L: Label> TextModel<F, L> {
     /// [`NaiveBayes::evaluate`] for messages.
+    ///
+    /// # Errors
+    ///
+    /// If there are no rows, or they or their feature names do not fit the model.
     pub fn evaluate<D: ndarray::Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
         &self,
         dataset: &DatasetBase<ndarray::ArrayBase<D, ndarray::Ix1>, T>,

@@ -106,9 +106,9 @@ pub struct Cv {
     #[arg(long, value_name = "FILE")]
     pub predictions: Option<PathBuf>,
     #[command(flatten)]
-    pub refinement: Refinement,
-    #[command(flatten)]
     pub study: Study,
+    #[command(flatten)]
+    pub refinement: Refinement,
 }
 
 #[derive(Args)]
@@ -189,9 +189,9 @@ pub struct Train {
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["Model", "Refinement", "types", "keep_case"])]
     pub like: Option<PathBuf>,
     #[command(flatten)]
-    pub refinement: Refinement,
-    #[command(flatten)]
     pub training: Training,
+    #[command(flatten)]
+    pub refinement: Refinement,
 }
 
 #[derive(Args)]

@@ -1,15 +1,14 @@
-//! Cross-validates our Bernoulli spam filter and linfa-bayes' on the same folds of Spambase.
+//! Cross-validates our spam filter, plain and refined, and linfa-bayes' on the same folds of Spambase.
 
 use std::{error::Error, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
 use linfa::prelude::*;
 use linfa_tally::{
-    BernoulliNb,
+    BernoulliNb, MixedNb,
     input::read_table,
-    validate::{Folds, Grid, Split},
+    validate::{Comparison, Folds, Grid, Scores, Split},
 };
-use ndarray::Array1;
 
 /// Cross-validates linfa-tally's Bernoulli model and linfa-bayes' on the same folds.
 #[derive(Parser)]
@@ -20,7 +19,7 @@ struct Options {
     /// The count added to every outcome
     #[arg(long, default_value_t = 1.0, allow_negative_numbers = true)]
     alpha: f64,
-    /// How rows are dealt to folds: stratified, interleaved or contiguous
+    /// How rows are dealt to folds: stratified, interleaved, contiguous or time
     #[arg(long, default_value_t)]
     split: Split,
     /// The seed of the stratified shuffle
@@ -29,10 +28,6 @@ struct Options {
     /// A table of numbers with the label first [default: data/spambase.csv]
     #[arg(long)]
     data: Option<PathBuf>,
-}
-
-fn agreements(a: &Array1<&str>, b: &Array1<&str>) -> usize {
-    a.iter().zip(b).filter(|(a, b)| a == b).count()
 }
 
 fn run(options: Options) -> Result<(), Box<dyn Error>> {
@@ -44,12 +39,17 @@ fn run(options: Options) -> Result<(), Box<dyn Error>> {
     if let Some(column) = table.columns.iter().find(|column| !column.categories.is_empty()) {
         return Err(format!("column {:?} holds categories, not numbers", column.name).into());
     }
-    let mail = table.named();
+    let mail = match options.data {
+        Some(_) => table.named(),
+        None => table.named().map_targets(|&label| if label == "1" { "spam" } else { "ham" }),
+    };
     let folds = Folds::new(options.folds).split(options.split).seed(options.seed);
     let params = BernoulliNb::params().alpha(options.alpha);
-    let summary = folds.cross_validate(&params, &mail)?.summary();
+    let ours = folds.cross_validate(&params, &mail)?;
     // linfa-bayes 0.8.1 panics without smoothing, and takes a missing value for an absent word.
     let has_baseline = options.alpha >= 1e-10 && !mail.records.iter().any(|value| value.is_nan());
+    let baseline = linfa_bayes::BernoulliNb::params().alpha(options.alpha);
+    let theirs = has_baseline.then(|| folds.cross_validate_linfa(&baseline, &mail)).transpose()?;
 
     let (rows, features) = mail.records.dim();
     println!(
@@ -57,29 +57,29 @@ fn run(options: Options) -> Result<(), Box<dyn Error>> {
         options.folds, options.split, options.alpha
     );
     println!("fold  linfa-tally  linfa-bayes  predictions that differ");
-    let line = |name: &str, ours: f64, theirs: f64, differing: usize| match has_baseline {
-        true => println!("{name:<4}  {ours:>11.4}  {theirs:>11.4}  {differing:>23}"),
-        false => println!("{name:<4}  {ours:>11.4}  {0:>11}  {0:>23}", "-"),
-    };
-    let (mut our_sum, mut their_sum, mut all_differing) = (0.0, 0.0, 0);
-    for (number, (train, valid)) in (1..).zip(folds.datasets(&mail)?) {
-        let ours = params.fit(&train)?.predict(&valid);
-        let baseline = linfa_bayes::BernoulliNb::params().alpha(options.alpha);
-        let theirs =
-            if has_baseline { baseline.fit(&train)?.predict(&valid) } else { Array1::default(0) };
-        let accuracy =
-            |predicted| agreements(predicted, valid.targets()) as f64 / valid.nsamples() as f64;
-        let differing = theirs.len() - agreements(&ours, &theirs);
-        line(&number.to_string(), accuracy(&ours), accuracy(&theirs), differing);
-        our_sum += accuracy(&ours);
-        their_sum += accuracy(&theirs);
-        all_differing += differing;
+    let mut differing = vec![0; ours.scores().folds().len()];
+    for (ours, theirs) in
+        ours.predictions().iter().zip(theirs.iter().flat_map(|theirs| theirs.predictions()))
+    {
+        differing[ours.fold] += usize::from(ours.predicted != theirs.predicted);
     }
-    line("mean", our_sum / options.folds as f64, their_sum / options.folds as f64, all_differing);
+    let line = |name: &str, accuracy: &dyn Fn(&Scores) -> f64, differing: usize| match &theirs {
+        Some(theirs) => println!(
+            "{name:<4}  {:>11.4}  {:>11.4}  {differing:>23}",
+            accuracy(ours.scores()),
+            accuracy(theirs.scores())
+        ),
+        None => println!("{name:<4}  {:>11.4}  {1:>11}  {1:>23}", accuracy(ours.scores()), "-"),
+    };
+    for (fold, &differing) in differing.iter().enumerate() {
+        line(&(fold + 1).to_string(), &|scores| scores.folds()[fold].accuracy(), differing);
+    }
+    line("mean", &Scores::mean_accuracy, differing.iter().sum());
     if !has_baseline {
         println!("(linfa-bayes cannot take alpha 0 or missing values)");
     }
 
+    let summary = ours.summary();
     print!("\ntrue \\ predicted");
     summary.classes.iter().for_each(|class| print!(" {class:>10}"));
     for (class, counts) in summary.classes.iter().zip(&summary.confusion) {
@@ -93,6 +93,19 @@ fn run(options: Options) -> Result<(), Box<dyn Error>> {
         scores.correct(),
         scores.mean_accuracy()
     );
+
+    // A refined model is fitted again for each fold.
+    if options.folds <= 20 {
+        let comparison = Comparison::new()
+            .with("plain", || folds.cross_validate(&params, &mail))?
+            .with("refined, on presence", || {
+                folds.cross_validate(&params.clone().refined(), &mail)
+            })?
+            .with("refined, on the values", || {
+                folds.cross_validate(&MixedNb::params().refined(), &mail)
+            })?;
+        println!("\n{comparison}");
+    }
     Ok(())
 }
 

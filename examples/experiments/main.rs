@@ -7,13 +7,13 @@ use std::{fmt::Display, path::PathBuf};
 
 use linfa::prelude::*;
 use linfa_tally::{
-    BernoulliNb, CategoricalNb, ComplementNb, Family, GaussianNb, MixedNb, MultinomialNb, Params,
-    Priors,
+    BernoulliNb, BinnedNb, CategoricalNb, ComplementNb, Family, GaussianNb, MixedNb, MultinomialNb,
+    Params, Priors,
     input::read_table,
     report::{self, Parameter},
-    validate::{Folds, Grid, Scores, Split},
+    validate::{Comparison, Estimator, Evaluation, Folds, Grid, Scores, Split},
 };
-use ndarray::{Array1, Ix1};
+use ndarray::{Array2, Ix1};
 use page::{Page, table};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -41,36 +41,32 @@ fn row(name: impl Display, scores: &Scores) -> String {
     )
 }
 
-/// A table row with the scores, and McNemar's test against the plain model: of the e-mails that
-/// only one of the two gets right, is the split further from even than chance would make it?
+/// The rows on which two evaluations differ, and whether the test takes that for noise.
+fn difference(first: &Evaluation<Label>, second: &Evaluation<Label>) -> Outcome<(usize, bool)> {
+    let both = Comparison::new()
+        .with("first", || Ok(first.clone()))?
+        .with("second", || Ok(second.clone()))?;
+    let worse = &both.standings()[1];
+    Ok((worse.differing, worse.is_within_noise()))
+}
+
+/// A table row with the scores, and how they stand against those of the plain model.
 fn against_plain(
     name: impl Display,
-    params: &Params<impl Family, Label>,
+    params: &impl Estimator<Array2<f64>, Label>,
     mail: &Mail,
 ) -> Outcome<String> {
     let (plain, other) = (
         folds().cross_validate(&BernoulliNb::params(), mail)?,
         folds().cross_validate(params, mail)?,
     );
-    let changes = plain
-        .predictions()
-        .into_iter()
-        .zip(other.predictions())
-        .filter(|(a, b)| a.predicted != b.predicted);
-    let (gained, lost): (Vec<_>, Vec<_>) =
-        changes.partition(|(_, other)| other.predicted == other.label);
-    let (gained, lost) = (gained.len() as f64, lost.len() as f64);
-    let verdict = if (gained - lost).abs() - 1.0 <= 1.96 * (gained + lost).sqrt() {
-        "noise"
-    } else if gained > lost {
-        "better"
-    } else {
-        "worse"
-    };
-    let change = if gained + lost == 0.0 {
-        "same labels".into()
-    } else {
-        format!("+{gained} −{lost}: {verdict}")
+    let change = match difference(&plain, &other)? {
+        (0, _) => "same labels".into(),
+        (differing, true) => format!("{differing} differ: noise"),
+        (differing, _) if other.scores().correct() > plain.scores().correct() => {
+            format!("{differing} differ: better")
+        }
+        (differing, _) => format!("{differing} differ: worse"),
     };
     Ok(format!("{} | {change}", row(name, other.scores())))
 }
@@ -115,6 +111,7 @@ fn parameters(page: &mut Page, mail: &Mail) -> Outcome {
             &GaussianNb::params().shared_variance_floor(true),
             mail,
         ),
+        against_plain("binned", &BinnedNb::params(), mail),
         against_plain("categorical: each frequency a category", &CategoricalNb::params(), mail),
         against_plain(
             "mixed: Gaussian where most e-mails have the word, else Bernoulli",
@@ -123,6 +120,15 @@ fn parameters(page: &mut Page, mail: &Mail) -> Outcome {
         ),
     ];
     fill("families", "Family", families)?;
+    let refined = vec![
+        against_plain("plain", &plain(), mail),
+        against_plain("refined, on presence, without pairs", &plain().refined().pairs(false), mail),
+        against_plain("refined, on presence", &plain().refined(), mail),
+        against_plain("refined, on the frequencies", &MixedNb::params().refined(), mail),
+    ];
+    fill("refined", "Model", refined)?;
+    let model = MixedNb::params().refined().fit(mail)?;
+    page.figure("effects", report::effects_figure(model.classes(), &model.effects())?)?;
     page.figure("alpha", report::sweep_figure(&by_alpha, Parameter::Alpha)?)?;
     let by_threshold =
         folds().sweep(&plain(), &Grid::new().alphas([1.0]).thresholds(THRESHOLDS), mail)?;
@@ -169,27 +175,16 @@ fn splits(page: &mut Page, mail: &Mail) -> Outcome {
 
 fn baselines(page: &mut Page, mail: &Mail) -> Outcome {
     let mut rows = Vec::new();
-    let mut compare = |name: String,
-                       theirs: &dyn Fn(&Mail, &Mail) -> Outcome<Array1<Label>>,
-                       ours: &dyn Fn(&Mail, &Mail) -> Outcome<Array1<Label>>|
-     -> Outcome {
-        let same =
-            |a: &Array1<Label>, b: &Array1<Label>| a.iter().zip(b).filter(|(a, b)| a == b).count();
-        let (mut their_hits, mut our_hits, mut differing) = (0, 0, 0);
-        for (train, valid) in folds().datasets(mail)? {
-            let (theirs, ours) = (theirs(&train, &valid)?, ours(&train, &valid)?);
-            their_hits += same(&theirs, &valid.targets);
-            our_hits += same(&ours, &valid.targets);
-            differing += ours.len() - same(&ours, &theirs);
-        }
-        rows.push(format!("{name} | {their_hits} | {our_hits} | {differing}"));
-        Ok(())
-    };
-    macro_rules! predictions {
-        ($params:expr) => {
-            &|train, valid| Ok($params.fit(train)?.predict(valid))
+    let mut compare =
+        |name: String, theirs: Evaluation<Label>, ours: Evaluation<Label>| -> Outcome {
+            let differing = difference(&theirs, &ours)?.0;
+            rows.push(format!(
+                "{name} | {} | {} | {differing}",
+                theirs.scores().correct(),
+                ours.scores().correct()
+            ));
+            Ok(())
         };
-    }
     for (alpha, cut) in [(0.01, 0.0), (1.0, 0.0), (10.0, 0.0), (1.0, 0.3)] {
         let (theirs, ours) = (
             linfa_bayes::BernoulliNb::params().alpha(alpha).binarize(Some(cut)),
@@ -197,8 +192,8 @@ fn baselines(page: &mut Page, mail: &Mail) -> Outcome {
         );
         compare(
             format!("Bernoulli, α {alpha}, threshold {cut}"),
-            predictions!(theirs),
-            predictions!(ours),
+            folds().cross_validate_linfa(&theirs, mail)?,
+            folds().cross_validate(&ours, mail)?,
         )?;
     }
     for alpha in [0.01, 1.0, 10.0] {
@@ -206,14 +201,21 @@ fn baselines(page: &mut Page, mail: &Mail) -> Outcome {
             linfa_bayes::MultinomialNb::params().alpha(alpha),
             MultinomialNb::params().alpha(alpha),
         );
-        compare(format!("multinomial, α {alpha}"), predictions!(theirs), predictions!(ours))?;
+        compare(
+            format!("multinomial, α {alpha}"),
+            folds().cross_validate_linfa(&theirs, mail)?,
+            folds().cross_validate(&ours, mail)?,
+        )?;
     }
     for floor in [1e-9, 1e-5, 1e-2] {
         let ours = GaussianNb::params().var_smoothing(floor).shared_variance_floor(true);
         compare(
             format!("Gaussian, shared floor {floor:e}"),
-            predictions!(linfa_bayes::GaussianNb::params().var_smoothing(floor)),
-            predictions!(ours),
+            folds().cross_validate_linfa(
+                &linfa_bayes::GaussianNb::params().var_smoothing(floor),
+                mail,
+            )?,
+            folds().cross_validate(&ours, mail)?,
         )?;
     }
     page.fill(
@@ -244,6 +246,7 @@ fn tune_all(train: &Mail, valid: &Mail) -> Outcome<(String, Scores, usize)> {
         tune("complement", ComplementNb::params(), Grid::new(), train, valid)?,
         tune("Gaussian", GaussianNb::params(), Grid::new(), train, valid)?,
         tune("categorical", CategoricalNb::params(), Grid::new(), train, valid)?,
+        tune("binned", BinnedNb::params(), Grid::new(), train, valid)?,
         tune("mixed", mixed(train), Grid::new(), train, valid)?,
     ];
     Ok(tuned.into_iter().max_by_key(|(_, scores, _)| scores.correct()).ok_or("no family")?)

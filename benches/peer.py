@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import sklearn
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
@@ -78,7 +79,13 @@ def csv(path: Path) -> Run:
         records, labels = table.iloc[:, 1:].to_numpy(), table.iloc[:, 0].to_numpy()
         return naive_bayes.BernoulliNB().fit(records, labels), records
 
-    tries = best(lambda: train("c")), best(lambda: train("pyarrow"))
+    def train_on_polars() -> tuple[Any, Any]:
+        header = pl.read_csv(path, n_rows=0).columns
+        table = pl.read_csv(path, schema=dict.fromkeys(header, pl.Float64))
+        records, labels = table[:, 1:].to_numpy(), table[:, 0].to_numpy().astype(np.int64)
+        return naive_bayes.BernoulliNB().fit(records, labels), records
+
+    tries = best(lambda: train("c")), best(lambda: train("pyarrow")), best(train_on_polars)
     fit, (model, records) = min(tries, key=lambda timed: timed[0])
     return fit, 0.0, model.predict(records).tolist()
 
@@ -90,7 +97,8 @@ def versions() -> str:
         if pool["user_api"] == "blas"
     }
     packages = f"scikit-learn {sklearn.__version__}, NumPy {np.__version__}"
-    return f"{packages}, pandas {pd.__version__}, {', '.join(sorted(blas))}."
+    packages += f", pandas {pd.__version__}, polars {pl.__version__}"
+    return f"{packages}, {', '.join(sorted(blas))}."
 
 
 def main(task: str, *arguments: str) -> None:

@@ -174,6 +174,31 @@ impl<N: Element + Float> Workload<'_, N> {
 }
 
 pub fn run() -> Outcome {
+    for_each_table(|name, table, folder| {
+        Workload { name: name.into(), table, folder, layout: "f64" }.run()
+    })
+}
+
+pub fn other_layouts() -> Outcome {
+    for_each_table(|name, table, folder| {
+        Workload {
+            name: format!("{name}, f32"),
+            table: &data::single(table),
+            folder,
+            layout: "f32",
+        }
+        .run()?;
+        Workload {
+            name: format!("{name}, column-major"),
+            table: &data::column_major(table),
+            folder,
+            layout: "column-major",
+        }
+        .run()
+    })
+}
+
+fn for_each_table(run: impl Fn(&str, &Table, &Path) -> Outcome) -> Outcome {
     head(&[
         "Model and table",
         "Fit, ms (one thread)",
@@ -186,24 +211,9 @@ pub fn run() -> Outcome {
     ]);
     for (name, table) in data::workloads() {
         let folder = tempfile::tempdir()?;
-        let folder = folder.path();
-        python::write(folder, "values", table.records.iter().copied())?;
-        python::write(folder, "labels", table.targets.iter().map(|&label| label as f64))?;
-        Workload { name: name.into(), table: &table, folder, layout: "f64" }.run()?;
-        Workload {
-            name: format!("{name}, f32"),
-            table: &data::single(&table),
-            folder,
-            layout: "f32",
-        }
-        .run()?;
-        Workload {
-            name: format!("{name}, column-major"),
-            table: &data::column_major(&table),
-            folder,
-            layout: "column-major",
-        }
-        .run()?;
+        python::write(folder.path(), "values", table.records.iter().copied())?;
+        python::write(folder.path(), "labels", table.targets.iter().map(|&label| label as f64))?;
+        run(name, &table, folder.path())?;
     }
     Ok(())
 }

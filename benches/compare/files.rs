@@ -5,15 +5,18 @@ use std::fmt::Write;
 use linfa::prelude::*;
 use linfa_tally::{
     BernoulliNb, Family, MultinomialNb, Params, SparseRows,
-    classifier::{Classifier, PredictOptions, Recipe},
+    classifier::{Classifier, Experiment, PredictOptions, Recipe},
     input::{Input, ReadOptions},
     text::Vectorizer,
+    validate::Folds,
 };
 use ndarray::Array1;
 
+use rand::Rng;
+
 use crate::{
     Outcome, data, python,
-    timing::{expect_agreement, head, job, ms, race, race_alone},
+    timing::{expect_agreement, head, job, ms, once, race, race_alone},
 };
 
 const COLUMNS: [&str; 6] =
@@ -112,5 +115,35 @@ pub fn csv() -> Outcome {
         .try_for_each(|peer| expect_agreement("scikit-learn", &answers, &peer.answers).map(drop))?;
     head(&COLUMNS);
     report("Tall CSV file to Bernoulli model", train, peer.map(|peer| peer.fit));
+    Ok(())
+}
+
+/// The memory and the file of a text model follow the pairs of class and word that occur.
+pub fn many_classes() -> Outcome {
+    let (mut random, mut file) = (data::random(), String::from("label,text\n"));
+    for row in 0..10_000 {
+        let words: Vec<String> =
+            (0..20).map(|_| format!("w{}", random.gen_range(0..51_000))).collect();
+        writeln!(file, "c{},{}", row % 500, words.join(" "))?;
+    }
+    let input = || Input::new("messages", file.as_bytes(), ReadOptions::new());
+    let validate =
+        || Experiment::read(&mut input(), &Recipe::new())?.cross_validate(&Folds::new(10));
+    let mut saved = Vec::new();
+    Classifier::train(&mut input(), &Recipe::new())?.write(&mut saved)?;
+    // Linux alone tells a process its peak, and lets it start that count again.
+    let is_reset = std::fs::write("/proc/self/clear_refs", "5").is_ok();
+    let (result, seconds) = once(validate);
+    result?;
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).filter(|_| is_reset);
+    head(&["Messages in 500 classes, MB", "Model file, MB", "10 folds, ms", "Peak memory"]);
+    println!(
+        "| {:.1} | {:.1} | {} | {} |",
+        file.len() as f64 / 1e6,
+        saved.len() as f64 / 1e6,
+        ms(seconds),
+        peak.map_or("–", str::trim)
+    );
     Ok(())
 }

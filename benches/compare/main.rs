@@ -8,6 +8,7 @@ mod families;
 mod files;
 mod python;
 mod reads;
+mod refined;
 mod scaling;
 mod timing;
 mod validation;
@@ -15,9 +16,14 @@ mod validation;
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 type Section = (&'static str, fn() -> Outcome);
 
-const SECTIONS: [Section; 8] = [
+const SECTIONS: [Section; 13] = [
     ("reads", reads::run),
     ("validation", validation::run),
+    ("families", reads::families),
+    ("tables", refined::tables),
+    ("refined", refined::run),
+    ("classes", files::many_classes),
+    ("layouts", families::other_layouts),
     ("dense", families::run),
     ("sparse", files::sparse),
     ("csv", files::csv),

@@ -18,14 +18,19 @@ pub struct Run {
 }
 
 fn call(arguments: &[&str]) -> Outcome<Option<Vec<u8>>> {
+    script("peer.py", arguments)
+}
+
+/// What a script of this folder prints. `None` if no Python is set.
+pub fn script(name: &str, arguments: &[&str]) -> Outcome<Option<Vec<u8>>> {
     let Some(python) = std::env::var_os("BENCH_PYTHON") else { return Ok(None) };
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peer.py");
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches").join(name);
     let output =
         Command::new(python).arg(script).args(arguments).stderr(Stdio::inherit()).output()?;
     if output.status.success() {
         Ok(Some(output.stdout))
     } else {
-        Err(format!("peer.py {arguments:?} failed").into())
+        Err(format!("{name} {arguments:?} failed").into())
     }
 }
 

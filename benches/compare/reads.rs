@@ -1,7 +1,10 @@
-//! Bernoulli fit and predict, in reads of the same matrix.
+//! Fit and predict, in reads of the same matrix.
 
 use linfa::prelude::*;
-use linfa_tally::{BernoulliNb, Element};
+use linfa_tally::{
+    BernoulliNb, BinnedNb, CategoricalNb, ComplementNb, Element, Family, GaussianNb, MixedNb,
+    MultinomialNb, Params,
+};
 use ndarray::s;
 use rand::Rng;
 
@@ -12,10 +15,52 @@ use crate::{
 };
 
 /// Fits and scores one row, so that the time includes building the log tables.
-fn fit<N: Element>(table: &Table<N>) -> BernoulliNb<usize> {
-    let model = BernoulliNb::params().fit(table).expect("the table is valid");
+fn fit_as<F: Family, N: Element>(
+    params: &Params<F, usize>,
+    table: &Table<N>,
+) -> linfa_tally::NaiveBayes<F, usize> {
+    let model = params.fit(table).expect("the table is valid");
     model.predict(&table.records.slice(s![..1, ..]));
     model
+}
+
+fn fit<N: Element>(table: &Table<N>) -> BernoulliNb<usize> {
+    fit_as(&BernoulliNb::params(), table)
+}
+
+/// `table` may hold the values of `doubles` in another type.
+fn family<F: Family, N: Element>(
+    name: &str,
+    params: Params<F, usize>,
+    table: &Table<N>,
+    doubles: &Table,
+) {
+    let (model, values) =
+        (fit_as(&params, table), doubles.records.as_slice().expect("the table is contiguous"));
+    let [read, fit, predict] =
+        race(&[job(|| read(values)), job(|| fit_as(&params, table)), job(|| model.predict(table))]);
+    println!("| {name} | {} | {:.2} | {:.2} |", ms(read), fit / read, predict / read);
+}
+
+pub fn families() -> Outcome {
+    head(&["Model and table", "Read, ms", "Fit", "Predict"]);
+    for (name, table) in data::workloads() {
+        let (named, half) = (|family: &str| format!("{family}, {name}"), table.nfeatures() / 2);
+        family(&named("Bernoulli"), BernoulliNb::params(), &table, &table);
+        family(&named("multinomial"), MultinomialNb::params(), &table, &table);
+        family(&named("complement"), ComplementNb::params(), &table, &table);
+        family(&named("Gaussian"), GaussianNb::params(), &table, &table);
+        family(&named("mixed"), MixedNb::params().bernoulli(0..half), &table, &table);
+        family(&named("binned"), BinnedNb::params(), &table, &table);
+        if name == "wide" {
+            family(&named("categorical"), CategoricalNb::params(), &table, &table);
+            let flags = table.clone().with_records(table.records.mapv(|value| value > 0.0));
+            let bytes = flags.clone().with_records(flags.records.mapv(u8::from));
+            family(&named("Bernoulli as bool"), BernoulliNb::params(), &flags, &table);
+            family(&named("Bernoulli as u8"), BernoulliNb::params(), &bytes, &table);
+        }
+    }
+    Ok(())
 }
 
 fn in_reads<N: Element + Float>(name: &str, table: &Table<N>) {

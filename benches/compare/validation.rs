@@ -2,20 +2,38 @@
 
 use linfa::prelude::*;
 use linfa_tally::{
-    BernoulliNb,
+    BernoulliNb, CategoricalNb, Family, Params,
     validate::{Folds, Grid, Split},
 };
 use ndarray::{Array1, ArrayView1, Axis};
 
 use crate::{
-    Outcome, data,
+    Outcome,
+    data::{self, Table},
     timing::{head, job, ms, race, race_alone},
 };
 
 pub fn run() -> Outcome {
     head(&["Work", "Ours, ms", "Baseline, ms", "Ratio", "One thread: ours, ms", "Ratio"]);
     sweep()?;
-    leave_one_out()
+    let (tall, plain) = (data::tall(1_000_000), BernoulliNb::params);
+    against_one_fit("Tall, 10 folds", &tall, &plain(), |params| {
+        Folds::new(10).cross_validate(params, &tall)
+    });
+    against_one_fit("Tall, 10 folds × 13 α", &tall, &plain(), |params| {
+        Folds::new(10).sweep(params, &Grid::new(), &tall)
+    });
+    leave_one_out("Tall", &tall, plain());
+    let weighted = tall
+        .clone()
+        .with_weights((0..tall.nsamples()).map(|row| 0.5 + (row % 1_000) as f32 / 500.0).collect());
+    leave_one_out("Tall, weighted", &weighted, plain());
+    leave_one_out(
+        "Wide, categorical",
+        &data::binary(60_000, 784, 10, 0.2),
+        CategoricalNb::params(),
+    );
+    Ok(())
 }
 
 fn sweep() -> Outcome {
@@ -61,25 +79,34 @@ fn sweep() -> Outcome {
     Ok(())
 }
 
-fn leave_one_out() -> Outcome {
-    let (table, params) = (data::tall(1_000_000), BernoulliNb::params());
+fn leave_one_out<F: Family>(name: &str, table: &Table, params: Params<F, usize>) {
+    against_one_fit(&format!("{name}, leave-one-out"), table, &params, |params| {
+        Folds::leave_one_out().cross_validate(params, table)
+    });
+}
+
+fn against_one_fit<F: Family, T>(
+    name: &str,
+    table: &Table,
+    params: &Params<F, usize>,
+    work: impl Fn(&Params<F, usize>) -> linfa_tally::Result<T> + Sync,
+) {
     let jobs = [
-        job(|| Folds::leave_one_out().cross_validate(&params, &table).expect("the table is valid")),
+        job(|| work(params).expect("the table is valid")),
         job(|| {
             params
-                .fit(&table)
-                .and_then(|model| model.predict_proba(&table.records))
+                .fit(table)
+                .and_then(|model| model.predict_proba(table))
                 .expect("the table is valid")
         }),
     ];
     let ([ours, baseline], [alone, baseline_alone]) = (race(&jobs), race_alone(&jobs));
     println!(
-        "| Tall, leave-one-out, against one fit and `predict_proba` | {} | {} | {:.1}× the cost | {} | {:.1}× the cost |",
+        "| {name}, against one fit and `predict_proba` | {} | {} | {:.1}× the cost | {} | {:.1}× the cost |",
         ms(ours),
         ms(baseline),
         ours / baseline,
         ms(alone),
         alone / baseline_alone
     );
-    Ok(())
 }

@@ -63,7 +63,7 @@ impl Experiment {
                 let cause = format!("every row has the label {only:?}, so there is nothing to validate; choose the column of classes with --label");
                 return Err(log.error(None, Some(&schema.label), cause));
             }
-            let carried = Carried::new(&options, &reader.carried, &batch, &log)?;
+            let carried = Carried::new(&options, reader, &batch)?;
 Self::on(Rows { log, schema, typed, batch, census, classes, carried }.into(), recipe.clone())
         })
     }

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::{Experiment, output::Sheet};
 use crate::{
     error::{Error, Result},
-    input::{Batch, Class, Log, Names, ReadOptions, date, number, quoted},
+    input::{Batch, Class, Log, Names, ReadOptions, Reader, counted, date, number, quoted},
     validate::{Evaluation, Folds},
 };
 
@@ -15,21 +15,47 @@ pub struct Carried {
     times: Option<Vec<f64>>,
 }
 
-/// A number, a date as ISO 8601 writes it, or the date of an e-mail.
+/// A number, or a date as ISO 8601 or an e-mail writes it.
 fn time(cell: &str) -> Option<f64> {
-    let of_mail =
-        || Some(jiff::fmt::rfc2822::parse(cell).ok()?.timestamp().as_second() as f64 / 86_400.0);
-    number(cell, false).or_else(|| number(cell, true)).or_else(|| date(cell)).or_else(of_mail)
+    let time = number(cell, false).or_else(|| number(cell, true)).or_else(|| date(cell));
+    #[cfg(feature = "mail")]
+    let time = time.or_else(|| crate::input::mail::days(cell));
+    time
+}
+
+/// Mail often has a broken date that its owner cannot mend, and is then taken for the earliest.
+fn times(
+    name: &str,
+    cells: &[String],
+    lines: &[u64],
+    is_mail: bool,
+    log: &mut Log,
+) -> Result<Vec<f64>> {
+    let times: Vec<Option<f64>> = cells.iter().map(|cell| time(cell.trim())).collect();
+    let undated = times.iter().filter(|time| time.is_none()).count();
+    if let Some(row) = times.iter().position(Option::is_none) {
+        if !is_mail || undated == times.len() {
+            let cause = format!(
+                "{} is neither a number nor a date such as 2024-01-31, so the rows cannot be ordered",
+                quoted(&cells[row])
+            );
+            return Err(log.error(Some(lines[row]), Some(name), cause));
+        }
+        log.note(format!(
+            "only trained on {} without a readable {}",
+            counted(undated, "message"),
+            quoted(name)
+        ));
+    }
+    Ok(times.into_iter().map(|time| time.unwrap_or(f64::NEG_INFINITY)).collect())
 }
 
 impl Carried {
-    pub fn new(options: &ReadOptions, names: &[String], batch: &Batch, log: &Log) -> Result<Self> {
-        let mut columns: Vec<_> = names.iter().zip(&batch.carried).collect();
-        let times = options.order.as_ref().and_then(|_| columns.pop()).map(|(name, cells)| {
-            let time = |(cell, &line): (&String, &u64)| {
-                time(cell.trim()).ok_or_else(|| log.error(Some(line), Some(name), format!("{} is neither a number nor a date such as 2024-01-31, so the rows cannot be ordered", quoted(cell))))
-            };
-            cells.iter().zip(&batch.lines).map(time).collect()
+    pub fn new(options: &ReadOptions, reader: &mut Reader, batch: &Batch) -> Result<Self> {
+        let mut columns: Vec<_> = reader.carried.iter().zip(&batch.carried).collect();
+        let order = options.order.as_ref().and_then(|_| columns.pop());
+        let times = order.map(|(name, cells)| {
+            times(name, cells, &batch.lines, reader.schema.is_mail(), reader.log)
         });
         let groups = options.group.as_ref().and_then(|_| columns.pop()).map(|(_, cells)| {
             let mut names = Names::literal(options.keep_case);

@@ -15,7 +15,7 @@ impl Classifier {
     ///
     /// # Errors
     ///
-    /// As `write_predictions`. It stops at the first line that it cannot read.
+    /// As `write_predictions`, and for a model of mail. It stops at the first line that it cannot read.
     pub fn stream_predictions(
         &self,
         mut lines: impl BufRead,
@@ -24,6 +24,13 @@ impl Classifier {
         output: impl Write,
     ) -> Result<()> {
         const NAME: &str = "the stream";
+        if self.reads_mail() {
+            return Err(Error::parameter(
+                "model",
+                "one of mail",
+                "one of rows or lines to stream; filter takes one message at a time",
+            ));
+        }
         let options = self.fitted(options)?;
         let is_messages = self.schema.only_text().is_some()
             && *reading == ReadOptions::new()

@@ -82,3 +82,35 @@ fn learning_and_forgetting_one_message() {
     sandbox.run("prune mail.tally -o small.tally").ok();
     assert!(model("small.tally")["features"].as_u64() < before["features"].as_u64());
 }
+
+#[test]
+fn mail_is_ordered_by_its_date() {
+    let sandbox = Sandbox::new();
+    let mailbox = |dates: [&str; 3]| {
+        dates.map(|date| format!("From a Mon Jan  1 09:00:00 2024\nFrom: a@example.org\nDate: {date}\n\nhello\n\n")).concat()
+    };
+    sandbox.write(
+        "a",
+        mailbox(["Fri, 5 Jan 2024 09:00:00 +0000", "soon", "Tue, 2 Jan 2024 09:00:00"]),
+    );
+    sandbox.write(
+        "b",
+        mailbox([
+            "1 Jan 2024 09:00 GMT",
+            "Wed, 3 Jan 2024 10:00:00 +0200",
+            "Wed, 3 Jan 2024 09:00:00 -0000",
+        ]),
+    );
+    sandbox
+        .run("cv --class a=a --class b=b --order date --folds 5 --predictions out.csv")
+        .notes("1 message without");
+    assert_eq!(
+        sandbox
+            .read("out.csv")
+            .lines()
+            .skip(1)
+            .map(|line| &line[line.len() - 1..])
+            .collect::<String>(),
+        "52134"
+    );
+}

@@ -174,3 +174,10 @@ pub fn decode(raw: &[u8], wanted: &[String]) -> Decoded {
     }
     Decoded { text, is_mail: true, headers }
 }
+
+/// The days since 1970 of a date as mail writes it. Without a zone, it is taken as UTC.
+pub fn days(date: &str) -> Option<f64> {
+    let date = mail_parser::DateTime::parse_rfc822(&format!("{date} +0000\n"))
+        .filter(mail_parser::DateTime::is_valid)?;
+    Some(date.to_timestamp() as f64 / 86_400.0)
+}

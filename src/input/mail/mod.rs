@@ -5,7 +5,7 @@ mod mailbox;
 
 use std::{collections::VecDeque, fmt::Display, fs::File, io::Read, path::Path};
 
-pub(crate) use decode::{MOST_BYTES, decode, header_name};
+pub(crate) use decode::{MOST_BYTES, days, decode, header_name};
 use mailbox::Messages;
 use rayon::prelude::*;
 

@@ -38,7 +38,9 @@ trait Rewind: Read {
 }
 
 /// A stream, and how to go back to where it started.
-struct Bytes<R>(R, Option<(u64, fn(&mut R, SeekFrom) -> std::io::Result<u64>)>);
+struct Bytes<R>(R, Option<(u64, Seeker<R>)>);
+
+type Seeker<R> = fn(&mut R, SeekFrom) -> std::io::Result<u64>;
 
 impl<R: Read> Read for Bytes<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {

@@ -109,21 +109,41 @@ def speed(tally: str, home: Path, mail: list[Message]) -> None:
     print("\n| Work | tally, ms | bogofilter, ms | Ratio |\n|---|--:|--:|--:|")
     race("Train on the corpus", 3, filters.train_ours, filters.train_theirs)
     race("Classify it", 3, filters.score_ours, filters.score_theirs)
-    race("Filter one message", 101, lambda: run(tally, "filter", model, stdin=message), lambda: run(*bogofilter, "-p", stdin=message))
-    race("Learn one message", 21, lambda: run(tally, "learn", model, "--class=spam=-", stdin=message), lambda: run(*bogofilter, "-s", stdin=message))
+    race(
+        "Filter one message",
+        101,
+        lambda: run(tally, "filter", model, stdin=message),
+        lambda: run(*bogofilter, "-p", stdin=message),
+    )
+    race(
+        "Learn one message",
+        21,
+        lambda: run(tally, "learn", model, "--class=spam=-", stdin=message),
+        lambda: run(*bogofilter, "-s", stdin=message),
+    )
 
 
 def main(tally: str, corpus: Path) -> None:
-    whole = [(folder, path.read_bytes()) for folder in FOLDERS for path in sorted((corpus / folder).glob("*.txt"))]
+    whole = [
+        (folder, path.read_bytes())
+        for folder in FOLDERS
+        for path in sorted((corpus / folder).glob("*.txt"))
+    ]
     bare = [(folder, subject_and_body(raw)) for folder, raw in whole]
     print("| Split | 1 − AUC, % | Missed | bogofilter: 1 − AUC, % | Missed | Lost | Caught |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as home:
         for name, mail in (("", whole), (", subject and body", bare)):
-            folds = [([one for at, one in enumerate(mail) if at % 10 != fold], mail[fold::10]) for fold in range(10)]
+            folds = [
+                ([one for at, one in enumerate(mail) if at % 10 != fold], mail[fold::10])
+                for fold in range(10)
+            ]
             first, second = ([one for one in mail if one[0].endswith(end)] for end in "12")
             print(f"| Folds{name} | {accuracy(tally, Path(home), folds)} |")
-            print(f"| Other mail{name} | {accuracy(tally, Path(home), [(first, second)])} |", flush=True)
+            print(
+                f"| Other mail{name} | {accuracy(tally, Path(home), [(first, second)])} |",
+                flush=True,
+            )
         speed(tally, Path(home), whole)
 
 

@@ -15,9 +15,15 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.metrics import log_loss
 
 # From the R package modeldata (Kuhn), each with its label.
-MODELDATA = {"attrition": "Attrition", "credit_data": "Status", "lending_club": "Class", "wa_churn": "churn"}
+MODELDATA = {
+    "attrition": "Attrition",
+    "credit_data": "Status",
+    "lending_club": "Class",
+    "wa_churn": "churn",
+}
 # From the KEEL repository (Alcalá-Fdez et al.), mostly of UCI data.
-KEEL = "banana breast chess ionosphere letter magic mammographic optdigits pima saheart segment splice tic-tac-toe wdbc wine"
+KEEL = """banana breast chess ionosphere letter magic mammographic optdigits pima saheart segment
+splice tic-tac-toe wdbc wine"""
 FOLDS = 5
 
 
@@ -54,7 +60,12 @@ def validate(model: Any, table: Any, floor: float) -> dict[str, float]:
         probabilities[np.ix_(held_out, model.classes_)] += found
     probabilities /= probabilities.sum(axis=1, keepdims=True)
     accuracy = float(np.mean(probabilities.argmax(axis=1) == labels))
-    return {"accuracy": accuracy, "log_loss": log_loss(labels, probabilities), "fit": fit, "predict": predict}
+    return {
+        "accuracy": accuracy,
+        "log_loss": log_loss(labels, probabilities),
+        "fit": fit,
+        "predict": predict,
+    }
 
 
 def main(folder: Path) -> None:

@@ -1,5 +1,5 @@
-//! Naive Bayes for [linfa]: six families, missing values, sparse rows and text, with
-//! cross-validation and tuning for about the price of one fit.
+//! Naive Bayes for [linfa]: tables, sparse rows, text and mail, with missing values, weights and
+//! cross-validation. New here? Start with the [guide].
 //!
 //! ```
 //! use linfa::prelude::*;
@@ -21,16 +21,21 @@
 //! | [`MultinomialNb`], [`ComplementNb`] | counts, such as those of words |
 //! | [`GaussianNb`] | measurements |
 //! | [`CategoricalNb`] | category codes |
+//! | [`BinnedNb`] | numbers that are not bell-shaped |
+//! | [`RobinsonNb`] | the words of e-mail |
 //! | [`MixedNb`] | a table with columns of several kinds |
 //!
 //! All are [`NaiveBayes`], where their methods are documented. Their parameters are [`Params`].
+//! [`Params::refined`] makes any of them more accurate, at the cost of a slower fit.
 //!
 //! # Features
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `serde` | serialisation of models, parameters and results |
-//! | `io` | `input` and `classifier`: users' files and the model file. It turns on `serde` |
+//! | `io` | `input` and `classifier`: users' files and the model file. It turns on `serde` and `unicode` |
+//! | `unicode` | words in any script, for [`text::Tokens::Unicode`] |
+//! | `mail` | reading and filtering e-mail. It turns on `io` |
 //! | `plot` | `report`: SVG figures |
 //! | `cli` (default) | the `tally` command, and all of the above |
 
@@ -128,5 +133,10 @@ pub type MultinomialNbValidParams<L> = ValidParams<Multinomial, L>;
 /// Makes the Rust snippets of these pages doc tests.
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../README.md")]
-#[doc = include_str!("../docs/guide.md")]
+#[doc = include_str!("../docs/refinement.md")]
 struct Pages;
+
+// Its snippets need `io` and `plot`, so without those they are not tests.
+#[cfg(any(all(doc, not(doctest)), all(doctest, feature = "cli")))]
+#[doc = include_str!("../docs/guide.md")]
+pub mod guide {}

@@ -56,7 +56,7 @@ fn main() -> Result<()> {
             (plain.try_predict([message])?[0], plain.predict_proba([message])?[(0, 1)]);
         println!(
             "   {label:<4} P(spam) = {spam:.3} plain, {:.3} refined  {message:?}",
-            refined.predict_proba([message])[(0, 1)]
+            refined.predict_proba([message])?[(0, 1)]
         );
     }
     Ok(())

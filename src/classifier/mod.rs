@@ -20,7 +20,6 @@
 //! ```
 
 mod bare_rows;
-mod bridge;
 mod cautions;
 mod census;
 mod check;
@@ -38,15 +37,16 @@ mod held_out;
 mod kind;
 mod output;
 mod predict;
+mod predictor;
 mod recipe;
 mod score;
 mod stream;
 mod train;
 mod tuning;
+mod typed;
 
 use std::sync::{Arc, OnceLock};
 
-pub use bridge::Predictor;
 pub use describe::{ClassDescription, Description};
 pub use experiment::Experiment;
 use field::Fields;
@@ -55,6 +55,7 @@ pub use file::ModelFile;
 pub use filter::{MailFilter, Verdict};
 pub use kind::ModelKind;
 pub use predict::{Classified, PredictOptions, PredictedRow};
+pub use predictor::Predictor;
 pub use recipe::Recipe;
 pub use tuning::Tuning;
 

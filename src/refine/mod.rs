@@ -16,6 +16,8 @@ mod lanes;
 mod member;
 mod model;
 mod pairs;
+#[cfg(feature = "io")]
+mod renumber;
 mod sample;
 mod tables;
 mod terms;

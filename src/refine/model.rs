@@ -10,9 +10,9 @@ use ndarray::{Array1, Array2};
 use super::{Effect, Evidence, Examples, FieldRows, Refinement, Span, Tables};
 use crate::{
     engine::{Family, find_invalid},
-    error::{Error, Result, expect_index, expect_length, expect_width},
+    error::{Error, Result, expect_index, expect_width},
     math::posterior::{log_normalize, normalize, winner},
-    model::{Contribution, Explanation, Params, Priors, or_panic},
+    model::{Contribution, Explanation, NaiveBayes, Params, Priors, or_panic},
     rows::{Element, Matrix, Rows, SparseRows},
     tally::{
         AnyTally, Label,
@@ -69,28 +69,26 @@ impl<P> RefinedParams<P> {
     serde(
         try_from = "Stored<F, L>",
         bound(
-            serialize = "L: serde::Serialize",
+            serialize = "L: Label + serde::Serialize",
             deserialize = "L: Label + serde::Deserialize<'de>"
         )
     )
 )]
 pub struct Refined<F: Family, L> {
-    family: F,
-    classes: Vec<L>,
-    features: usize,
-    feature_names: Vec<String>,
-    tables: Tables,
+    /// Of the same rows. It says what the classes and columns are, and scores nothing.
+    pub(crate) plain: NaiveBayes<F, L>,
+    pub(crate) tables: Tables,
 }
 
-/// Fits on a dataset's labels and weights, with `fields` as its records.
+/// Fits on a dataset's labels and weights, with `fields` as its records. The classes are those of
+/// a plain model.
 pub(super) fn fit_tables<R: linfa::dataset::Records, L: Label>(
     refinement: Refinement,
     fields: &[FieldRows],
     priors: &Priors<L>,
     dataset: &DatasetBase<R, impl AsSingleTargets<Elem = L>>,
-) -> Result<(Vec<L>, Tables)> {
+) -> Result<Tables> {
     let (labels, weights) = (dataset.targets.as_single_targets(), sample_weights(dataset)?);
-    expect_length("labels", dataset.records.nsamples(), labels.len())?;
     let (classes, row_classes) = encode(labels);
     let rows: Vec<usize> = (0..labels.len())
         .filter(|&row| weights.as_ref().is_none_or(|weights| weights[row] > 0.0))
@@ -102,8 +100,7 @@ pub(super) fn fit_tables<R: linfa::dataset::Records, L: Label>(
         row_classes: &row_classes,
         weights: weights.as_deref(),
     };
-    let (present, tables) = refinement.fit(examples, (priors, &classes), &|_| {})?;
-    Ok((present.into_iter().map(|class| classes[class].clone()).collect(), tables))
+    refinement.fit(examples, (priors, &classes), &|_| {}).map(|(_, tables)| tables)
 }
 
 impl<F: Family, L: Label, R: Rows, T: AsSingleTargets<Elem = L>> Fit<R, T, Error>
@@ -112,24 +109,13 @@ impl<F: Family, L: Label, R: Rows, T: AsSingleTargets<Elem = L>> Fit<R, T, Error
     type Object = Refined<F, L>;
 
     fn fit(&self, dataset: &DatasetBase<R, T>) -> Result<Refined<F, L>> {
-        let (params, matrix, names) =
-            (self.plain.check_ref()?, dataset.records.matrix(), dataset.feature_names());
-        params.family.check(Some(matrix.width()))?;
-        if !names.is_empty() {
-            expect_length("feature names", matrix.width(), names.len())?;
-        }
-        let fields = [FieldRows {
-            matrix,
-            family: <dyn AnyTally>::of_family(params.family.clone()),
-            words: None,
-        }];
-        let (classes, tables) = fit_tables(self.refinement, &fields, &params.priors, dataset)?;
+        let params = self.plain.check_ref()?;
+        let (plain, family) =
+            (params.fit(dataset)?, <dyn AnyTally>::of_family(params.family.clone()));
+        let fields = [FieldRows { matrix: dataset.records.matrix(), family, words: None }];
         Ok(Refined {
-            family: params.family.clone(),
-            classes,
-            features: matrix.width(),
-            feature_names: names.to_vec(),
-            tables,
+            plain,
+            tables: fit_tables(self.refinement, &fields, &params.priors, dataset)?,
         })
     }
 }
@@ -178,17 +164,17 @@ pub(super) fn explanation<L: Label>(
 impl<F: Family, L: Label> Refined<F, L> {
     /// The labels in ascending order, which is the order of everything given per class.
     pub fn classes(&self) -> &[L] {
-        &self.classes
+        self.plain.classes()
     }
 
     /// The feature names of the training data. Empty if it had none.
     pub fn feature_names(&self) -> &[String] {
-        &self.feature_names
+        self.plain.feature_names()
     }
 
     fn scores(&self, matrix: Matrix) -> Result<Vec<f64>> {
-        expect_width(self.features, matrix.width())?;
-        super::expect_valid(&self.family, matrix, &Some)?;
+        expect_width(self.plain.n_features(), matrix.width())?;
+        super::expect_valid(&self.plain.params.family, matrix, &Some)?;
         Ok(self.tables.score(&[matrix], matrix.rows(), |row| row))
     }
 
@@ -198,30 +184,35 @@ impl<F: Family, L: Label> Refined<F, L> {
     ///
     /// On records of the wrong width or with a value that the family cannot take.
     pub fn try_predict(&self, records: impl Rows) -> Result<Array1<L>> {
-        Ok(labels(&self.scores(records.matrix())?, &self.classes))
+        Ok(labels(&self.scores(records.matrix())?, self.classes()))
     }
 
     /// The probability of each class, a row per record and a column per [class](Self::classes).
     ///
     /// # Errors
     ///
-    /// As [`try_predict`](Self::try_predict).
+    /// As [`try_predict`](Self::try_predict), and if a dataset names its features otherwise.
     pub fn predict_proba(&self, records: impl Rows) -> Result<Array2<f64>> {
-        Ok(per_class(self.scores(records.matrix())?, self.classes.len(), normalize))
+        self.plain.joint_names(records.column_names(), 0)?;
+        Ok(per_class(self.scores(records.matrix())?, self.classes().len(), normalize))
     }
 
     /// The logarithm of [`predict_proba`](Self::predict_proba).
     ///
     /// # Errors
     ///
-    /// As [`try_predict`](Self::try_predict).
+    /// As [`predict_proba`](Self::predict_proba).
     pub fn predict_log_proba(&self, records: impl Rows) -> Result<Array2<f64>> {
-        Ok(per_class(self.scores(records.matrix())?, self.classes.len(), log_normalize))
+        self.plain.joint_names(records.column_names(), 0)?;
+        Ok(per_class(self.scores(records.matrix())?, self.classes().len(), log_normalize))
     }
 
     fn name(&self, column: usize, span: Option<Span>) -> String {
-        let name =
-            self.feature_names.get(column).cloned().unwrap_or_else(|| format!("feature {column}"));
+        let name = self
+            .feature_names()
+            .get(column)
+            .cloned()
+            .unwrap_or_else(|| format!("feature {column}"));
         span.map(|span| span.in_words(&name, |_| None)).unwrap_or(name)
     }
 
@@ -238,12 +229,14 @@ impl<F: Family, L: Label> Refined<F, L> {
         class: &L,
         against: &L,
     ) -> Result<Explanation<L>> {
-        expect_width(self.features, records.nfeatures())?;
+        expect_width(self.plain.n_features(), records.nfeatures())?;
         expect_index("row", row, records.nsamples())?;
-        find_invalid(&self.family, records.matrix().slice(row..row + 1), &|_| Some(row))?;
+        find_invalid(&self.plain.params.family, records.matrix().slice(row..row + 1), &|_| {
+            Some(row)
+        })?;
         explanation(
             &self.tables,
-            &self.classes,
+            self.classes(),
             &[records.matrix()],
             row,
             [class, against],
@@ -286,12 +279,9 @@ impl<F: Family, L: Label, N: Element> Predict<&SparseRows<N>, Array1<L>> for Ref
 
 #[cfg(feature = "serde")]
 #[derive(serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Stored<F, L> {
-    family: F,
-    classes: Vec<L>,
-    features: usize,
-    feature_names: Vec<String>,
+#[serde(deny_unknown_fields, bound = "L: Label + serde::Deserialize<'de>")]
+struct Stored<F: Family, L> {
+    plain: NaiveBayes<F, L>,
     tables: Tables,
 }
 
@@ -299,11 +289,7 @@ struct Stored<F, L> {
 impl<F: Family, L: Label> TryFrom<Stored<F, L>> for Refined<F, L> {
     type Error = Error;
 
-    fn try_from(
-        Stored { family, classes, features, feature_names, tables }: Stored<F, L>,
-    ) -> Result<Self> {
-        family.check(Some(features))?;
-        tables.check(&classes, &[features])?;
-        Ok(Self { family, classes, features, feature_names, tables })
+    fn try_from(Stored { plain, tables }: Stored<F, L>) -> Result<Self> {
+        tables.check(plain.classes(), &[plain.n_features()]).map(|()| Self { plain, tables })
     }
 }

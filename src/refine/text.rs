@@ -14,11 +14,12 @@ use super::{
 use crate::{
     engine::Family,
     error::{Error, Result},
+    family::Multinomial,
     math::posterior::normalize,
-    model::Explanation,
+    model::{Explanation, NaiveBayes},
     rows::{Matrix, SparseRows, sealed::Rows as _},
-    tally::{AnyTally, Label},
-    text::{TextParams, VectorizerParams, Vocabulary, as_strs},
+    tally::{AnyTally, Label, Tally, labels::sample_weights},
+    text::{TextModel, TextParams, VectorizerParams, Vocabulary, as_strs},
 };
 
 /// One way to cut the messages, its words, and the rows over them.
@@ -30,14 +31,10 @@ impl<F: Family, L> TextParams<F, L> {
         RefinedParams { plain: self, refinement: Refinement::default() }
     }
 
-    pub(crate) fn count_for_refinement(
-        &self,
-        texts: &[&str],
-        weights: Option<&[f32]>,
-    ) -> Result<Vec<Counted>> {
+    pub(crate) fn count_for_refinement(&self, texts: &[&str]) -> Result<Vec<Counted>> {
         self.vectorizer.check()?;
         let count = |params: VectorizerParams| {
-            let (vocabulary, rows) = Vocabulary::count(&params, texts, weights);
+            let (vocabulary, rows) = Vocabulary::count(&params, texts, None);
             (params, vocabulary, rows)
         };
         Ok([Some(self.vectorizer.clone()), self.vectorizer.characters()]
@@ -68,17 +65,16 @@ impl<F: Family, L> TextParams<F, L> {
     derive(serde::Serialize, serde::Deserialize),
     serde(
         try_from = "Stored<L>",
-        into = "Stored<L>",
         bound(
-            serialize = "L: Clone + serde::Serialize",
+            serialize = "L: Label + serde::Serialize",
             deserialize = "L: Label + serde::Deserialize<'de>"
         )
     )
 )]
 pub struct RefinedText<L> {
-    classes: Vec<L>,
-    fields: Vec<(VectorizerParams, Vocabulary)>,
-    tables: Tables,
+    /// One for each way to cut a message. They give the classes and words, and score nothing.
+    pub(crate) fields: Vec<TextModel<Multinomial, L>>,
+    pub(crate) tables: Tables,
 }
 
 impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>
@@ -87,39 +83,31 @@ impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L
     type Object = RefinedText<L>;
 
     fn fit(&self, dataset: &DatasetBase<ArrayBase<D, Ix1>, T>) -> Result<RefinedText<L>> {
-        let (params, counted) = (
-            self.plain.model.check_ref()?,
-            self.plain.count_for_refinement(&as_strs(&dataset.records), None)?,
+        let priors = &self.plain.model.check_ref()?.priors;
+        let counted = self.plain.count_for_refinement(&as_strs(&dataset.records))?;
+        let (labels, weights) = (dataset.targets.as_single_targets(), sample_weights(dataset)?);
+        let params = NaiveBayes::<Multinomial, L>::params().priors(priors.clone()).check()?;
+        let field = |(vectorizer, vocabulary, rows): &Counted| {
+            let tally = Tally::count(&params.family, rows.matrix(), labels, weights.as_deref())?;
+            TextModel::assemble(params.clone(), vectorizer.clone(), vocabulary.clone(), tally)
+        };
+        let (fields, rows) = (
+            counted.iter().map(field).collect::<Result<_>>()?,
+            self.plain.fields_for_refinement(&counted),
         );
-        let (classes, tables) = fit_tables(
-            self.refinement,
-            &self.plain.fields_for_refinement(&counted),
-            &params.priors,
-            dataset,
-        )?;
-        Ok(RefinedText {
-            classes,
-            fields: counted
-                .into_iter()
-                .map(|(params, vocabulary, _)| (params, vocabulary))
-                .collect(),
-            tables,
-        })
+        Ok(RefinedText { fields, tables: fit_tables(self.refinement, &rows, priors, dataset)? })
     }
 }
 
 impl<L: Label> RefinedText<L> {
     /// The labels in ascending order, which is the order of everything given per class.
     pub fn classes(&self) -> &[L] {
-        &self.classes
+        self.fields[0].model().classes()
     }
 
     fn with_rows<T>(&self, texts: &[&str], run: impl FnOnce(&[Matrix]) -> T) -> T {
-        let rows: Vec<SparseRows> = self
-            .fields
-            .iter()
-            .map(|(params, vocabulary)| vocabulary.transform(params, texts))
-            .collect();
+        let rows: Vec<SparseRows> =
+            self.fields.iter().map(|field| field.transform(texts)).collect();
         run(&rows.iter().map(|rows| rows.matrix()).collect::<Vec<_>>())
     }
 
@@ -127,12 +115,28 @@ impl<L: Label> RefinedText<L> {
         self.with_rows(texts, |fields| self.tables.score(fields, texts.len(), |row| row))
     }
 
+    /// The most probable class of each message.
+    ///
+    /// # Errors
+    ///
+    /// None today. It has the form of [`TextModel::try_predict`], so that either model will do.
+    pub fn try_predict<'a, S: AsRef<str> + ?Sized + 'a>(
+        &self,
+        texts: impl IntoIterator<Item = &'a S>,
+    ) -> Result<Array1<L>> {
+        Ok(labels(&self.scores(&as_strs(texts)), self.classes()))
+    }
+
     /// The probability of each class, a row per message and a column per [class](Self::classes).
+    ///
+    /// # Errors
+    ///
+    /// As [`try_predict`](Self::try_predict).
     pub fn predict_proba<'a, S: AsRef<str> + ?Sized + 'a>(
         &self,
         texts: impl IntoIterator<Item = &'a S>,
-    ) -> Array2<f64> {
-        per_class(self.scores(&as_strs(texts)), self.classes.len(), normalize)
+    ) -> Result<Array2<f64>> {
+        Ok(per_class(self.scores(&as_strs(texts)), self.classes().len(), normalize))
     }
 
     /// Splits the log-odds of `class` against another class among the words of a message and its
@@ -143,10 +147,10 @@ impl<L: Label> RefinedText<L> {
     /// If there is no such class.
     pub fn explain(&self, text: &str, class: &L, against: &L) -> Result<Explanation<L>> {
         let word = |field: usize, column: usize| {
-            self.fields[field].0.shown(&self.fields[field].1.words[column])
+            self.fields[field].vectorizer.shown(&self.fields[field].vocabulary.words[column])
         };
         self.with_rows(&[text], |fields| {
-            explanation(&self.tables, &self.classes, fields, 0, [class, against], |evidence| {
+            explanation(&self.tables, self.classes(), fields, 0, [class, against], |evidence| {
                 evidence.in_words(|column, span| span.in_words(&word(0, column), |_| None), word)
             })
         })
@@ -157,7 +161,7 @@ impl<L: Label, D: Data<Elem: AsRef<str>>> PredictInplace<ArrayBase<D, Ix1>, Arra
     for RefinedText<L>
 {
     fn predict_inplace(&self, texts: &ArrayBase<D, Ix1>, targets: &mut Array1<L>) {
-        *targets = labels(&self.scores(&as_strs(texts)), &self.classes);
+        *targets = labels(&self.scores(&as_strs(texts)), self.classes());
     }
 
     fn default_target(&self, texts: &ArrayBase<D, Ix1>) -> Array1<L> {
@@ -166,39 +170,24 @@ impl<L: Label, D: Data<Elem: AsRef<str>>> PredictInplace<ArrayBase<D, Ix1>, Arra
 }
 
 #[cfg(feature = "serde")]
-#[derive(serde::Serialize, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields, bound = "L: Label + serde::Deserialize<'de>")]
 struct Stored<L> {
-    classes: Vec<L>,
-    /// Each with its words, and the number of messages that hold each.
-    fields: Vec<(VectorizerParams, Vec<String>, Vec<u64>)>,
+    fields: Vec<TextModel<Multinomial, L>>,
     tables: Tables,
-}
-
-#[cfg(feature = "serde")]
-impl<L> From<RefinedText<L>> for Stored<L> {
-    fn from(RefinedText { classes, fields, tables }: RefinedText<L>) -> Self {
-        let fields = fields.into_iter().map(|(params, vocabulary)| {
-            (params, vocabulary.words.to_vec(), vocabulary.documents.0)
-        });
-        Self { classes, fields: fields.collect(), tables }
-    }
 }
 
 #[cfg(feature = "serde")]
 impl<L: Label> TryFrom<Stored<L>> for RefinedText<L> {
     type Error = Error;
 
-    fn try_from(Stored { classes, fields, tables }: Stored<L>) -> Result<Self> {
-        let fields: Vec<_> = fields
-            .into_iter()
-            .map(|(params, words, documents)| (params, Vocabulary::new(words, documents)))
-            .collect();
-        fields.iter().try_for_each(|(params, vocabulary)| vocabulary.check(params))?;
-        tables.check(
-            &classes,
-            &fields.iter().map(|(_, vocabulary)| vocabulary.words.len()).collect::<Vec<_>>(),
-        )?;
-        Ok(Self { classes, fields, tables })
+    fn try_from(Stored { fields, tables }: Stored<L>) -> Result<Self> {
+        let models = || fields.iter().map(TextModel::model);
+        let classes = models().next().map_or(&[][..], NaiveBayes::classes);
+        models().try_for_each(|model| {
+            crate::error::expect_same("the classes", &classes, &model.classes())
+        })?;
+        tables.check(classes, &models().map(NaiveBayes::n_features).collect::<Vec<_>>())?;
+        Ok(Self { fields, tables })
     }
 }

@@ -234,7 +234,7 @@ impl<F: Family, L: Label> TextModel<F, L> {
         expect_same("how they read text", &self.vectorizer, vectorizer)
     }
 
-    fn assemble(
+    pub(crate) fn assemble(
         params: ValidParams<F, L>,
         vectorizer: VectorizerParams,
         vocabulary: Vocabulary,

@@ -89,7 +89,7 @@ impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>> sealed::Estimator<ArrayBase
         texts: &ArrayBase<D, Ix1>,
         run: impl FnOnce(Design<L>) -> Result<T>,
     ) -> Result<T> {
-        let counted = self.count_for_refinement(&as_strs(texts), None)?;
+        let counted = self.count_for_refinement(&as_strs(texts))?;
         let fields = self.fields_for_refinement(&counted);
         let plain = design(&self.model, fields[0].matrix, None);
         run(Design { fields, ..plain })

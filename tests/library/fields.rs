@@ -5,9 +5,10 @@ use linfa_tally::{
     MixedNb, MultinomialNb, SparseRows,
     classifier::{Classifier, Experiment, PredictOptions, Recipe},
     input::{Input, ReadOptions, Record},
+    text::Vectorizer,
     validate::{Folds, Split},
 };
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis};
 use proptest::prelude::*;
 
 use crate::common::*;
@@ -140,6 +141,39 @@ fn a_second_file_gets_the_codes_of_the_first() {
             .iter()
             .zip(model.predict(&second.dataset))
             .all(|(name, class)| name.as_str() == all.classes[class])
+    );
+}
+
+#[test]
+fn a_refined_model_keeps_its_answers_under_names_in_another_order() {
+    // A classifier sorts "9" before "10", and numbers the categories from 0.
+    let (classes, order) = (["9", "10", "11"], [2, 0, 1]);
+    let cell =
+        |(row, column): (usize, usize)| [row % 3 + 9, row / 3 % 2 + 9, row % 5][column] as f64;
+    let label = |row: usize| {
+        classes[if row.is_multiple_of(3) == (row % 6 < 3) { 0 } else { 1 + row % 5 / 3 }]
+    };
+    let data =
+        Dataset::new(Array2::from_shape_fn((300, 3), cell), Array1::from_shape_fn(300, label))
+            .with_feature_names(vec!["a", "b", "n"]);
+    let model = MixedNb::params().categorical([0, 1]).refined().fit(&data).unwrap();
+    let rows = data.records.rows().into_iter();
+    let rows = rows.map(|row| Record::new().with("a", row[0]).with("b", row[1]).with("n", row[2]));
+    let saved = Classifier::from_refined_model(&model, None).unwrap();
+    let expected = model.predict_proba(&data).unwrap().select(Axis(1), &order);
+    assert_close(&probabilities(&saved, Input::from_records(rows)), &expected, 1e-9);
+
+    let texts = Array1::from_shape_fn(60, |row| ["win cash", "see lunch", "cash lunch"][row % 3]);
+    let mail = DatasetBase::new(texts.clone(), Array1::from_shape_fn(60, |row| classes[row % 3]));
+    let model = MultinomialNb::params().on_text(Vectorizer::params()).refined().fit(&mail).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.json");
+    Classifier::from_refined_text(&model).unwrap().save(&path).unwrap();
+    let expected = model.predict_proba(&texts).unwrap().select(Axis(1), &order);
+    assert_close(
+        &probabilities(&Classifier::load(&path).unwrap(), Input::from_records(texts)),
+        &expected,
+        1e-9,
     );
 }
 

@@ -111,6 +111,7 @@ fn reasons_sum_to_the_log_odds_on_any_number_of_threads() {
             .contains("--folds")
     );
     assert!(model.try_predict(array![[0.0]]).is_err());
+    assert_eq!(model, bincode::deserialize(&bincode::serialize(&model).unwrap()).unwrap());
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What in a file can make a cross-validated score look better than it is.
+//! What in a file can make a score look better than it is.
 
 use std::hash::BuildHasher;
 
@@ -6,7 +6,7 @@ use foldhash::{HashMap, quality::FixedState};
 
 use super::Experiment;
 use crate::{
-    input::{Class, ColumnType, counted, quoted},
+    input::{Batch, Class, Column, ColumnType, counted, quoted},
     math::random::SplitMix,
     validate::Evaluation,
 };
@@ -16,24 +16,69 @@ const SAMPLE_CELLS: usize = 1 << 20;
 const FEWEST_ROWS: usize = 30;
 const MOST_ROWS: usize = 10_000;
 
+/// A random sample of the rows that pass by, without their texts.
+pub struct Sample {
+    /// Each with its class.
+    rows: Vec<(Vec<f64>, usize)>,
+    seen: usize,
+    random: SplitMix,
+}
+
+impl Sample {
+    pub fn new() -> Self {
+        Self { rows: Vec::new(), seen: 0, random: SplitMix(0) }
+    }
+
+    pub fn add(&mut self, batch: &Batch) {
+        let records = batch.records();
+        let most = (SAMPLE_CELLS / records.ncols().max(1)).clamp(10 * FEWEST_ROWS, MOST_ROWS);
+        for (values, &class) in records.rows().into_iter().zip(&batch.labels) {
+            self.seen += 1;
+            // Moving the row that was there to the end keeps the sample in random order.
+            let place = self.random.below(self.seen);
+            if place < most {
+                self.rows.push((values.to_vec(), class));
+                let last = self.rows.len() - 1;
+                self.rows.swap(place, last);
+                self.rows.truncate(most);
+            }
+        }
+    }
+
+    /// The cells of a column in ascending order.
+    fn column(&self, column: usize) -> Vec<Cell> {
+        let mut cells: Vec<Cell> =
+            self.rows.iter().map(|(values, class)| (values[column], *class)).collect();
+        cells.sort_by(|a, b| a.0.total_cmp(&b.0));
+        cells
+    }
+
+    /// Notes on the first few columns that give the label away.
+    pub fn leaks(&self, columns: &[Column]) -> Vec<String> {
+        let is_leak = |(index, column): &(usize, &Column)| {
+            gives_away(&self.column(*index), column.kind == ColumnType::Category)
+        };
+        let note = |(_, column): (usize, &Column)| {
+            format!(
+                "column {} alone gives the label away; if new rows will not have it, train with --ignore",
+                quoted(&column.name)
+            )
+        };
+        columns.iter().enumerate().filter(is_leak).take(3).map(note).collect()
+    }
+}
+
 impl Experiment {
     /// Notes on copies of a row in different folds, and on a column that gives the label away.
     pub fn cautions(&self, evaluation: &Evaluation<Class>) -> Vec<String> {
-        let (batch, columns) = (&self.rows.batch, self.schema.cells());
-        let mut sample: Vec<usize> = (0..self.rows()).collect();
-        SplitMix(0).shuffle(&mut sample);
-        sample.truncate((SAMPLE_CELLS / columns.len().max(1)).clamp(10 * FEWEST_ROWS, MOST_ROWS));
-        let (mut notes, mut chance_of_a_copy) =
-            (Vec::new(), f64::from(u8::from(batch.texts.is_empty())));
-        for (column, values) in columns.iter().zip(batch.records().columns()) {
-            let mut cells: Vec<Cell> =
-                sample.iter().map(|&row| (values[row], batch.labels[row])).collect();
-            cells.sort_by(|a, b| a.0.total_cmp(&b.0));
-            chance_of_a_copy *= chance_of_a_match(cells.chunk_by(is_same_value).map(<[_]>::len));
-            if notes.len() < 3 && gives_away(&cells, column.kind == ColumnType::Category) {
-                notes.push(format!("column {} alone gives the label away; if new rows will not have it, leave it out with --ignore", quoted(&column.name)));
-            }
-        }
+        let (batch, columns, mut sample) = (&self.rows.batch, self.schema.cells(), Sample::new());
+        sample.add(batch);
+        let mut notes = sample.leaks(columns);
+        let chance = |column| {
+            chance_of_a_match(sample.column(column).chunk_by(is_same_value).map(<[_]>::len))
+        };
+        let chance_of_a_copy =
+            if batch.texts.is_empty() { (0..columns.len()).map(chance).product() } else { 0.0 };
         // A few columns of a few values must repeat, and new rows will too.
         if chance_of_a_copy * (self.rows() as f64) < 0.01 {
             let copies = self.copies_across_folds(evaluation);
@@ -86,7 +131,7 @@ fn gives_away(sorted: &[Cell], is_category: bool) -> bool {
     let (pairs, changes) =
         (neighbours().count(), neighbours().filter(|pair| pair[0].1 != pair[1].1).count());
     let by_chance = (1.0 - chance_of_a_match(sizes())) * pairs as f64;
-    let unavoidable = if is_category { 0 } else { sizes().count() - 1 };
+    let unavoidable = if is_category { 0 } else { sizes().count().saturating_sub(1) };
     let is_enough =
         by_chance >= (FEWEST_ROWS / 2 + 2 * unavoidable) as f64 && 2 * pairs >= sorted.len();
     is_enough && changes.saturating_sub(unavoidable) as f64 <= 0.04 * by_chance

@@ -3,7 +3,7 @@
 use linfa::DatasetBase;
 use ndarray::{Array1, Array2};
 
-use super::{Classifier, PredictOptions, score::Scored};
+use super::{Classifier, PredictOptions, cautions::Sample, score::Scored};
 use crate::{
     error::{Error, Result},
     input::{Class, Input, Purpose},
@@ -14,7 +14,7 @@ use crate::{
 
 impl Classifier {
     /// Scores a labelled file. ROC AUC and average precision need every row in memory, so they are
-    /// `None` past 524,288 rows × classes.
+    /// `None` past 524,288 rows × classes. The input's notes name a column that gives the label away.
     ///
     /// # Errors
     ///
@@ -42,8 +42,9 @@ impl Classifier {
         cutoff: Option<Cutoff<Class>>,
     ) -> Result<Summary<Class>> {
         input.read(Purpose::Evaluate(self.known()), |reader| {
-            let mut running = Running::new(self.classes());
+            let (mut running, mut sample) = (Running::new(self.classes()), Sample::new());
             while let Some(batch) = reader.next_batch()? {
+                sample.add(&batch);
                 let classes: Vec<Class> =
                     reader.labels.names().iter().map(|name| Class::new(name)).collect();
                 for scored in self.score_batch(&batch) {
@@ -72,6 +73,7 @@ impl Classifier {
                     }
                 }
             }
+            reader.log.notes.extend(sample.leaks(self.schema.cells()));
             running.finish().ok_or_else(|| reader.locate(&[], Error::NoRows))
         })
     }

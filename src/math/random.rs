@@ -11,9 +11,13 @@ impl SplitMix {
         mixed ^ mixed >> 31
     }
 
+    pub fn below(&mut self, limit: usize) -> usize {
+        ((u128::from(self.next()) * limit as u128) >> 64) as usize
+    }
+
     pub fn shuffle(&mut self, items: &mut [usize]) {
         for last in (1..items.len()).rev() {
-            items.swap(last, ((u128::from(self.next()) * (last as u128 + 1)) >> 64) as usize);
+            items.swap(last, self.below(last + 1));
         }
     }
 }

@@ -32,6 +32,8 @@ fn misleading_scores_get_a_note() {
     sandbox.run("cv duplicates.csv").notes("copy in another fold");
     sandbox.run("cv leak.csv").notes("\"status\" alone gives the label away");
     sandbox.run("cv leak_id.csv").notes("\"customer_no\" alone gives the label away");
+    sandbox.run("train leak.csv -o leak.json").ok();
+    sandbox.run("evaluate leak.json leak.csv").notes("\"status\" alone gives the label away");
     let notes = sandbox.run("cv penguins.csv").ok().err;
     assert!(["warning", "copy", "away"].iter().all(|word| !notes.contains(word)), "{notes}");
     sandbox

@@ -3,7 +3,7 @@
 use super::Categorical;
 use crate::{
     engine::{Batch, Domain, Engine, Family, Fault, Role, Scorer, Source, Suspect},
-    fast::bins,
+    fast::{bins, histograms},
     math::{cuts::cut_between, mdl},
     statistics::{Histogram, Histograms},
 };
@@ -41,7 +41,7 @@ impl Engine for Binned {
     }
 
     fn observe(&self, stats: &mut Histograms, batch: Batch) -> Suspect {
-        bins::count(stats, batch)
+        histograms::count(stats, batch)
     }
 
     fn verify(&self, stats: &Histograms, weights: &[f64], width: usize) -> Result<(), Fault> {

@@ -1,10 +1,11 @@
 //! The loops that count rows and apply the families' formulas at speed.
 //!
-//! Nothing here changes a result. `math/tests.rs` holds the plain twins.
+//! Nothing here changes a result. The tests hold a plain twin of each.
 
 pub mod bag;
 pub mod bins;
 pub mod categories;
+pub mod histograms;
 mod linear;
 pub mod lookup;
 pub mod mean;

@@ -253,3 +253,13 @@ fn mark<T: Real>(
     }
     any != 0
 }
+
+/// The places of the bits that are set.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
+}

@@ -46,7 +46,7 @@ pub struct Cuts {
     /// With ∞ after the last.
     cuts: Vec<f64>,
     /// For equal steps of [`ordered_bits`] from the first cut on: the cuts below each step.
-    guide: Vec<u32>,
+    guide: Vec<u16>,
     first: u64,
     shift: u32,
 }
@@ -55,13 +55,13 @@ impl Cuts {
     pub fn new(mut cuts: Vec<f64>) -> Self {
         let [first, last] =
             [cuts.first(), cuts.last()].map(|cut| cut.map_or(0, |&cut| ordered_bits(cut)));
-        let steps = (16 * cuts.len()).next_power_of_two().min(1 << 12);
+        let steps = (8 * cuts.len()).next_power_of_two().min(1 << 12);
         let shift = (u64::BITS - (last.saturating_sub(first)).leading_zeros())
             .saturating_sub(steps.ilog2())
             .min(63);
         let step_of = |cut: f64| (ordered_bits(cut).saturating_sub(first) >> shift) as usize;
         let guide = (0..=steps)
-            .map(|step| cuts.partition_point(|&cut| step_of(cut) < step) as u32)
+            .map(|step| cuts.partition_point(|&cut| step_of(cut) < step) as u16)
             .collect();
         cuts.push(f64::INFINITY);
         Self { cuts, guide, first, shift }
@@ -108,8 +108,12 @@ impl TryFrom<Vec<f64>> for Cuts {
     type Error = &'static str;
 
     fn try_from(cuts: Vec<f64>) -> Result<Self, Self::Error> {
-        let is_sound = cuts.is_sorted_by(|a, b| a < b) && cuts.iter().all(|cut| cut.is_finite());
-        is_sound.then(|| Self::new(cuts)).ok_or("the cuts are not finite and in ascending order")
+        let is_sound = cuts.len() < 1 << 16
+            && cuts.is_sorted_by(|a, b| a < b)
+            && cuts.iter().all(|cut| cut.is_finite());
+        is_sound
+            .then(|| Self::new(cuts))
+            .ok_or("the cuts are too many, or not finite and in ascending order")
     }
 }
 

@@ -7,6 +7,7 @@ use crate::{
     engine::{Batch, ByClass, HeldOutScorer, Scorer, Scratch, Suspect},
     math::{
         lanes::Lanes,
+        prefetch::SHORT_ROW,
         sums::any_infinite,
         term::{Smoother, Term},
         vectorized,
@@ -109,8 +110,13 @@ impl<L: Locator> Scorer for LookupScorer<L> {
                 self.locator.locate_row(values, slots);
                 suspect |= any_infinite(values);
             });
-            self.terms
-                .add_slots(&scratch.slots, &mut scores[rows.start * stride..rows.end * stride]);
+            // Long rows are fetched while the terms add up, when memory would be idle.
+            let next = if lines > SHORT_ROW { tile.following() } else { Default::default() };
+            self.terms.add_slots(
+                &scratch.slots,
+                next,
+                &mut scores[rows.start * stride..rows.end * stride],
+            );
         }
         suspect
     }

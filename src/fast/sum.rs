@@ -42,10 +42,15 @@ impl Scorer for SumScorer {
         let (stride, mut suspect) = (self.lanes.stride(), false);
         scores.fill(0.0);
         for (rows, tile) in block.tiles() {
+            let (mut upcoming, _) = tile.following();
             for (columns, scorer) in &self.parts {
                 let lanes = scorer.lanes();
                 part_scores.resize(rows.len() * lanes.stride(), 0.0);
-                suspect |= scorer.score(copy.gather_columns(tile, columns), scratch, part_scores);
+                suspect |= scorer.score(
+                    copy.gather_columns(tile, columns, &mut upcoming),
+                    scratch,
+                    part_scores,
+                );
                 self.lanes.add_rows(&mut scores[rows.start * stride..], lanes, part_scores);
             }
         }

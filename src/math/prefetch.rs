@@ -4,6 +4,8 @@
 pub const LINE: usize = 64;
 /// How far ahead of a pass over memory to ask, in bytes.
 pub const DISTANCE: usize = 2048;
+/// The most lines that can be asked for at once without a stall.
+pub const SHORT_ROW: usize = 16;
 
 /// Hints that the line at `address` will be read soon. Any address will do: a hint cannot fault.
 #[inline(always)]
@@ -55,10 +57,17 @@ impl Stream {
         (Pace { next: start.wrapping_add(fetched), step }, Self(start.wrapping_add(bytes)))
     }
 
+    /// Spreads `lines` over some passes through `items`. Without any, it hints at `items`, which
+    /// is cheaper than a branch or a null address.
+    pub fn paced<T>(self, lines: usize, items: &[T], passes: usize) -> Pace {
+        let next = if lines == 0 { items.as_ptr().addr() } else { self.0 };
+        Pace { next, step: lines * LINE / (passes * items.len()).max(1) }
+    }
+
     /// Hints at a short row at once. A long one would stall; it is left to the processor.
     #[inline(always)]
     pub fn advance_row(&mut self, lines: usize) {
-        self.advance(if lines <= 16 { lines } else { 0 });
+        self.advance(if lines <= SHORT_ROW { lines } else { 0 });
     }
 
     /// The addresses of the next lines, for the caller to hint at.
@@ -81,12 +90,20 @@ impl Stream {
 }
 
 /// Hints that are `step` bytes apart, one for each line that a pass reads.
+#[derive(Clone, Copy)]
 pub struct Pace {
     next: usize,
     step: usize,
 }
 
 impl Pace {
+    /// One hint for several steps.
+    #[inline(always)]
+    pub fn advance_by(&mut self, steps: usize) {
+        line(std::ptr::without_provenance::<u8>(self.next));
+        self.next = self.next.wrapping_add(steps * self.step);
+    }
+
     #[inline(always)]
     pub fn advance(&mut self, lines: usize) {
         for _ in 0..lines {

@@ -283,7 +283,7 @@ impl Tables {
                 }
                 sums.clear();
                 sums.resize(rows.len() * stride, 0.0);
-                compiled.terms.add_slots(&slots, &mut sums);
+                compiled.terms.add_slots(&slots, Default::default(), &mut sums);
                 for ((row, scores), sums) in
                     rows.zip(output.chunks_mut(classes)).zip(sums.chunks(stride))
                 {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::ArrayView2;
 
 use super::{Csr, Matrix, Storage, Values, matrix::with_storage, sealed::Element};
-use crate::math::{prefetch, vectorized};
+use crate::math::{prefetch::Stream, vectorized};
 
 #[derive(Clone, Debug, Default)]
 pub struct Tile {
@@ -38,8 +38,14 @@ impl Tile {
         self.matrix(source, rows.len(), source.width())
     }
 
-    /// Copies the given columns, which must be in ascending order.
-    pub fn gather_columns(&mut self, source: Matrix, columns: &[usize]) -> Matrix<'_> {
+    /// Copies the given columns, which must be in ascending order, and fetches as many bytes of
+    /// `upcoming`: the copies of all columns together fetch the next rows, in the order of memory.
+    pub fn gather_columns(
+        &mut self,
+        source: Matrix,
+        columns: &[usize],
+        upcoming: &mut Stream,
+    ) -> Matrix<'_> {
         self.clear_entries();
         let run = columns.first().map(|&first| first..first + columns.len());
         let run = run.filter(|run| columns.last() == Some(&(run.end - 1)));
@@ -47,7 +53,7 @@ impl Tile {
             && let Some(values) = view.to_slice().filter(|_| !columns.is_empty())
         {
             self.values.resize(view.nrows() * columns.len(), 0.0);
-            vectorized!(_ => copy_columns(values, view.ncols(), columns, run, &mut self.values));
+            vectorized!(_ => copy_columns(values, view.ncols(), columns, run, upcoming, &mut self.values));
             return self.matrix(source, source.rows(), columns.len());
         }
         self.values.clear();
@@ -114,23 +120,25 @@ fn copy_columns(
     width: usize,
     columns: &[usize],
     run: Option<Range<usize>>,
+    upcoming: &mut Stream,
     copy: &mut [f64],
 ) {
+    let mut ahead = *upcoming;
     for (row, copy) in values.chunks_exact(width).zip(copy.chunks_exact_mut(columns.len())) {
         let Some(run) = run.clone() else {
-            prefetch::ahead(row, prefetch::DISTANCE);
-            copy.iter_mut().zip(columns).for_each(|(cell, &column)| *cell = row[column]);
+            for (cells, columns) in copy.chunks_mut(8).zip(columns.chunks(8)) {
+                ahead.advance(1);
+                cells.iter_mut().zip(columns).for_each(|(cell, &column)| *cell = row[column]);
+            }
             continue;
         };
         let ((groups, rest), (cells, last_cells)) =
             (row[run].as_chunks::<8>(), copy.as_chunks_mut::<8>());
         for (cells, group) in cells.iter_mut().zip(groups) {
-            prefetch::ahead(
-                group,
-                size_of_val(row) * prefetch::DISTANCE.div_ceil(size_of_val(row)),
-            );
+            ahead.advance(1);
             *cells = *group;
         }
         last_cells.iter_mut().zip(rest).for_each(|(cell, value)| *cell = *value);
     }
+    *upcoming = ahead;
 }

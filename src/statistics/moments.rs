@@ -137,7 +137,7 @@ impl MomentTable {
 }
 
 impl Statistics for MomentTable {
-    const CELL_COST: usize = 32;
+    const CELL_COST: usize = 256;
 
     fn merge(&mut self, other: &Self) {
         for class in 0..self.weights.len() {

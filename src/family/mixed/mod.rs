@@ -113,8 +113,9 @@ impl Engine for Mixed {
         for (rows, tile) in
             batch.matrix.blocks(block_rows(batch.matrix, stats.bernoulli.stats.counts.shape().0))
         {
+            let (mut upcoming, _) = tile.following();
             each_part!(self => &mut *stats, |family, part| if !part.columns.is_empty() {
-                suspect |= family.observe(&mut part.stats, batch.part(rows.clone(), copy.gather_columns(tile, &part.columns)));
+                suspect |= family.observe(&mut part.stats, batch.part(rows.clone(), copy.gather_columns(tile, &part.columns, &mut upcoming)));
             });
         }
         suspect

@@ -3,12 +3,14 @@
 use fearless_simd::{f64x4, prelude::*};
 
 use super::{Place, Quad};
+use crate::math::prefetch::Pace;
 
 #[inline(always)]
 pub fn from_slots<S: Simd, const Q: usize, const R: usize>(
     simd: S,
     table: &[Quad],
     slots: &[u32],
+    pace: &mut Pace,
     place: Place,
     scores: &mut [f64],
 ) {
@@ -16,11 +18,11 @@ pub fn from_slots<S: Simd, const Q: usize, const R: usize>(
     let (width, grouped) = (slots.len() / rows.max(1), rows - rows % R);
     for row in (0..grouped).step_by(R) {
         let scores = &mut scores[row * place.stride..];
-        add_rows::<S, Q, R>(simd, table, &slots[row * width..], width, place, scores);
+        add_rows::<S, Q, R>(simd, table, &slots[row * width..], width, pace, place, scores);
     }
     for row in grouped..rows {
         let scores = &mut scores[row * place.stride..];
-        add_rows::<S, Q, 1>(simd, table, &slots[row * width..], width, place, scores);
+        add_rows::<S, Q, 1>(simd, table, &slots[row * width..], width, pace, place, scores);
     }
 }
 
@@ -31,6 +33,7 @@ fn add_rows<S: Simd, const Q: usize, const R: usize>(
     table: &[[Quad; Q]],
     slots: &[u32],
     width: usize,
+    pace: &mut Pace,
     place: Place,
     scores: &mut [f64],
 ) {
@@ -40,13 +43,16 @@ fn add_rows<S: Simd, const Q: usize, const R: usize>(
         rows[row] = &slots[row * width..][..width];
         sums[row] = place.load(simd, &scores[row * place.stride..]);
     }
+    let mut ahead = *pace;
     for column in 0..width {
+        ahead.advance_by(R);
         for (sums, row) in sums.iter_mut().zip(rows) {
             for (sum, Quad(weights)) in sums.iter_mut().zip(&table[row[column] as usize]) {
                 *sum += f64x4::load_array_ref(simd, weights);
             }
         }
     }
+    *pace = ahead;
     for (row, sums) in sums.into_iter().enumerate() {
         place.store(sums, &mut scores[row * place.stride..]);
     }

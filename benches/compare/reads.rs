@@ -52,7 +52,13 @@ pub fn families() -> Outcome {
         family(&named("Gaussian"), GaussianNb::params(), &table, &table);
         family(&named("mixed"), MixedNb::params().bernoulli(0..half), &table, &table);
         family(&named("binned"), BinnedNb::params(), &table, &table);
-        if name == "wide" {
+        if name == "tall" {
+            let mut random = data::random();
+            let noisy = table
+                .clone()
+                .with_records(table.records.mapv(|value| value + random.r#gen::<f64>()));
+            family("binned, tall with noise, so no zeros", BinnedNb::params(), &noisy, &noisy);
+        } else {
             family(&named("categorical"), CategoricalNb::params(), &table, &table);
             let flags = table.clone().with_records(table.records.mapv(|value| value > 0.0));
             let bytes = flags.clone().with_records(flags.records.mapv(u8::from));

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
+    bag::Bag,
     lanes::{Block, blocks, get},
     member::Member,
     sample::{Column, Sample},
@@ -63,7 +64,7 @@ pub fn average(sample: &Sample, members: &[Member]) -> Tables {
             }
         })
         .collect();
-    let mut bags: Vec<_> = sample.bags.iter().map(|(bag, _)| bag.clone()).collect();
+    let mut bags: Vec<_> = sample.bags.iter().map(|(bag, ..)| bag.clone()).collect();
     let all_terms = || members.iter().flat_map(|member| &member.terms);
     let mut pairs: BTreeMap<[usize; 2], PairTable> = BTreeMap::new();
     for (kind, ..) in all_terms() {
@@ -156,6 +157,10 @@ pub fn average(sample: &Sample, members: &[Member]) -> Tables {
         .map(|column| &mut column.terms)
         .chain(pairs.values_mut().map(|pair| &mut pair.terms));
     cells.flatten().for_each(|term| *term = (*term * 1e6).round() / 1e6 + 0.0);
-    bags.retain(|bag| bag.weights.iter().any(|&weight| weight > 0.0));
+    for (at, holder) in bags.iter_mut().flat_map(|bag| &mut bag.counts).flatten().enumerate() {
+        let sum: f64 = members.iter().map(|member| f64::from(member.words[at])).sum();
+        holder.2 = ((share * sum * 1e4).round() / 1e4 + 0.0) as f32;
+    }
+    bags.retain(Bag::is_used);
     Tables::new(intercepts, columns, pairs.into_values().collect(), bags)
 }

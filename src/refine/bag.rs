@@ -1,5 +1,5 @@
 //! The terms of a bag of words: its multinomial score at two smoothings, each as it is, over the
-//! root of the bag's size, and over its size.
+//! root of the bag's size, and over its size. Corrections of single words go over the root too.
 
 use rayon::prelude::*;
 
@@ -16,6 +16,9 @@ const LARGEST_COUNT: f64 = 1e12;
 /// For each row of a sample: each term's score of each class.
 pub type BagTerms = Vec<f32>;
 
+/// A class that has a word, its count of that word, and the word's correction for it.
+pub type Holder = (u32, f64, f32);
+
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -26,8 +29,8 @@ pub struct Bag {
     pub field: usize,
     /// If set, a value above this counts as 1 and any other as 0.
     pub threshold: Option<f64>,
-    /// For each column, the classes that have it with their counts. Any other column is left out.
-    pub counts: Vec<Vec<(u32, f64)>>,
+    /// For each column, the classes that have it. Any other column is left out.
+    pub counts: Vec<Vec<Holder>>,
     /// All counts of each class.
     pub totals: Vec<f64>,
     /// The columns that some class has.
@@ -113,7 +116,9 @@ impl Bag {
             table.add_pairs(examples.row_classes[rows[0]] as usize, entries.drain(..));
         }
         let by_column = table.by_column();
-        bag.counts = (0..kept.len()).map(|column| by_column.column(column).to_vec()).collect();
+        let holders =
+            |column| by_column.column(column).iter().map(|&(class, count)| (class, count, 0.0));
+        bag.counts = (0..kept.len()).map(|column| holders(column).collect()).collect();
         bag.totals = (0..examples.classes)
             .map(|class| table.pairs(class).map(|(_, count)| count).sum())
             .collect();
@@ -155,7 +160,7 @@ impl Bag {
         all.par_chunks_mut(TERMS * classes).zip(rows).for_each(|(terms, row)| {
             let ((mut words, whole), weight) =
                 (self.words_of(matrix, row.index), f64::from(row.weight));
-            let left = |&(class, count): &(u32, f64), amount: f64| {
+            let left = |&(class, count, _): &Holder, amount: f64| {
                 if class as usize == row.class { remainder(count, weight * amount) } else { count }
             };
             words.retain(|&(word, amount)| {
@@ -164,7 +169,7 @@ impl Bag {
             let size: f64 = words.iter().map(|&(_, amount)| amount).sum();
             for (alpha, terms) in ALPHAS.into_iter().zip(terms.chunks_mut(3 * classes)) {
                 let unseen = |(class, &total): (u32, &f64)| {
-                    size * self.of_unseen(left(&(class, total), whole), alpha)
+                    size * self.of_unseen(left(&(class, total, 0.0), whole), alpha)
                 };
                 let mut scores: Vec<f64> = (0..).zip(&self.totals).map(unseen).collect();
                 for &(word, amount) in &words {
@@ -184,8 +189,24 @@ impl Bag {
         all
     }
 
+    /// What a word's corrections are multiplied by in a bag of this size.
+    pub fn share(amount: f64, size: f64) -> f64 {
+        amount / divisors(size)[1]
+    }
+
+    pub fn is_used(&self) -> bool {
+        self.weights.iter().any(|&weight| weight > 0.0)
+            || self.counts.iter().flatten().any(|holder| holder.2 != 0.0)
+    }
+
     /// Adds what some words, with their amounts, give each class in a bag of this size.
     pub fn add(&self, words: &[(usize, f64)], size: f64, scores: &mut [f64]) {
+        for &(word, amount) in words {
+            let share = Self::share(amount, size);
+            self.counts[word].iter().for_each(|&(class, _, correction)| {
+                scores[class as usize] += share * f64::from(correction)
+            });
+        }
         let amount: f64 = words.iter().map(|&(_, amount)| amount).sum();
         for (alpha, weights) in ALPHAS.into_iter().zip(self.weights.chunks(3)) {
             let weight: f64 =
@@ -194,7 +215,7 @@ impl Bag {
                 continue;
             }
             for &(word, amount) in words {
-                self.counts[word].iter().for_each(|&(class, count)| {
+                self.counts[word].iter().for_each(|&(class, count, _)| {
                     scores[class as usize] += weight * amount * (1.0 + count / alpha).ln()
                 });
             }

@@ -14,6 +14,29 @@ const FIRST_RATE: f32 = 0.2;
 const GROWTH: f32 = 1.3;
 const SHRINKAGE: f32 = 0.3;
 
+/// Improves `table` for as long as the held-out rows gain by it. `pass` takes a step for each of some
+/// rows at a rate, or gives their loss at rate 0. `work` is what one pass costs.
+pub fn descend<T: Copy>(
+    mut table: Vec<T>,
+    split: &Split,
+    work: usize,
+    mut pass: impl FnMut(&mut [T], &[usize], f32) -> f64,
+) -> Vec<T> {
+    let (mut best, mut rate) = (table.clone(), FIRST_RATE);
+    let mut patience = Patience::new(pass(&mut table, &split.held_out, 0.0), work);
+    while !patience.is_over() {
+        pass(&mut table, &split.training, rate);
+        if patience.improves(pass(&mut table, &split.held_out, 0.0)) {
+            best.copy_from_slice(&table);
+            rate *= GROWTH;
+        } else {
+            table.copy_from_slice(&best);
+            rate *= SHRINKAGE;
+        }
+    }
+    best
+}
+
 /// Adds corrections of the `chosen` terms to `corrections`, which is laid out as the terms' table,
 /// and to the `scores` of all rows, for as long as the held-out rows gain by it.
 pub fn fit(
@@ -49,22 +72,10 @@ pub fn fit(
         });
         total
     };
-    let mut table = vec![Block::default(); corrections.len()];
-    let (mut best, mut rate) = (table.clone(), FIRST_RATE / width as f32);
-    let mut patience = Patience::new(
-        pass(&mut table, &split.held_out, 0.0),
-        split.training.len() * width * stride * 3,
-    );
-    while !patience.is_over() {
-        pass(&mut table, &split.training, rate);
-        if patience.improves(pass(&mut table, &split.held_out, 0.0)) {
-            best.copy_from_slice(&table);
-            rate *= GROWTH;
-        } else {
-            table.copy_from_slice(&best);
-            rate *= SHRINKAGE;
-        }
-    }
+    let (zeros, work) =
+        (vec![Block::default(); corrections.len()], split.training.len() * width * stride * 3);
+    let best =
+        descend(zeros, split, work, |table, rows, rate| pass(table, rows, rate / width as f32));
     vectorized!(simd => for (scores, slots) in scores.chunks_mut(stride).zip(slots.chunks(width)) {
         gather(simd, &best, slots, None, scores);
     });

@@ -8,6 +8,7 @@ use super::{
     sample::{Row, Sample},
     terms::{Kind, Terms},
     weigh::{self, Weights},
+    words::Words,
 };
 use crate::math::vectorized;
 
@@ -57,9 +58,11 @@ pub struct Member {
     pub intercepts: Vec<Block>,
     /// Each term that is used, with its weight and its final table.
     pub terms: Vec<(Kind, f32, Vec<Block>)>,
+    /// The correction of each holder of each word of each bag.
+    pub words: Vec<f32>,
 }
 
-pub fn fit(sample: &Sample, fold: usize, folds: usize) -> Member {
+pub fn fit(sample: &Sample, words: &Words, fold: usize, folds: usize) -> Member {
     let (held_out, training) =
         (0..sample.rows.len()).partition(|&at| sample.rows[at].rank % folds == fold);
     let split = Split { rows: &sample.rows, training, held_out };
@@ -103,6 +106,7 @@ pub fn fit(sample: &Sample, fold: usize, folds: usize) -> Member {
         });
     Member {
         intercepts: weights.intercepts,
+        words: words.correct(sample.classes, &split, &scores),
         terms: finished
             .filter(|(_, _, table)| table.iter().any(|cell| *cell != Block::default()))
             .collect(),

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | choose the columns and rows, and give each cell a code | `sample`, `coding` |
 //! | for each of a few members, hold some rows out and count the others | `member`, `terms`, `pairs`, `bag` |
-//! | learn a weight for each table, then a correction for each cell | `weigh`, `correct` |
+//! | learn a weight for each table, then a correction for each cell and word | `weigh`, `correct`, `words` |
 //! | average the members into one table for each column and pair | `average`, `tables` |
 
 mod average;
@@ -23,6 +23,7 @@ mod tables;
 mod terms;
 mod text;
 mod weigh;
+mod words;
 
 use rayon::prelude::*;
 
@@ -133,9 +134,10 @@ impl Refinement {
 
     fn fit_present(self, examples: Examples, advance: &(dyn Fn(f64) + Sync)) -> Tables {
         let sample = Sample::new(examples, self.pairs);
+        let words = words::Words::new(&examples, &sample);
         let (members, folds) = if sample.work() <= SMALL_WORK { (4, 4) } else { (2, 10) };
         let fit = |fold| {
-            let member = member::fit(&sample, fold, folds);
+            let member = member::fit(&sample, &words, fold, folds);
             advance(1.0 / members as f64);
             member
         };

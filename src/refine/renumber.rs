@@ -39,7 +39,10 @@ impl Tables {
         (0..).zip(classes).for_each(|(place, &old)| places[old] = place);
         for bag in &mut new.bags {
             reorder(&mut bag.totals, classes, 1);
-            bag.counts.iter_mut().flatten().for_each(|(class, _)| *class = places[*class as usize]);
+            bag.counts
+                .iter_mut()
+                .flatten()
+                .for_each(|(class, ..)| *class = places[*class as usize]);
         }
         new
     }

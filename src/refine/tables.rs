@@ -167,8 +167,10 @@ impl Tables {
                 )
         };
         let is_bag = |bag: &Bag| {
-            let is_count = |&(class, count): &(u32, f64)| {
-                (class as usize) < classes && (0.0..1e100).contains(&count)
+            let is_count = |&(class, count, correction): &super::bag::Holder| {
+                (class as usize) < classes
+                    && (0.0..1e100).contains(&count)
+                    && correction.is_finite()
             };
             widths.get(bag.field) == Some(&bag.counts.len())
                 && bag.counts.iter().flatten().all(is_count)

@@ -27,6 +27,23 @@ fn a_copied_column_does_not_double_the_log_odds() {
 }
 
 #[test]
+fn a_phrase_counts_once_beside_a_single_word() {
+    // Each clue is right three times in four, so where they disagree the classes are even.
+    let text = |phrase: bool, word: bool| {
+        let phrase = if phrase { "aa bb cc dd ee ff" } else { "gg hh ii jj kk ll" };
+        format!("{phrase} {}", if word { "yy" } else { "zz" })
+    };
+    let labels = Array1::from_shape_fn(1_600, |row| row % 2 == 1);
+    let texts = Array1::from_shape_fn(1_600, |row| {
+        text(labels[row] != (row / 2 % 4 == 0), labels[row] != (row / 8 % 4 == 0))
+    });
+    let params = MultinomialNb::params().on_text(Vectorizer::params()).refined();
+    let model = params.fit(&DatasetBase::new(texts, labels)).unwrap();
+    let found = model.predict_proba(&[text(true, false), text(true, true)]).unwrap();
+    assert_close(found.column(1), &[0.5, 0.9], 0.08);
+}
+
+#[test]
 fn only_pairs_separate_crossed_classes() {
     let records = Array2::from_shape_fn((400, 2), |(row, column)| (row >> column & 1) as f64);
     let data = Dataset::new(records, Array1::from_shape_fn(400, |row| (row ^ row >> 1) & 1));

@@ -138,5 +138,8 @@ struct Pages;
 
 // Its snippets need `io` and `plot`, so without those they are not tests.
 #[cfg(any(all(doc, not(doctest)), all(doctest, feature = "cli")))]
+/// [refinement]: crate::Refined
+/// [tokens]: crate::text::Tokens
+///
 #[doc = include_str!("../docs/guide.md")]
 pub mod guide {}

@@ -30,13 +30,13 @@ MODELS: dict[str, Any] = {
 
 
 def best(work: Callable[[], T]) -> tuple[float, T]:
-    """The best time of up to five tries, which take about a second, and the result."""
+    """The best time of three tries, or of five quick ones, and the result."""
     times: list[float] = []
     while True:
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
-        if len(times) == 5 or sum(times) > 1:
+        if len(times) == 5 or (len(times) >= 3 and sum(times) > 1):
             return min(times), result
 
 

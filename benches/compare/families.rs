@@ -20,7 +20,7 @@ use crate::{
     timing::{expect_agreement, head, job, ms, once, race, race_alone, read},
 };
 
-/// Runs a Rust peer. One that takes over a second is not run again; the others get three tries.
+/// The best of three tries of a Rust peer.
 macro_rules! peer {
     ($fit:expr, |$model:ident| $predict:expr) => {{
         let mut best = Run { fit: f64::INFINITY, predict: f64::INFINITY, answers: Vec::new() };
@@ -29,9 +29,6 @@ macro_rules! peer {
             let $model = model?;
             let (answers, predict) = once(|| $predict);
             best = Run { fit: best.fit.min(fit), predict: best.predict.min(predict), answers };
-            if fit + predict > 1.0 {
-                break;
-            }
         }
         best
     }};

@@ -23,7 +23,9 @@ pub use cutoff::Cutoff;
 pub(crate) use cutoff::expect_two_classes;
 pub use explain::{Contribution, Explanation};
 pub use params::{Params, ValidParams};
-pub(crate) use predict::{or_panic, score_blocks};
+pub(crate) use predict::or_panic;
+#[cfg(feature = "io")]
+pub(crate) use predict::score_blocks;
 pub use priors::Priors;
 pub(crate) use priors::log_shares;
 pub use row_scorer::RowScorer;

@@ -1,4 +1,11 @@
-//! The short cut for a row of nothing but plain numbers and a label, which parses as it splits.
+//! The short cut for a row of nothing but plain numbers and a label.
+//!
+//! A branch on each byte or cell is often mispredicted. So cells are found with bit masks, 64 bytes
+//! at a time, zeros are passed over, and short numbers are read without a loop.
+
+use fearless_simd::{prelude::*, u8x64};
+
+use crate::math::vectorized;
 
 /// What a column of the file is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,35 +25,149 @@ pub fn read<'t>(
     uses: &[Use],
     values: &mut [f64],
 ) -> Option<(&'t str, usize)> {
-    let (bytes, mut at, mut label) = (text.as_bytes(), 0, "");
-    for (column, &used) in uses.iter().enumerate() {
-        let end = if column + 1 == uses.len() { b'\n' } else { delimiter };
-        let rest = bytes.get(at..)?;
-        let length = match (used, rest) {
-            (Use::Number(feature), &[digit @ b'0'..=b'9', next, ..]) if next == end => {
-                values[feature as usize] = f64::from(digit - b'0');
-                1
-            }
-            // A zero in front may mark a code.
-            (Use::Number(_), [b'0', b'0'..=b'9', ..]) => return None,
-            (Use::Number(feature), _) => {
-                let (value, length) = fast_float2::parse_partial(rest)
-                    .ok()
-                    .filter(|(value, _): &(f64, _)| value.is_finite())?;
-                values[feature as usize] = value;
-                length
-            }
-            _ => {
-                rest.iter().position(|&byte| byte == delimiter || byte == b'\n' || byte == b'"')?
-            }
-        };
-        if rest.get(length) != Some(&end) {
+    vectorized!(simd => read_with(simd, text, delimiter, uses, values))
+}
+
+#[inline(always)]
+fn read_with<'t, S: Simd>(
+    simd: S,
+    text: &'t str,
+    delimiter: u8,
+    uses: &[Use],
+    values: &mut [f64],
+) -> Option<(&'t str, usize)> {
+    // A cell of a lone zero is never visited, so it has to be the default.
+    let (mut at, mut column, mut label) = (0, 0, "0");
+    values.fill(0.0);
+    loop {
+        let window = u8x64::from_slice(simd, text.as_bytes().get(at..at + 64)?);
+        let newlines = window.simd_eq(b'\n').to_bitmask();
+        let in_row = newlines ^ newlines.wrapping_sub(1);
+        let ends = (window.simd_eq(delimiter).to_bitmask() | newlines) & in_row;
+        if ends == 0 || window.simd_eq(b'"').to_bitmask() & in_row != 0 {
             return None;
         }
-        if used == Use::Label {
-            label = &text[at..at + length];
+        let leading_zeros = (ends << 1 | 1) & window.simd_eq(b'0').to_bitmask();
+        let mut unread = ends & !(leading_zeros << 1);
+        while unread != 0 {
+            let end = unread.trailing_zeros() as usize;
+            let earlier = ends & ((1 << end) - 1);
+            let (start, end) = (at + 64 - earlier.leading_zeros() as usize, at + end);
+            match *uses.get(column + earlier.count_ones() as usize)? {
+                Use::Number(feature) => {
+                    values[feature as usize] = number(&text.as_bytes()[start..], end - start)?;
+                }
+                Use::Label => label = &text[start..end],
+                Use::Skip => {}
+            }
+            unread &= unread - 1;
         }
-        at += length + 1;
+        column += ends.count_ones() as usize;
+        at += 64 - ends.leading_zeros() as usize;
+        if newlines != 0 {
+            return (column == uses.len()).then_some((label, at));
+        }
     }
-    Some((label, at))
+}
+
+/// The number in the first `length` bytes of `rest`.
+#[inline(always)]
+fn number(rest: &[u8], length: usize) -> Option<f64> {
+    match rest[..length] {
+        [digit @ b'0'..=b'9'] => return Some(f64::from(digit - b'0')),
+        // A zero in front may mark a code.
+        [b'0', second, ..] if second != b'.' => return None,
+        _ => {}
+    }
+    let sign = usize::from(rest[0] == b'-');
+    if let Some(size) = short_number(&rest[sign..], length - sign) {
+        return Some(size * [1.0, -1.0][sign]);
+    }
+    fast_float2::parse(&rest[..length]).ok().filter(|value: &f64| value.is_finite())
+}
+
+/// Up to eight digits with at most one point among them. Their integer and its power of ten are
+/// exact, so the one division rounds correctly.
+#[inline(always)]
+fn short_number(rest: &[u8], length: usize) -> Option<f64> {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
+    const DIVISORS: [f64; 9] = [1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1.0, 1.0];
+    let bytes = rest.first_chunk().filter(|_| (1..=8).contains(&length))?;
+    // Digits become their values, and the cell moves to the top, behind zeros.
+    let cell = (u64::from_le_bytes(*bytes) ^ (EACH_BYTE * u64::from(b'0'))) << (64 - 8 * length);
+    // The lowest bit of each byte above 9, which has to be the one point.
+    let point = ((cell.wrapping_add(EACH_BYTE * (0x80 - 10)) | cell) >> 7) & EACH_BYTE;
+    if point.count_ones() > u32::from(length > 1)
+        || cell & (point * 0xff) != point * u64::from(b'.' ^ b'0')
+    {
+        return None;
+    }
+    let before_point = point.saturating_sub(1);
+    let digits = (cell & before_point) << 8 | cell & !(before_point | (point * 0xff));
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    let whole = (fours as u32) * 10_000 + (fours >> 32) as u32;
+    Some(f64::from(whole) / DIVISORS[point.trailing_zeros() as usize / 8])
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng, rngs::SmallRng};
+
+    use super::*;
+
+    fn plain_number(cell: &str) -> Option<f64> {
+        let is_code = cell.len() > 1 && cell.starts_with('0') && !cell.starts_with("0.");
+        cell.parse().ok().filter(|value: &f64| value.is_finite() && !is_code)
+    }
+
+    #[test]
+    fn every_short_spelling_is_read_as_rust_reads_it() {
+        let alphabet = ["0", "1", "9", ".", "-", "+", "e", "/", ":", " ", "é"];
+        let mut cells = vec![String::new()];
+        for _ in 0..5 {
+            cells =
+                cells.iter().flat_map(|cell| alphabet.map(|next| cell.clone() + next)).collect();
+            for cell in &cells {
+                let found = number(format!("{cell},12345678").as_bytes(), cell.len());
+                assert_eq!(found.map(f64::to_bits), plain_number(cell).map(f64::to_bits), "{cell}");
+            }
+        }
+    }
+
+    #[test]
+    fn rows_are_read_as_splitting_reads_them() {
+        let mut random = SmallRng::seed_from_u64(1);
+        for _ in 0..3_000 {
+            let width = random.gen_range(1..60);
+            let mut cells: Vec<String> = (0..width + 2)
+                .map(|_| {
+                    let size = 10_f64.powi(random.gen_range(0..10));
+                    let (value, places) = (random.gen_range(-size..size), random.gen_range(0..9));
+                    if random.gen_bool(0.5) { "0".into() } else { format!("{value:.places$}") }
+                })
+                .collect();
+            let mut uses: Vec<Use> = (0..width as u32).map(Use::Number).collect();
+            uses.insert(random.gen_range(0..=width), Use::Skip);
+            uses.insert(random.gen_range(0..=width + 1), Use::Label);
+            let of =
+                |wanted: fn(&Use) -> bool| cells.iter().zip(&uses).filter(move |c| wanted(c.1));
+            let label = of(|used| *used == Use::Label).next().unwrap().0.clone();
+            let expected: Vec<f64> =
+                of(|used| matches!(used, Use::Number(_))).map(|c| c.0.parse().unwrap()).collect();
+
+            let mut values = vec![f64::NAN; width];
+            let text = |cells: &[String]| cells.join(";") + "\n" + &"\"1\";2\n".repeat(20);
+            let length = cells.join(";").len() + 1;
+            assert_eq!(read(&text(&cells), b';', &uses, &mut values), Some((&*label, length)));
+            assert_eq!(values, expected);
+
+            assert_eq!(read(&text(&cells[1..]), b';', &uses, &mut values), None);
+            cells.push("0".into());
+            assert_eq!(read(&text(&cells), b';', &uses, &mut values), None);
+            cells.pop();
+            cells[random.gen_range(0..width + 2)] = "\"1\"".into();
+            assert_eq!(read(&text(&cells), b';', &uses, &mut values), None);
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use foldhash::{HashMap, quality::FixedState};
+use rayon::prelude::*;
 
 use super::Experiment;
 use crate::{
@@ -91,15 +92,18 @@ impl Experiment {
 
     fn copies_across_folds(&self, evaluation: &Evaluation<Class>) -> usize {
         let (batch, records) = (&self.rows.batch, self.rows.batch.records());
-        let (mut seen, mut bits) = (HashMap::<u64, (usize, usize, bool)>::default(), Vec::new());
-        for (fold, row) in evaluation.folds_of_rows().filter(|&(_, row)| row < self.rows()) {
+        let key_of = |bits: &mut Vec<u64>, row: usize| {
             bits.clear();
             bits.extend(records.row(row).iter().map(|value| value.to_bits()));
             bits.extend(
                 batch.texts.iter().map(|texts| FixedState::default().hash_one(&texts[row])),
             );
-            let key = FixedState::default().hash_one((&bits, batch.labels[row]));
-            let (first_fold, rows, is_spread) = seen.entry(key).or_insert((fold, 0, false));
+            FixedState::default().hash_one((&bits, batch.labels[row]))
+        };
+        let keys: Vec<u64> = (0..self.rows()).into_par_iter().map_init(Vec::new, key_of).collect();
+        let mut seen = HashMap::<u64, (usize, usize, bool)>::default();
+        for (fold, row) in evaluation.folds_of_rows().filter(|&(_, row)| row < self.rows()) {
+            let (first_fold, rows, is_spread) = seen.entry(keys[row]).or_insert((fold, 0, false));
             *rows += 1;
             *is_spread |= fold != *first_fold;
         }

@@ -193,6 +193,7 @@ impl<'t> ChunkWriter<'t> {
     }
 
     /// Adds the row's next feature that is not text, or gives back a cell that does not fit it.
+    #[inline]
     pub fn push(
         &mut self,
         feature: usize,

@@ -16,6 +16,7 @@ pub struct Spelling {
 }
 
 impl Spelling {
+    #[inline]
     pub fn is_missing(&self, cell: &str) -> bool {
         cell.is_empty()
             || match &self.missing {
@@ -24,6 +25,7 @@ impl Spelling {
             }
     }
 
+    #[inline]
     pub fn number(&self, cell: &str) -> Option<f64> {
         let is_grouped = || {
             let (first, groups) = cell.split(',').next()?.split_once('.')?;
@@ -37,6 +39,7 @@ impl Spelling {
 }
 
 /// A finite number, with one of the two decimal marks.
+#[inline]
 pub fn number(cell: &str, decimal_comma: bool) -> Option<f64> {
     if decimal_comma && cell.contains('.') {
         return None;

@@ -165,7 +165,13 @@ impl Parser {
         }
         let (cells, texts) = self.places.features.split_at(self.takes_flags.len());
         for (feature, (place, column)) in cells.iter().zip(&self.schema.columns).enumerate() {
-            if let Err(cell) = rows.push(
+            // Most numbers need no tidying, and no default marker of missing values is one.
+            if let (Some(place), ColumnType::Number, None) =
+                (place, column.kind, &self.spelling.missing)
+                && let Some(value) = self.spelling.number(&fields[*place].raw)
+            {
+                rows.batch.values.push(value);
+            } else if let Err(cell) = rows.push(
                 feature,
                 column.kind,
                 place.map(|place| fields[place].cell()).unwrap_or_default(),

@@ -24,9 +24,12 @@ pub struct Field<'t> {
 }
 
 impl<'t> Field<'t> {
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self) -> Cow<'t, str> {
-        tidy(self.raw.clone())
+        match self.raw {
+            Cow::Borrowed(raw) if raw.bytes().all(|byte| byte.is_ascii_graphic()) => raw.into(),
+            _ => tidy(self.raw.clone()),
+        }
     }
 }
 
@@ -82,10 +85,14 @@ impl Splitter {
         let is_spaced = delimiter == b' ';
         let mut start = 0;
         loop {
-            let (first, mut quoted) = (skip_padding(start), None);
-            if bytes.get(first) == Some(&b'"') && quotes != Quotes::None {
-                let cell = self.quoted(&text[first..]);
-                quoted = if quotes == Quotes::Standard { Some(cell?) } else { cell.ok() };
+            let (mut first, mut quoted) = (start, None);
+            // Padding and the quote sort below digits and letters.
+            if bytes.get(start).is_some_and(|&byte| byte <= b'"') {
+                first = skip_padding(start);
+                if bytes.get(first) == Some(&b'"') && quotes != Quotes::None {
+                    let cell = self.quoted(&text[first..]);
+                    quoted = if quotes == Quotes::Standard { Some(cell?) } else { cell.ok() };
+                }
             }
             let mut end = first;
             if let Some((raw, length)) = quoted {
@@ -116,6 +123,7 @@ impl Splitter {
     }
 
     /// The quoted cell at the start of `text`, and the bytes up to the delimiter after it.
+    #[inline(never)]
     fn quoted<'t>(&mut self, mut text: &'t str) -> Result<(Cow<'t, str>, usize), BadQuote> {
         if self.dialect.quotes == Quotes::Line {
             text = text.split('\n').next().unwrap_or_default();

@@ -1,5 +1,7 @@
 //! Counting and finding category codes. Codes usually run 0, 1, 2, …, and are then their own index.
 
+use foldhash::HashMap;
+
 use super::lookup::{Counted, HeldOutLookup, Locator, LookupScorer, OutcomeFormula, starts};
 use crate::{
     engine::{Batch, HeldOutRows, HeldOutScorer, Scorer, Source, Statistics, Suspect},
@@ -87,13 +89,18 @@ pub fn count(stats: &mut CategoryTable, batch: Batch) -> Suspect {
     suspect
 }
 
+/// The same for both zeros.
+fn key(value: f64) -> u64 {
+    (value + 0.0).to_bits()
+}
+
 /// The values of each column in ascending order, a slot for each.
 #[derive(Clone)]
 struct Codes {
     values: Vec<Vec<f64>>,
     starts: Vec<u32>,
-    /// The columns whose values are not their own index.
-    irregular: Vec<usize>,
+    /// The columns whose values are not their own index, each with the index of its values' bits.
+    irregular: Vec<(usize, HashMap<u64, u32>)>,
 }
 
 impl Codes {
@@ -105,9 +112,12 @@ impl Codes {
         let is_irregular = |column: &usize| {
             (0_u32..).zip(&values[*column]).any(|(index, &value)| f64::from(index) != value)
         };
+        let indexed = |column: usize| {
+            (column, values[column].iter().map(|&value| key(value)).zip(0..).collect())
+        };
         Self {
             starts: starts(values.iter().map(Vec::len)),
-            irregular: (0..source.width).filter(is_irregular).collect(),
+            irregular: (0..source.width).filter(is_irregular).map(indexed).collect(),
             values,
         }
     }
@@ -132,8 +142,9 @@ impl Locator for Codes {
         for ((slot, &value), (&start, &end)) in slots.iter_mut().zip(values).zip(ends) {
             *slot = start + index_below(value, end - start - 1);
         }
-        for &column in &self.irregular {
-            slots[column] = self.locate(column, values[column]);
+        for (column, indices) in &self.irregular {
+            let index = indices.get(&key(values[*column])).copied();
+            slots[*column] = self.starts[*column] + index.unwrap_or(indices.len() as u32);
         }
     }
 

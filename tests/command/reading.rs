@@ -143,6 +143,15 @@ fn encodings_and_line_endings() {
 }
 
 #[test]
+fn the_empty_row_under_a_title_is_not_scored() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe(FRUIT, "train - -o fruit.json").ok();
+    let rows = FRUIT.split_once('\n').unwrap().1;
+    let predict = |file: &str| sandbox.pipe(file, "predict fruit.json -").ok().out;
+    assert_eq!(predict(&format!("Fruit survey,,,\n,,,\n{rows}")), predict(rows));
+}
+
+#[test]
 fn titles_blank_rows_and_margins() {
     assert_is_fruit(
         train(format!("Fruit survey\nExported 2024-01-02, by the shop\n\n{FRUIT}"), "")

@@ -185,6 +185,8 @@ impl<'t> Shape<'t> {
                 counted(titles, "title row")
             ));
             self.drop_rows(titles);
+            // Rows of empty cells under a title are its margin.
+            self.body_bytes = self.rows.first().map_or(self.body_bytes, |row| row.bytes_left);
         }
     }
 

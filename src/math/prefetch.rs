@@ -42,6 +42,22 @@ pub fn ahead<T>(values: &[T], distance: usize) {
     }
 }
 
+/// Visits a row that has been read before, piece by piece, each with its start. Memory would be idle
+/// meanwhile, so a long row fetches the one after it.
+#[inline(always)]
+pub fn in_pieces(row: &[f64], mut visit: impl FnMut(usize, &[f64])) {
+    const PIECE: usize = 64;
+    if size_of_val(row) <= SHORT_ROW * LINE {
+        return visit(0, row);
+    }
+    let (pieces, rest) = row.as_chunks::<PIECE>();
+    for (index, piece) in pieces.iter().enumerate() {
+        ahead(piece, size_of_val(row));
+        visit(index * PIECE, piece);
+    }
+    visit(pieces.len() * PIECE, rest);
+}
+
 /// An address from which to hint at one line after another. 0 is none.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stream(pub usize);

@@ -4,6 +4,7 @@ use crate::{
     engine::{Batch, ByClass, Fault, Plan, Statistics, Suspect, by_class, check_shape},
     math::{
         moments::Moments,
+        prefetch,
         subtract::{Flaw, check_count},
         sums::any_nan,
         vectorized,
@@ -113,13 +114,19 @@ impl MomentTable {
     /// Returns the weight that every column has afterwards.
     #[inline(always)]
     fn add_complete_row(&mut self, class: usize, so_far: f64, weight: f64, values: &[f64]) -> f64 {
-        for ((mean, squares), &value) in
-            self.means[class].iter_mut().zip(&mut self.squares[class]).zip(values)
-        {
-            let merged = Moments { weight: so_far, mean: *mean, squares: *squares }
-                .merge(Moments { weight, mean: value, squares: 0.0 });
-            (*mean, *squares) = (merged.mean, merged.squares);
-        }
+        prefetch::in_pieces(
+            values,
+            #[inline(always)]
+            |start, values| {
+                let cells =
+                    self.means[class][start..].iter_mut().zip(&mut self.squares[class][start..]);
+                for ((mean, squares), &value) in cells.zip(values) {
+                    let merged = Moments { weight: so_far, mean: *mean, squares: *squares }
+                        .merge(Moments { weight, mean: value, squares: 0.0 });
+                    (*mean, *squares) = (merged.mean, merged.squares);
+                }
+            },
+        );
         so_far + weight
     }
 

@@ -270,6 +270,24 @@ fn gaussian(train: &Data<&'static str>) -> GaussianNb<&'static str> {
     GaussianNb::params().fit(train).unwrap()
 }
 
+/// Long rows are counted in pieces. Column c holds c, 2c and 6c.
+#[test]
+fn gaussian_long_rows() {
+    for width in [128, 129, 192, 203] {
+        let records = Array2::from_shape_fn((3, width), |(row, c)| [1.0, 2.0, 6.0][row] * c as f64);
+        let model = GaussianNb::params()
+            .var_smoothing(0.0)
+            .fit(&DatasetBase::new(records, array!["a", "a", "a"]))
+            .unwrap();
+        for column in 1..width {
+            let size = column as f64;
+            let found =
+                [model.means()[(0, column)] / size, model.variances()[(0, column)] / size.powi(2)];
+            assert_close(&found, &[3.0, 14.0 / 3.0], 1e-9);
+        }
+    }
+}
+
 #[test]
 fn gaussian_far_queries() {
     let same = gaussian(&data(&[([0.0], "a"), ([2.0], "a"), ([0.0], "b"), ([2.0], "b")]));

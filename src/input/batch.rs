@@ -192,6 +192,16 @@ impl<'t> ChunkWriter<'t> {
         true
     }
 
+    /// The code of a category, or NaN for a marker of missing values.
+    #[inline]
+    pub fn category(&mut self, feature: usize, cell: Cow<'t, str>) -> f64 {
+        if self.spelling.is_missing(&cell) {
+            f64::NAN
+        } else {
+            self.categories[feature].code(cell) as f64
+        }
+    }
+
     /// Adds the row's next feature that is not text, or gives back a cell that does not fit it.
     #[inline]
     pub fn push(
@@ -202,8 +212,8 @@ impl<'t> ChunkWriter<'t> {
     ) -> Result<(), Cow<'t, str>> {
         let number = || self.spelling.number(&cell);
         let value = match kind {
+            ColumnType::Category => self.category(feature, cell),
             _ if self.spelling.is_missing(&cell) => f64::NAN,
-            ColumnType::Category => self.categories[feature].code(cell) as f64,
             ColumnType::Flag => flag(&cell)
                 .or_else(|| number().filter(|&value| value == 0.0 || value == 1.0))
                 .ok_or(cell)?,

@@ -65,6 +65,12 @@ pub fn tidy(cell: Cow<'_, str>) -> Cow<'_, str> {
     if cell.is_ascii() || is_nfc(&cell) { cell } else { cell.nfc().collect() }
 }
 
+/// [`tidy`], and quick for a cell that is one ASCII word.
+#[inline(always)]
+pub fn tidy_word(cell: &str) -> Cow<'_, str> {
+    if cell.bytes().all(|byte| byte.is_ascii_graphic()) { cell.into() } else { tidy(cell.into()) }
+}
+
 /// The days since 1970 of a date such as `2024-01-31`, with or without a time of day.
 pub fn date(cell: &str) -> Option<f64> {
     use jiff::civil::DateTime;

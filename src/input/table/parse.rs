@@ -4,7 +4,7 @@ use super::{
     ColumnType, Delimiter, Log, Schema,
     batch::{Chunk, ChunkWriter, Oddity},
     bind::Places,
-    cell::{Spelling, flag, is_number, is_padded_code, number, tidy},
+    cell::{Spelling, flag, is_number, is_padded_code, number, tidy_word},
     decode::count_lines,
     plain_row::{self, Use},
     quoted,
@@ -44,15 +44,22 @@ impl Parser {
             (Splitter::new(self.dialect), Vec::new(), self.plain_uses());
         let (mut values, mut has_code) =
             (vec![f64::NAN; self.takes_flags.len()], vec![self.is_bound; self.takes_flags.len()]);
+        let categories: Vec<usize> = self.categories().collect();
+        // The label, and then the categories.
+        let mut names = vec![""; 1 + categories.len()];
         // A value takes at least a delimiter, however many blank lines there are.
         rows.batch
             .values
             .reserve(((count_lines(text) as usize + 1) * values.len()).min(text.len() + 1));
         while !text.is_empty() {
             if let Some((delimiter, uses)) = &plain
-                && let Some((label, length)) = plain_row::read(text, *delimiter, uses, &mut values)
+                && let Some(length) =
+                    plain_row::read(text, *delimiter, uses, &mut values, &mut names)
             {
-                if rows.start_row(line, self.places.label.map(|_| tidy(label.into()))) {
+                if rows.start_row(line, self.places.label.map(|_| tidy_word(names[0]))) {
+                    for (&feature, name) in categories.iter().zip(&names[1..]) {
+                        values[feature] = rows.category(feature, tidy_word(name));
+                    }
                     rows.batch.values.extend_from_slice(&values);
                 }
                 (text, line) = (&text[length..], line + 1);
@@ -85,6 +92,11 @@ impl Parser {
         Ok(rows.finish())
     }
 
+    fn categories(&self) -> impl Iterator<Item = usize> {
+        let columns = &self.schema.columns;
+        (0..columns.len()).filter(|&feature| columns[feature].kind == ColumnType::Category)
+    }
+
     /// The delimiter and the use of each column, if rows can take the short cut.
     fn plain_uses(&self) -> Option<(u8, Vec<Use>)> {
         let Delimiter::Byte(delimiter) = self.dialect.delimiter else { return None };
@@ -92,17 +104,21 @@ impl Parser {
         for (feature, (column, &place)) in
             (0..).zip(self.schema.columns.iter().zip(&self.places.features))
         {
-            let is_numeric =
-                !matches!(column.kind, ColumnType::Category | ColumnType::Flag | ColumnType::Date)
-                    && !column.kind.is_text();
-            uses[place.filter(|_| is_numeric)?] = Use::Number(feature);
+            let is_plain = !matches!(column.kind, ColumnType::Flag | ColumnType::Date)
+                && !column.kind.is_text();
+            uses[place.filter(|_| is_plain)?] = Use::Number(feature);
         }
-        self.places.label.into_iter().for_each(|label| uses[label] = Use::Label);
+        for (name, feature) in (1..).zip(self.categories()) {
+            uses[self.places.features[feature]?] = Use::Name(name);
+        }
+        self.places.label.into_iter().for_each(|label| uses[label] = Use::Name(0));
         // A marker of missing values could be a number, and so could every name of a repeated header.
         let is_name =
             |(name, used): (&String, &Use)| matches!(used, Use::Number(_)) && !is_number(name);
         let is_plain = self.spelling == Spelling::default()
             && self.header.as_ref().is_none_or(|header| header.iter().zip(&uses).any(is_name))
+            // A row with a number in it is not blank.
+            && uses.iter().any(|used| matches!(used, Use::Number(_)))
             && self.carried.is_empty()
             && self.weight.is_none()
             && !(delimiter.is_ascii_alphanumeric() || b"+-.".contains(&delimiter));

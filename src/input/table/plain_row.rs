@@ -1,4 +1,4 @@
-//! The short cut for a row of nothing but plain numbers and a label.
+//! The short cut for a row of nothing but plain numbers and unquoted names.
 //!
 //! A branch on each byte or cell is often mispredicted. So cells are found with bit masks, 64 bytes
 //! at a time, zeros are passed over, and short numbers are read without a loop. On cells of a few
@@ -12,12 +12,13 @@ use crate::math::vectorized;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
     Skip,
-    Label,
+    /// A label or a category, which goes to this place among the names.
+    Name(u32),
     /// The feature of this index.
     Number(u32),
 }
 
-/// Writes the row at the start of `text` to `values`, and gives its label and its length. `None`
+/// Writes the row at the start of `text` to `values` and `names`, and gives its length. `None`
 /// leaves the row to the general parser: it has quotes, padding, gaps or anything else.
 #[inline]
 pub fn read<'t>(
@@ -25,8 +26,9 @@ pub fn read<'t>(
     delimiter: u8,
     uses: &[Use],
     values: &mut [f64],
-) -> Option<(&'t str, usize)> {
-    vectorized!(simd => read_with(simd, text, delimiter, uses, values))
+    names: &mut [&'t str],
+) -> Option<usize> {
+    vectorized!(simd => read_with(simd, text, delimiter, uses, values, names))
 }
 
 #[inline(always)]
@@ -36,10 +38,12 @@ fn read_with<'t, S: Simd>(
     delimiter: u8,
     uses: &[Use],
     values: &mut [f64],
-) -> Option<(&'t str, usize)> {
+    names: &mut [&'t str],
+) -> Option<usize> {
     // A cell of a lone zero is never visited, so it has to be the default.
-    let (mut at, mut column, mut label) = (0, 0, "0");
     values.fill(0.0);
+    names.fill("0");
+    let (mut at, mut column) = (0, 0);
     loop {
         let window = u8x64::from_slice(simd, text.as_bytes().get(at..at + 64)?);
         let newlines = window.simd_eq(b'\n').to_bitmask();
@@ -58,7 +62,7 @@ fn read_with<'t, S: Simd>(
                 Use::Number(feature) => {
                     values[feature as usize] = number(&text.as_bytes()[start..], end - start)?;
                 }
-                Use::Label => label = &text[start..end],
+                Use::Name(place) => names[place as usize] = &text[start..end],
                 Use::Skip => {}
             }
             unread &= unread - 1;
@@ -66,7 +70,7 @@ fn read_with<'t, S: Simd>(
         column += ends.count_ones() as usize;
         at += 64 - ends.leading_zeros() as usize;
         if newlines != 0 {
-            return (column == uses.len()).then_some((label, at));
+            return (column == uses.len()).then_some(at);
         }
     }
 }
@@ -150,25 +154,24 @@ mod tests {
                 .collect();
             let mut uses: Vec<Use> = (0..width as u32).map(Use::Number).collect();
             uses.insert(random.gen_range(0..=width), Use::Skip);
-            uses.insert(random.gen_range(0..=width + 1), Use::Label);
+            uses.insert(random.gen_range(0..=width + 1), Use::Name(0));
             let of =
                 |wanted: fn(&Use) -> bool| cells.iter().zip(&uses).filter(move |c| wanted(c.1));
-            let label = of(|used| *used == Use::Label).next().unwrap().0.clone();
+            let label = of(|used| *used == Use::Name(0)).next().unwrap().0.clone();
             let expected: Vec<f64> =
                 of(|used| matches!(used, Use::Number(_))).map(|c| c.0.parse().unwrap()).collect();
 
-            let mut values = vec![f64::NAN; width];
-            let text = |cells: &[String]| cells.join(";") + "\n" + &"\"1\";2\n".repeat(20);
-            let length = cells.join(";").len() + 1;
-            assert_eq!(read(&text(&cells), b';', &uses, &mut values), Some((&*label, length)));
-            assert_eq!(values, expected);
-
-            assert_eq!(read(&text(&cells[1..]), b';', &uses, &mut values), None);
-            cells.push("0".into());
-            assert_eq!(read(&text(&cells), b';', &uses, &mut values), None);
-            cells.pop();
+            let found = |cells: &[String]| {
+                let text = cells.join(";") + "\n" + &"\"1\";2\n".repeat(20);
+                let (mut values, mut names) = (vec![f64::NAN; width], [""]);
+                let length = read(&text, b';', &uses, &mut values, &mut names)?;
+                Some((length, values, names[0].to_owned()))
+            };
+            assert_eq!(found(&cells), Some((cells.join(";").len() + 1, expected, label)));
+            assert_eq!(found(&cells[1..]), None);
+            assert_eq!(found(&[&cells[..], &["0".into()]].concat()), None);
             cells[random.gen_range(0..width + 2)] = "\"1\"".into();
-            assert_eq!(read(&text(&cells), b';', &uses, &mut values), None);
+            assert_eq!(found(&cells), None);
         }
     }
 }

@@ -7,7 +7,10 @@ use std::borrow::Cow;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
-use super::{Delimiter, Quotes, cell::tidy};
+use super::{
+    Delimiter, Quotes,
+    cell::{tidy, tidy_word},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dialect {
@@ -27,7 +30,7 @@ impl<'t> Field<'t> {
     #[inline(always)]
     pub fn cell(&self) -> Cow<'t, str> {
         match self.raw {
-            Cow::Borrowed(raw) if raw.bytes().all(|byte| byte.is_ascii_graphic()) => raw.into(),
+            Cow::Borrowed(raw) => tidy_word(raw),
             _ => tidy(self.raw.clone()),
         }
     }

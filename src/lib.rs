@@ -45,11 +45,12 @@ mod display;
 mod engine;
 mod error;
 mod family;
-mod fast;
 #[cfg(feature = "io")]
 pub mod input;
+mod kernels;
 mod math;
 mod model;
+mod numbers;
 mod refine;
 #[cfg(feature = "plot")]
 pub mod report;

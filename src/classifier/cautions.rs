@@ -18,14 +18,14 @@ const FEWEST_ROWS: usize = 30;
 const MOST_ROWS: usize = 10_000;
 
 /// A random sample of the rows that pass by, without their texts.
-pub struct Sample {
+pub struct RowSample {
     /// Each with its class.
     rows: Vec<(Vec<f64>, usize)>,
     seen: usize,
     random: SplitMix,
 }
 
-impl Sample {
+impl RowSample {
     pub fn new() -> Self {
         Self { rows: Vec::new(), seen: 0, random: SplitMix(0) }
     }
@@ -72,7 +72,8 @@ impl Sample {
 impl Experiment {
     /// Notes on copies of a row in different folds, and on a column that gives the label away.
     pub fn cautions(&self, evaluation: &Evaluation<Class>) -> Vec<String> {
-        let (batch, columns, mut sample) = (&self.rows.batch, self.schema.cells(), Sample::new());
+        let (batch, columns, mut sample) =
+            (&self.rows.batch, self.schema.cells(), RowSample::new());
         sample.add(batch);
         let mut notes = sample.leaks(columns);
         let chance = |column| {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Classifier, ModelKind};
 use crate::{
-    display::{Table, printable, short},
+    display::{TextTable, printable},
     engine::Role,
     error::Result,
     input::{Class, Column, ColumnType, listed},
@@ -14,6 +14,7 @@ use crate::{
         Contribution,
         evidence::{keep_strongest, most_telling},
     },
+    numbers::short,
     refine::Effect,
     text::VectorizerParams,
     validate::Setting,
@@ -164,7 +165,7 @@ impl Display for Description {
             if self.shared_variance_floor { ", shared variance floor" } else { "" }
         )?;
         self.vectorizer.iter().try_for_each(|vectorizer| writeln!(f, "{vectorizer}"))?;
-        let mut classes = Table::new(["class", "rows", "prior"]);
+        let mut classes = TextTable::new(["class", "rows", "prior"]);
         self.classes.iter().for_each(|class| {
             classes.row(&class.class, [class.rows.to_string(), format!("{:.4}", class.prior)])
         });
@@ -197,7 +198,7 @@ impl Display for Description {
             )?;
         }
         for class in self.classes.iter().filter(|class| !class.top_features.is_empty()) {
-            let mut table = Table::new([
+            let mut table = TextTable::new([
                 format!("most telling for {}", class.class),
                 "log-likelihood ratio".into(),
             ]);
@@ -214,7 +215,7 @@ impl Display for Description {
             let classes = self.classes[shown.clone()]
                 .iter()
                 .map(|class| format!("log-odds of {}", class.class));
-            let mut table = Table::new(
+            let mut table = TextTable::new(
                 [format!("{} (importance {:.2})", effect.name, effect.importance), "rows".into()]
                     .into_iter()
                     .chain(classes),

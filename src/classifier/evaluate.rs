@@ -3,7 +3,7 @@
 use linfa::DatasetBase;
 use ndarray::{Array1, Array2};
 
-use super::{Classifier, PredictOptions, cautions::Sample, score::Scored};
+use super::{Classifier, PredictOptions, cautions::RowSample, score::ScoredSlice};
 use crate::{
     error::{Error, Result},
     input::{Class, Input, Purpose},
@@ -42,13 +42,13 @@ impl Classifier {
         cutoff: Option<Cutoff<Class>>,
     ) -> Result<Summary<Class>> {
         input.read(Purpose::Evaluate(self.known()), |reader| {
-            let (mut running, mut sample) = (Running::new(self.classes()), Sample::new());
+            let (mut running, mut sample) = (Running::new(self.classes()), RowSample::new());
             while let Some(batch) = reader.next_batch()? {
                 sample.add(&batch);
                 let classes: Vec<Class> =
                     reader.labels.names().iter().map(|name| Class::new(name)).collect();
                 for scored in self.score_batch(&batch) {
-                    let Scored { rows, mut scores, .. } =
+                    let ScoredSlice { rows, mut scores, .. } =
                         scored.map_err(|(lines, error)| reader.locate(lines, error))?;
                     scores
                         .rows_mut()

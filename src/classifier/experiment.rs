@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The rows of a file, whatever is tried on them.
-pub(super) struct Rows {
+pub(super) struct FileRows {
     pub log: Log,
     /// With the types that were guessed before any model was chosen.
     pub schema: Schema,
@@ -36,7 +36,7 @@ pub(super) struct Rows {
 
 /// A labelled file in memory, with the recipe to try on it.
 pub struct Experiment {
-    pub(super) rows: Arc<Rows>,
+    pub(super) rows: Arc<FileRows>,
     pub(super) recipe: Recipe,
     pub(super) schema: Schema,
     pub(super) blueprint: Blueprint,
@@ -64,11 +64,11 @@ impl Experiment {
                 return Err(log.error(None, Some(&schema.label), cause));
             }
             let carried = Carried::new(&options, reader, &batch)?;
-Self::on(Rows { log, schema, typed, batch, census, classes, carried }.into(), recipe.clone())
+Self::on(FileRows { log, schema, typed, batch, census, classes, carried }.into(), recipe.clone())
         })
     }
 
-    pub(super) fn on(rows: Arc<Rows>, recipe: Recipe) -> Result<Self> {
+    pub(super) fn on(rows: Arc<FileRows>, recipe: Recipe) -> Result<Self> {
         let choice = Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
         let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
         let mut blueprint = recipe.blueprint(&choice, &schema, &rows.log)?;
@@ -234,7 +234,7 @@ Self::on(Rows { log, schema, typed, batch, census, classes, carried }.into(), re
     }
 }
 
-impl Rows {
+impl FileRows {
     fn class_names(&self) -> Names {
         Names::new(self.schema.keep_case, self.classes.iter().map(String::as_str))
     }

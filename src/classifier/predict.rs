@@ -1,6 +1,6 @@
 //! A class for each row.
 
-use super::{Classifier, bare_rows::BareRows, score::Scored};
+use super::{Classifier, bare_rows::BareRows, score::ScoredSlice};
 use crate::{
     error::{Error, Result, expect_fraction},
     input::{Batch, Class, Input, Log, Purpose, Record, locate},
@@ -200,7 +200,7 @@ impl Classifier {
         let (mut probabilities, mut logs, mut odds, mut ids) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for scored in self.score_batch(batch) {
-            let Scored { rows, encoded, scores } =
+            let ScoredSlice { rows, encoded, scores } =
                 scored.map_err(|(lines, error)| locate(log, &self.schema, lines, error))?;
             for (at, (row, scores)) in rows.zip(scores.rows()).enumerate() {
                 probabilities.clear();

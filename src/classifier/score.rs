@@ -9,7 +9,6 @@ use super::{
     field::{Encoded, Field},
 };
 use crate::{
-    display::{interval, short},
     engine::Scorer,
     error::Result,
     input::{Batch, Column, ColumnType},
@@ -19,6 +18,7 @@ use crate::{
         evidence::{Clue, differences, keep_strongest, shares},
         score_blocks,
     },
+    numbers::{interval, short},
     refine::{Evidence, Span, expect_valid},
     rows::Matrix,
 };
@@ -27,7 +27,7 @@ use crate::{
 const MOST_PROBABILITIES: usize = 1 << 19;
 
 /// Some rows of a batch, scored.
-pub struct Scored<'a> {
+pub struct ScoredSlice<'a> {
     pub rows: Range<usize>,
     /// The rows as each field takes them.
     pub encoded: Vec<Encoded<'a>>,
@@ -81,14 +81,14 @@ impl Classifier {
     pub(super) fn score_batch<'a>(
         &self,
         batch: &'a Batch,
-    ) -> impl Iterator<Item = Result<Scored<'a>, (&'a [u64], crate::error::Error)>> {
+    ) -> impl Iterator<Item = Result<ScoredSlice<'a>, (&'a [u64], crate::error::Error)>> {
         let step = (MOST_PROBABILITIES / self.classes().len()).max(1);
         (0..batch.rows()).step_by(step).map(move |start| {
             let rows = start..batch.rows().min(start + step);
             let encoded: Vec<_> =
                 self.counted.fields.iter().map(|field| field.encode(batch, rows.clone())).collect();
             let scores = self.score(&encoded.iter().map(Encoded::matrix).collect::<Vec<_>>());
-            Ok(Scored {
+            Ok(ScoredSlice {
                 scores: scores.map_err(|error| (&batch.lines[rows.clone()], error))?,
                 rows,
                 encoded,

@@ -21,7 +21,7 @@ const FIRST_BATCHES: usize = 8;
 const GROUP: usize = 8;
 
 /// What a reading has found out about all rows, for the next reading of the same columns.
-struct Hindsight {
+struct EarlierReading {
     schema: Schema,
     census: Census,
 }
@@ -46,7 +46,7 @@ impl Classifier {
     fn train_once(
         reader: &mut Reader,
         recipe: &Recipe,
-        hindsight: &mut Option<Hindsight>,
+        hindsight: &mut Option<EarlierReading>,
     ) -> Result<Self> {
         let (schema, notes) = (reader.schema.clone(), reader.log.notes.len());
         let most = if schema.texts().is_empty() { FIRST_BATCHES } else { 1 };
@@ -75,7 +75,7 @@ impl Classifier {
             reader.objection = better
                 .instead_of(&choice)
                 .or_else(|| is_unsure.then(|| "use --model mixed".into()));
-            *hindsight = Some(Hindsight { schema, census });
+            *hindsight = Some(EarlierReading { schema, census });
         }
         if let [only] = counted.classes[..] {
             reader.log.note(format!("every row has the label {:?}", reader.labels.names()[only]));

@@ -6,10 +6,11 @@ use std::fmt::{self, Display};
 
 #[cfg(all(feature = "io", feature = "plot"))]
 pub use table::markdown;
-pub use table::{Table, interval, printable, short};
+pub use table::{TextTable, printable};
 
 use crate::{
     model::Explanation,
+    numbers::short,
     tally::Label,
     validate::{Comparison, Evaluation, Nested, Scores, Setting, Summary, Sweep, Trial},
 };
@@ -25,7 +26,7 @@ impl Display for Scores {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let folds = self.folds();
         if (2..=MOST_LINES).contains(&folds.len()) {
-            let mut table = Table::new(["fold", "rows", "correct", "accuracy"]);
+            let mut table = TextTable::new(["fold", "rows", "correct", "accuracy"]);
             for (number, fold) in (1..).zip(folds) {
                 table.row(
                     number,
@@ -59,8 +60,8 @@ impl Display for Scores {
 }
 
 impl<L: Display> Summary<L> {
-    pub(crate) fn class_table(&self) -> Table {
-        let mut table = Table::new(["class", "precision", "recall", "F1", "support"]);
+    pub(crate) fn class_table(&self) -> TextTable {
+        let mut table = TextTable::new(["class", "precision", "recall", "F1", "support"]);
         for class in &self.per_class {
             table.row(
                 &class.class,
@@ -85,7 +86,7 @@ impl<L: Display> Display for Summary<L> {
             self.majority_accuracy
         )?;
         if self.classes.len() <= MOST_LINES {
-            let mut table = Table::new(
+            let mut table = TextTable::new(
                 ["true \\ predicted".into()]
                     .into_iter()
                     .chain(self.classes.iter().map(L::to_string)),
@@ -122,7 +123,7 @@ impl<L: Label + Display> Display for Evaluation<L> {
 
 impl<P, L: Display> Sweep<P, L> {
     /// A row for each trial, with a column for each parameter that varies.
-    pub(crate) fn table(&self) -> Table {
+    pub(crate) fn table(&self) -> TextTable {
         let cells = |Setting { alpha, var_smoothing, binarize, priors }: &Setting<L>| {
             let [alpha, floor, threshold] =
                 [alpha, var_smoothing, binarize].map(|value| value.map(short).unwrap_or_default());
@@ -136,7 +137,7 @@ impl<P, L: Display> Sweep<P, L> {
         let names =
             varying.iter().map(|&part| ["binarize", "priors", "var_smoothing", "alpha"][part]);
         let criterion = self.criterion.needs_rows().then(|| self.criterion.to_string());
-        let mut table = Table::new(
+        let mut table = TextTable::new(
             [""].into_iter()
                 .chain(names)
                 .chain(["correct", "mean accuracy", "std. error", "squared loss", "log loss"])
@@ -189,7 +190,7 @@ impl<L: Label + Display> Display for Nested<L> {
 
 impl<L: Label> Display for Comparison<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut table = Table::new([
+        let mut table = TextTable::new([
             "model",
             "correct",
             "accuracy",
@@ -229,7 +230,7 @@ impl<L: Label> Display for Comparison<L> {
 /// Lists the prior and the strongest shares, then the rest as one line.
 impl<L: Display> Display for Explanation<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut table = Table::new([
+        let mut table = TextTable::new([
             format!("{} against {}", self.class, self.against),
             "value".into(),
             "log-odds".into(),

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use unicode_width::UnicodeWidthStr;
 
 /// The first column is aligned left and the others right.
-pub struct Table(Vec<Vec<String>>);
+pub struct TextTable(Vec<Vec<String>>);
 
 /// A user's text with nothing in it that a terminal or an XML parser would act on.
 pub fn printable(text: impl Display) -> String {
@@ -34,7 +34,7 @@ pub fn markdown(text: impl Display) -> String {
     escaped
 }
 
-impl Table {
+impl TextTable {
     pub fn new(head: impl IntoIterator<Item = impl Display>) -> Self {
         Self(vec![head.into_iter().map(printable).collect()])
     }
@@ -54,7 +54,7 @@ impl Table {
     }
 }
 
-impl Display for Table {
+impl Display for TextTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // One very long name does not widen every row.
         let width = |column: usize| {
@@ -78,38 +78,5 @@ impl Display for Table {
             )?;
         }
         Ok(())
-    }
-}
-
-/// A number to about four significant digits.
-pub fn short(value: f64) -> String {
-    if value.is_nan() {
-        "missing".into()
-    } else if value != 0.0 && !(1e-4..1e12).contains(&value.abs()) && value.is_finite() {
-        format!("{value:.2e}").replace(".00e", "e")
-    } else if value.fract() == 0.0 || value.is_infinite() {
-        format!("{}", value + 0.0)
-    } else {
-        let decimals = (3.0 - value.abs().log10().floor()).max(1.0) as usize;
-        format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').into()
-    }
-}
-
-/// A column with the values of one bin, such as `age 30–45`. The upper edge belongs to the bin.
-pub fn interval(name: &str, (below, top): (f64, f64)) -> String {
-    // Edges are chosen to have few digits, and rounding could make two of them one.
-    let edge = |edge: f64| {
-        if short(edge).parse() == Ok(edge) || !(1e-4..1e12).contains(&edge.abs()) {
-            short(edge)
-        } else {
-            edge.to_string()
-        }
-    };
-    match (below.is_finite(), top.is_finite()) {
-        (true, true) if below < 0.0 => format!("{name} {} to {}", edge(below), edge(top)),
-        (true, true) => format!("{name} {}–{}", edge(below), edge(top)),
-        (true, false) => format!("{name} > {}", edge(below)),
-        (false, true) => format!("{name} ≤ {}", edge(top)),
-        (false, false) => format!("any {name}"),
     }
 }

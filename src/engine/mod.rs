@@ -4,7 +4,7 @@
 //! Everything else in the crate is written once on top of that. The traits here are public in
 //! name only, which seals [`Family`].
 
-mod batch;
+mod labelled_rows;
 mod layout;
 mod scorer;
 mod source;
@@ -15,7 +15,7 @@ use std::{
     panic::{RefUnwindSafe, UnwindSafe},
 };
 
-pub use batch::{Batch, Domain, Suspect, find_invalid};
+pub use labelled_rows::{Domain, LabelledRows, Suspect, find_invalid};
 pub use layout::{ByClass, Join, Plan, Union, by_class};
 pub use scorer::{HeldOutScorer, Scorer, Scratch};
 pub use source::{Smoothing, Source};
@@ -64,7 +64,7 @@ pub trait Engine:
     fn empty(&self, classes: usize, width: usize) -> Self::Stats;
 
     /// Counts rows. Invalid values must not stop it: it reports them as [`Suspect`].
-    fn observe(&self, stats: &mut Self::Stats, batch: Batch) -> Suspect;
+    fn observe(&self, stats: &mut Self::Stats, batch: LabelledRows) -> Suspect;
 
     /// Checks that `stats` could have come from rows of these class weights and this width.
     fn verify(&self, stats: &Self::Stats, weights: &[f64], width: usize) -> Result<(), Fault>;

@@ -1,6 +1,6 @@
 //! The scoring half of a family.
 
-use super::{Batch, Suspect};
+use super::{LabelledRows, Suspect};
 use crate::{
     math::{bits::Bits, lanes::Lanes, term::Term},
     rows::{Matrix, Precision, Tile},
@@ -44,7 +44,7 @@ pub trait HeldOutScorer: Sync {
     /// Like [`Scorer::score`]. Lists in `inexact` the rows whose scores must not be used.
     fn score(
         &self,
-        batch: Batch,
+        batch: LabelledRows,
         scratch: &mut Scratch,
         scores: &mut [f64],
         inexact: &mut Vec<usize>,

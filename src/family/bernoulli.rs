@@ -2,11 +2,11 @@
 
 use crate::{
     engine::{
-        Batch, Domain, Engine, Family, Fault, HeldOutRows, HeldOutScorer, Role, Scorer, Source,
-        Suspect,
+        Domain, Engine, Family, Fault, HeldOutRows, HeldOutScorer, LabelledRows, Role, Scorer,
+        Source, Suspect,
     },
     error::{Error, Result},
-    fast::presence::{self, PresenceFormula, PresenceTerms},
+    kernels::presence::{self, PresenceFormula, PresenceTerms},
     math::term::{Smoother, Term},
     statistics::Sums,
 };
@@ -80,7 +80,7 @@ impl Engine for Bernoulli {
         Sums::new(classes, width)
     }
 
-    fn observe(&self, stats: &mut Sums, batch: Batch) -> Suspect {
+    fn observe(&self, stats: &mut Sums, batch: LabelledRows) -> Suspect {
         presence::count(self.threshold, stats, batch)
     }
 

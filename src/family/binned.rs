@@ -2,8 +2,8 @@
 
 use super::Categorical;
 use crate::{
-    engine::{Batch, Domain, Engine, Family, Fault, Role, Scorer, Source, Suspect},
-    fast::{bins, histograms},
+    engine::{Domain, Engine, Family, Fault, LabelledRows, Role, Scorer, Source, Suspect},
+    kernels::{bins, histograms},
     math::{cuts::cut_between, mdl},
     statistics::{Histogram, Histograms},
 };
@@ -40,7 +40,7 @@ impl Engine for Binned {
         Histograms::new(classes, width)
     }
 
-    fn observe(&self, stats: &mut Histograms, batch: Batch) -> Suspect {
+    fn observe(&self, stats: &mut Histograms, batch: LabelledRows) -> Suspect {
         histograms::count(stats, batch)
     }
 

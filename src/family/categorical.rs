@@ -2,10 +2,10 @@
 
 use crate::{
     engine::{
-        Batch, Domain, Engine, Family, Fault, HeldOutRows, HeldOutScorer, Role, Scorer, Source,
-        Suspect,
+        Domain, Engine, Family, Fault, HeldOutRows, HeldOutScorer, LabelledRows, Role, Scorer,
+        Source, Suspect,
     },
-    fast::{categories, lookup::OutcomeFormula},
+    kernels::{categories, lookup::OutcomeFormula},
     math::term::{Smoother, Term},
     statistics::CategoryTable,
 };
@@ -47,7 +47,7 @@ impl Engine for Categorical {
         CategoryTable::new(classes, width)
     }
 
-    fn observe(&self, stats: &mut CategoryTable, batch: Batch) -> Suspect {
+    fn observe(&self, stats: &mut CategoryTable, batch: LabelledRows) -> Suspect {
         categories::count(stats, batch)
     }
 

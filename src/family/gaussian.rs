@@ -1,8 +1,8 @@
 //! Gaussian naive Bayes: within a class, each feature is normally distributed.
 
 use crate::{
-    engine::{Batch, Domain, Engine, Family, Fault, Role, Scorer, Source, Suspect},
-    fast::normal::NormalScorer,
+    engine::{Domain, Engine, Family, Fault, LabelledRows, Role, Scorer, Source, Suspect},
+    kernels::normal::NormalScorer,
     math::moments::{Moments, Normal},
     statistics::MomentTable,
 };
@@ -58,7 +58,7 @@ impl Engine for Gaussian {
         MomentTable::new(classes, width)
     }
 
-    fn observe(&self, stats: &mut MomentTable, batch: Batch) -> Suspect {
+    fn observe(&self, stats: &mut MomentTable, batch: LabelledRows) -> Suspect {
         stats.observe(batch)
     }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     engine::Family,
-    fast::bag::{BagFormula, Whose},
+    kernels::bag::{BagFormula, Whose},
     math::term::{Smoother, Term},
 };
 

@@ -5,8 +5,8 @@
 
 use super::Bernoulli;
 use crate::{
-    engine::{Batch, Domain, Engine, Family, Fault, Role, Scorer, Source, Suspect},
-    fast::{mean::MeanScorer, presence},
+    engine::{Domain, Engine, Family, Fault, LabelledRows, Role, Scorer, Source, Suspect},
+    kernels::{mean::MeanScorer, presence},
     statistics::Sums,
 };
 
@@ -56,7 +56,7 @@ impl Engine for Robinson {
         Sums::new(classes, width)
     }
 
-    fn observe(&self, stats: &mut Sums, batch: Batch) -> Suspect {
+    fn observe(&self, stats: &mut Sums, batch: LabelledRows) -> Suspect {
         presence::count(Some(0.0), stats, batch)
     }
 

@@ -85,7 +85,7 @@ impl<'a> Input<'a> {
     /// Takes any stream. `name` stands for it in messages. It is an error if later rows contradict
     /// what was guessed from the first ones.
     pub fn new(name: impl Display, stream: impl Read + 'a, options: ReadOptions) -> Self {
-        Self::of(name, table::Stream::once(stream), options)
+        Self::of(name, table::TableStream::once(stream), options)
     }
 
     /// Takes a stream that is read again if later rows contradict a guess, as a file is.
@@ -94,7 +94,7 @@ impl<'a> Input<'a> {
         stream: impl Read + Seek + 'a,
         options: ReadOptions,
     ) -> Self {
-        Self::of(name, table::Stream::seekable(stream), options)
+        Self::of(name, table::TableStream::seekable(stream), options)
     }
 
     /// Takes rows in memory, for a trained [`Classifier`](crate::classifier::Classifier). Their

@@ -4,7 +4,7 @@ use super::{
     Batch, Class, Log, MOST_CATEGORIES, MOST_CLASSES, Names, Purpose, ReadOptions, Schema,
     batch::{Chunk, Oddities, Seen},
     counted, listed, quoted,
-    source::{Head, Origin, Source},
+    source::{ChunkSource, Head, Origin},
 };
 use crate::error::{Error, Result};
 
@@ -20,7 +20,7 @@ pub struct Reader<'r> {
     pub categories: Vec<Names>,
     /// The option to set, if the caller has found that the rows contradict a guess of its own.
     pub objection: Option<String>,
-    source: Box<dyn Source + 'r>,
+    source: Box<dyn ChunkSource + 'r>,
     /// Whether a new category is missing, rather than added.
     is_frozen: bool,
     is_update: bool,
@@ -89,7 +89,7 @@ impl<'r> Reader<'r> {
         Ok(None)
     }
 
-    /// See [`Source::contradiction`].
+    /// See [`ChunkSource::contradiction`].
     pub(super) fn contradiction(mut self, failed: bool) -> Option<String> {
         self.source.contradiction(failed && self.objection.is_none(), self.log).or(self.objection)
     }

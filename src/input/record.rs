@@ -7,7 +7,7 @@ use super::{
     batch::{Chunk, ChunkWriter},
     cell::{Spelling, tidy},
     listed, quoted,
-    source::{Head, Origin, Source},
+    source::{ChunkSource, Head, Origin},
 };
 use crate::error::Result;
 
@@ -60,7 +60,7 @@ impl From<String> for Record {
     }
 }
 
-impl Source for Option<Chunk> {
+impl ChunkSource for Option<Chunk> {
     fn next(&mut self, _log: &mut Log) -> Result<Option<Chunk>> {
         Ok(self.take())
     }
@@ -72,7 +72,7 @@ impl Origin for Vec<Record> {
         _options: &'s ReadOptions,
         purpose: Purpose<'s>,
         log: &mut Log,
-    ) -> Result<(Head, Box<dyn Source + 's>)> {
+    ) -> Result<(Head, Box<dyn ChunkSource + 's>)> {
         let Some(schema) = purpose.known().map(|known| known.schema) else {
             return Err(log.error(
                 None,

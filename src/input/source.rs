@@ -3,14 +3,14 @@
 use super::{Log, Purpose, ReadOptions, Schema, batch::Chunk};
 use crate::error::Result;
 
-/// Something that can be opened as a [`Source`].
+/// Something that can be opened as a [`ChunkSource`].
 pub trait Origin {
     fn open<'s>(
         &'s mut self,
         options: &'s ReadOptions,
         purpose: Purpose<'s>,
         log: &mut Log,
-    ) -> Result<(Head, Box<dyn Source + 's>)>;
+    ) -> Result<(Head, Box<dyn ChunkSource + 's>)>;
 
     /// Goes back to the start, if it can.
     fn rewind(&mut self) -> bool {
@@ -28,7 +28,7 @@ pub struct Head {
     pub carried: Vec<String>,
 }
 
-pub trait Source {
+pub trait ChunkSource {
     fn next(&mut self, log: &mut Log) -> Result<Option<Chunk>>;
 
     /// Once reading has ended or `failed`: the option to set, if the rows as a whole contradict a

@@ -6,12 +6,12 @@ use super::bits::BitRows;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Bytes([[i8; 32]; 2]);
+struct ByteCounters([[i8; 32]; 2]);
 
 /// One byte a counter, so that an instruction counts 32 columns. The bytes are emptied into the
 /// `f64` totals before they can overflow.
 pub struct BitCounts {
-    bytes: Vec<Bytes>,
+    bytes: Vec<ByteCounters>,
     pending: Vec<u8>,
     words: usize,
 }
@@ -19,7 +19,11 @@ pub struct BitCounts {
 impl BitCounts {
     pub fn new(classes: usize, width: usize) -> Self {
         let words = width.div_ceil(64);
-        Self { bytes: vec![Bytes([[0; 32]; 2]); classes * words], pending: vec![0; classes], words }
+        Self {
+            bytes: vec![ByteCounters([[0; 32]; 2]); classes * words],
+            pending: vec![0; classes],
+            words,
+        }
     }
 
     /// Counts row `i` of `bits` for `classes[i]`. Call [`finish`](Self::finish) after the last.
@@ -41,7 +45,7 @@ impl BitCounts {
             upcoming.advance(1);
             let class = class as usize;
             let bytes = &mut all_bytes[class * words..][..words];
-            for (index, Bytes(halves)) in bytes.iter_mut().enumerate() {
+            for (index, ByteCounters(halves)) in bytes.iter_mut().enumerate() {
                 let word = bits.word(row, index);
                 upcoming.advance(1);
                 for (half, counters) in halves.iter_mut().enumerate() {
@@ -66,8 +70,8 @@ impl BitCounts {
 }
 
 #[inline(always)]
-fn empty(bytes: &mut [Bytes], totals: &mut [f64]) {
-    for (Bytes(halves), totals) in bytes.iter_mut().zip(totals.chunks_mut(64)) {
+fn empty(bytes: &mut [ByteCounters], totals: &mut [f64]) {
+    for (ByteCounters(halves), totals) in bytes.iter_mut().zip(totals.chunks_mut(64)) {
         for (total, &byte) in totals.iter_mut().zip(halves.as_flattened()) {
             *total += f64::from(byte as u8);
         }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{
     bag::Bag,
-    lanes::{Block, blocks, get},
+    lanes::{LaneBlock, blocks, get},
     member::Member,
-    sample::{Column, Sample},
+    sample::{CodedSample, SampleColumn},
     tables::{ColumnTable, PairTable, Tables},
     terms::Kind,
 };
@@ -16,7 +16,7 @@ fn add(sums: &mut [f64], times: f64, terms: &[f64]) {
 }
 
 /// The share of the sample in each group of a column's codes.
-fn shares(column: &Column, groups: &[u16]) -> Vec<f64> {
+fn shares(column: &SampleColumn, groups: &[u16]) -> Vec<f64> {
     let mut shares = vec![0.0; usize::from(groups[groups.len() - 1]) + 1];
     column.codes.iter().for_each(|&code| {
         shares[usize::from(groups[usize::from(code)])] += 1.0 / column.codes.len() as f64
@@ -41,10 +41,10 @@ fn centre<'a>(
     mean
 }
 
-pub fn average(sample: &Sample, members: &[Member]) -> Tables {
+pub fn average(sample: &CodedSample, members: &[Member]) -> Tables {
     let (classes, stride, share) =
         (sample.classes, blocks(sample.classes), 1.0 / members.len() as f64);
-    let add_cell = |sums: &mut [f64], table: &[Block], cell: usize| {
+    let add_cell = |sums: &mut [f64], table: &[LaneBlock], cell: usize| {
         sums.iter_mut().enumerate().for_each(|(class, sum)| {
             *sum += share * f64::from(get(&table[cell * stride..], class))
         });

@@ -3,7 +3,7 @@
 
 use rayon::prelude::*;
 
-use super::sample::{Examples, FieldRows, Row};
+use super::sample::{Examples, FieldRows, SampleRow};
 use crate::{
     engine::Role, math::subtract::remainder, rows::Matrix, statistics::CountTable, text::Documents,
 };
@@ -154,7 +154,7 @@ impl Bag {
     }
 
     /// The terms of each row, by the counts without that row.
-    pub fn terms_without_each(&self, matrix: Matrix, rows: &[Row]) -> BagTerms {
+    pub fn terms_without_each(&self, matrix: Matrix, rows: &[SampleRow]) -> BagTerms {
         let classes = self.totals.len();
         let mut all = vec![0.0; rows.len() * TERMS * classes];
         all.par_chunks_mut(TERMS * classes).zip(rows).for_each(|(terms, row)| {

@@ -2,8 +2,8 @@
 //! of counted tables can, and stopping early keeps it small.
 
 use super::{
-    lanes::{Block, blocks, gather, loss, scatter, slopes},
-    member::{Patience, Split},
+    lanes::{LaneBlock, blocks, gather, loss, scatter, slopes},
+    member::{HeldOutSplit, Patience},
     terms::Terms,
     weigh::SETTLED,
 };
@@ -18,7 +18,7 @@ const SHRINKAGE: f32 = 0.3;
 /// rows at a rate, or gives their loss at rate 0. `work` is what one pass costs.
 pub fn descend<T: Copy>(
     mut table: Vec<T>,
-    split: &Split,
+    split: &HeldOutSplit,
     work: usize,
     mut pass: impl FnMut(&mut [T], &[usize], f32) -> f64,
 ) -> Vec<T> {
@@ -41,10 +41,10 @@ pub fn descend<T: Copy>(
 /// and to the `scores` of all rows, for as long as the held-out rows gain by it.
 pub fn fit(
     terms: &Terms,
-    split: &Split,
+    split: &HeldOutSplit,
     chosen: &[usize],
-    scores: &mut [Block],
-    corrections: &mut [Block],
+    scores: &mut [LaneBlock],
+    corrections: &mut [LaneBlock],
 ) {
     if chosen.is_empty() {
         return;
@@ -55,8 +55,8 @@ pub fn fit(
         .slots
         .chunks(terms.terms.len())
         .for_each(|all| slots.extend(chosen.iter().map(|&term| all[term])));
-    let mut row_scores = vec![Block::default(); stride];
-    let mut pass = |table: &mut [Block], rows: &[usize], rate: f32| {
+    let mut row_scores = vec![LaneBlock::default(); stride];
+    let mut pass = |table: &mut [LaneBlock], rows: &[usize], rate: f32| {
         let mut total = 0.0;
         vectorized!(simd => for &at in rows {
             let (row, slots) = (split.rows[at], &slots[at * width..][..width]);
@@ -73,7 +73,7 @@ pub fn fit(
         total
     };
     let (zeros, work) =
-        (vec![Block::default(); corrections.len()], split.training.len() * width * stride * 3);
+        (vec![LaneBlock::default(); corrections.len()], split.training.len() * width * stride * 3);
     let best =
         descend(zeros, split, work, |table, rows, rate| pass(table, rows, rate / width as f32));
     vectorized!(simd => for (scores, slots) in scores.chunks_mut(stride).zip(slots.chunks(width)) {

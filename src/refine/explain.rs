@@ -5,8 +5,8 @@ use super::{
     tables::{ColumnTable, Tables},
 };
 use crate::{
-    display::{interval, short},
     math::posterior::log_sum_exp_of_others,
+    numbers::{interval, short},
     rows::Matrix,
 };
 

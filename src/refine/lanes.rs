@@ -7,7 +7,7 @@ pub const LANES: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(32))]
-pub struct Block(pub [f32; LANES]);
+pub struct LaneBlock(pub [f32; LANES]);
 
 /// The blocks that hold a number for each class.
 pub fn blocks(classes: usize) -> usize {
@@ -15,21 +15,21 @@ pub fn blocks(classes: usize) -> usize {
 }
 
 #[inline(always)]
-pub fn get(blocks: &[Block], lane: usize) -> f32 {
+pub fn get(blocks: &[LaneBlock], lane: usize) -> f32 {
     blocks[lane / LANES].0[lane % LANES]
 }
 
 #[inline(always)]
-pub fn at(blocks: &mut [Block], lane: usize) -> &mut f32 {
+pub fn at(blocks: &mut [LaneBlock], lane: usize) -> &mut f32 {
     &mut blocks[lane / LANES].0[lane % LANES]
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, block: &Block) -> f32x8<S> {
+fn load<S: Simd>(simd: S, block: &LaneBlock) -> f32x8<S> {
     f32x8::load_array_ref(simd, &block.0)
 }
 
-impl Block {
+impl LaneBlock {
     #[inline(always)]
     pub fn sum(self) -> f32 {
         let [a, b, c, d, e, f, g, h] = self.0;
@@ -40,7 +40,7 @@ impl Block {
 #[inline(always)]
 pub fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let (mut sums, mut total) = ([f32x8::splat(simd, 0.0); 2], Block::default());
+    let (mut sums, mut total) = ([f32x8::splat(simd, 0.0); 2], LaneBlock::default());
     for (a, b) in a.iter().zip(b) {
         sums = [sums[1], sums[0] + f32x8::load_array_ref(simd, a) * f32x8::load_array_ref(simd, b)];
     }
@@ -52,10 +52,10 @@ pub fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
 #[inline(always)]
 pub fn gather<S: Simd>(
     simd: S,
-    table: &[Block],
+    table: &[LaneBlock],
     slots: &[u32],
     weights: Option<&[f32]>,
-    scores: &mut [Block],
+    scores: &mut [LaneBlock],
 ) {
     let (quads, rest) = slots.as_chunks::<4>();
     for (block, scores) in scores.iter_mut().enumerate() {
@@ -89,10 +89,10 @@ pub fn gather<S: Simd>(
 #[inline(always)]
 pub fn correlate<S: Simd>(
     simd: S,
-    table: &[Block],
+    table: &[LaneBlock],
     slots: &[u32],
-    factors: &[Block],
-    sums: &mut [Block],
+    factors: &[LaneBlock],
+    sums: &mut [LaneBlock],
 ) {
     for (block, factor) in factors.iter().enumerate() {
         let (table, factor) = (&table[block.min(table.len())..], load(simd, factor));
@@ -106,10 +106,10 @@ pub fn correlate<S: Simd>(
 #[inline(always)]
 pub fn scatter<S: Simd>(
     simd: S,
-    table: &mut [Block],
+    table: &mut [LaneBlock],
     slots: &[u32],
     times: f32,
-    amounts: &[Block],
+    amounts: &[LaneBlock],
 ) {
     for (block, amount) in amounts.iter().enumerate() {
         let amount = load(simd, amount) * times;
@@ -123,7 +123,7 @@ pub fn scatter<S: Simd>(
 /// Turns scores into the slope of a row's log loss along each: its probability, less 1 for the
 /// row's own class. Returns the probability of that class.
 #[inline(always)]
-pub fn slopes(scores: &mut [Block], classes: usize, own: usize) -> f32 {
+pub fn slopes(scores: &mut [LaneBlock], classes: usize, own: usize) -> f32 {
     let best = (0..classes).map(|class| get(scores, class)).fold(f32::MIN, f32::max);
     let mut total = 0.0;
     for class in 0..classes {

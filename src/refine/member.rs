@@ -3,12 +3,12 @@
 
 use super::{
     correct,
-    lanes::{Block, blocks},
+    lanes::{LaneBlock, blocks},
     pairs,
-    sample::{Row, Sample},
+    sample::{CodedSample, SampleRow},
     terms::{Kind, Terms},
-    weigh::{self, Weights},
-    words::Words,
+    weigh::{self, TermWeights},
+    words::WordCorrections,
 };
 use crate::math::vectorized;
 
@@ -21,8 +21,8 @@ const MOST_IDLE: usize = 2;
 const LEAST_SPREAD: f32 = 0.002;
 
 /// The rows of a sample, and the places of those that a member learns from and holds out.
-pub struct Split<'a> {
-    pub rows: &'a [Row],
+pub struct HeldOutSplit<'a> {
+    pub rows: &'a [SampleRow],
     pub training: Vec<usize>,
     pub held_out: Vec<usize>,
 }
@@ -55,19 +55,19 @@ impl Patience {
 }
 
 pub struct Member {
-    pub intercepts: Vec<Block>,
+    pub intercepts: Vec<LaneBlock>,
     /// Each term that is used, with its weight and its final table.
-    pub terms: Vec<(Kind, f32, Vec<Block>)>,
+    pub terms: Vec<(Kind, f32, Vec<LaneBlock>)>,
     /// The correction of each holder of each word of each bag.
     pub words: Vec<f32>,
 }
 
-pub fn fit(sample: &Sample, words: &Words, fold: usize, folds: usize) -> Member {
+pub fn fit(sample: &CodedSample, words: &WordCorrections, fold: usize, folds: usize) -> Member {
     let (held_out, training) =
         (0..sample.rows.len()).partition(|&at| sample.rows[at].rank % folds == fold);
-    let split = Split { rows: &sample.rows, training, held_out };
+    let split = HeldOutSplit { rows: &sample.rows, training, held_out };
     let terms = Terms::count(sample, &split.training, &pairs::choose(sample, &split.training));
-    let mut weights = Weights::of_prior(&split, sample.classes);
+    let mut weights = TermWeights::of_prior(&split, sample.classes);
     for count in [terms.singles, terms.terms.len()] {
         if count > weights.terms.len() && !split.training.is_empty() {
             weights = weigh::fit(&terms, &split, weights, count);
@@ -76,8 +76,8 @@ pub fn fit(sample: &Sample, words: &Words, fold: usize, folds: usize) -> Member 
 
     let stride = blocks(sample.classes);
     let (mut scores, mut corrections) = (
-        vec![Block::default(); split.rows.len() * stride],
-        vec![Block::default(); terms.table.len()],
+        vec![LaneBlock::default(); split.rows.len() * stride],
+        vec![LaneBlock::default(); terms.table.len()],
     );
     vectorized!(simd => for (at, (row, scores)) in split.rows.iter().zip(scores.chunks_mut(stride)).enumerate() {
         weights.score(simd, &terms, at, row.class, scores);
@@ -100,7 +100,7 @@ pub fn fit(sample: &Sample, words: &Words, fold: usize, folds: usize) -> Member 
         terms.terms.into_iter().zip(ends).zip(weights.terms).map(|((term, end), weight)| {
             let cells = terms.table[term.start..end].iter().zip(&corrections[term.start..end]);
             let table = cells.map(|(counted, correction)| {
-                Block(std::array::from_fn(|lane| weight * counted.0[lane] + correction.0[lane]))
+                LaneBlock(std::array::from_fn(|lane| weight * counted.0[lane] + correction.0[lane]))
             });
             (term.kind, weight, table.collect::<Vec<_>>())
         });
@@ -108,7 +108,7 @@ pub fn fit(sample: &Sample, words: &Words, fold: usize, folds: usize) -> Member 
         intercepts: weights.intercepts,
         words: words.correct(sample.classes, &split, &scores),
         terms: finished
-            .filter(|(_, _, table)| table.iter().any(|cell| *cell != Block::default()))
+            .filter(|(_, _, table)| table.iter().any(|cell| *cell != LaneBlock::default()))
             .collect(),
     }
 }

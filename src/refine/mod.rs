@@ -29,7 +29,7 @@ use rayon::prelude::*;
 
 pub use explain::{Effect, Evidence, Span};
 pub use model::{Refined, RefinedParams};
-use sample::Sample;
+use sample::CodedSample;
 pub use sample::{Examples, FieldRows};
 pub use tables::Tables;
 pub use text::RefinedText;
@@ -133,8 +133,8 @@ impl Refinement {
     }
 
     fn fit_present(self, examples: Examples, advance: &(dyn Fn(f64) + Sync)) -> Tables {
-        let sample = Sample::new(examples, self.pairs);
-        let words = words::Words::new(&examples, &sample);
+        let sample = CodedSample::new(examples, self.pairs);
+        let words = words::WordCorrections::new(&examples, &sample);
         let (members, folds) = if sample.work() <= SMALL_WORK { (4, 4) } else { (2, 10) };
         let fit = |fold| {
             let member = member::fit(&sample, &words, fold, folds);

@@ -1,6 +1,6 @@
 //! Which pairs of columns get a table: those with the most mutual information given the class.
 
-use super::sample::{Row, Sample};
+use super::sample::{CodedSample, SampleRow};
 
 /// Screening counts at most this many cells, in at most the rows below.
 const MOST_CELLS: usize = 1 << 26;
@@ -18,11 +18,11 @@ impl Entropies {
 }
 
 /// The best pairs first, by the `rows` of the sample at these places.
-pub fn choose(sample: &Sample, training: &[usize]) -> Vec<[usize; 2]> {
+pub fn choose(sample: &CodedSample, training: &[usize]) -> Vec<[usize; 2]> {
     if sample.most_pairs[0] == 0 {
         return Vec::new();
     }
-    let rows: Vec<(usize, Row)> =
+    let rows: Vec<(usize, SampleRow)> =
         training.iter().take(MOST_ROWS).map(|&at| (at, sample.rows[at])).collect();
     let entropy =
         |count: usize| if count == 0 { 0.0 } else { count as f32 * (count as f32).ln() - 0.5 };

@@ -48,7 +48,7 @@ impl Examples<'_, '_> {
 }
 
 /// A column of the first field, the only one that need not be words.
-pub struct Column {
+pub struct SampleColumn {
     pub index: usize,
     pub coding: Coding,
     /// That of each row of the sample.
@@ -61,7 +61,7 @@ pub struct Column {
 
 /// One row of the sample.
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct SampleRow {
     pub index: usize,
     pub class: usize,
     /// Its weight over the mean weight.
@@ -70,15 +70,15 @@ pub struct Row {
     pub rank: usize,
 }
 
-pub struct Sample<'m> {
+pub struct CodedSample<'m> {
     pub matrix: Matrix<'m>,
     pub classes: usize,
-    pub columns: Vec<Column>,
+    pub columns: Vec<SampleColumn>,
     pub bags: Vec<(Bag, BagTerms)>,
     /// In random order.
-    pub rows: Vec<Row>,
+    pub rows: Vec<SampleRow>,
     /// The rows that are counted but not weighed on, in ascending order.
-    pub others: Vec<Row>,
+    pub others: Vec<SampleRow>,
     pub most_pairs: [usize; 2],
 }
 
@@ -132,7 +132,7 @@ fn screen(examples: &Examples, columns: Vec<usize>) -> Vec<usize> {
     order.into_iter().map(|chosen| columns[chosen]).collect()
 }
 
-impl Column {
+impl SampleColumn {
     fn new(index: usize, role: Role, values: Vec<f64>, matrix: Matrix, classes: usize) -> Self {
         let coding = match role {
             Role::Presence(threshold) => Coding::Presence(threshold),
@@ -195,7 +195,7 @@ fn groups_of_categories(counts: &[f64]) -> [Vec<u16>; 2] {
     [groups.clone(), groups]
 }
 
-impl<'m> Sample<'m> {
+impl<'m> CodedSample<'m> {
     pub fn new(examples: Examples<'_, 'm>, has_pairs: bool) -> Self {
         let (FieldRows { matrix, family, words }, classes) =
             (&examples.fields[0], examples.classes);
@@ -213,7 +213,7 @@ impl<'m> Sample<'m> {
 
         let mean = examples.rows.iter().map(|&row| examples.weight(row)).sum::<f64>()
             / examples.rows.len() as f64;
-        let row = |&index: &usize| Row {
+        let row = |&index: &usize| SampleRow {
             index,
             class: examples.row_classes[index] as usize,
             weight: (examples.weight(index) / mean) as f32,
@@ -223,7 +223,7 @@ impl<'m> Sample<'m> {
         SplitMix(0).shuffle(&mut order);
         let (chosen, rest) = order.split_at_mut(size.min(examples.rows.len()));
         rest.sort_unstable();
-        let columns_of = |rows: &[Row]| {
+        let columns_of = |rows: &[SampleRow]| {
             let mut values = vec![vec![0.0; rows.len()]; indices.len()];
             for (at, row) in rows.iter().enumerate().filter(|_| !indices.is_empty()) {
                 for_each_chosen(*matrix, row.index, &indices, |column, value| {
@@ -235,13 +235,15 @@ impl<'m> Sample<'m> {
                 .into_par_iter()
                 .zip(&indices)
                 .zip(roles)
-                .map(|((values, &index), role)| Column::new(index, role, values, *matrix, classes))
+                .map(|((values, &index), role)| {
+                    SampleColumn::new(index, role, values, *matrix, classes)
+                })
                 .collect::<Vec<_>>()
         };
-        let mut rows: Vec<Row> = chosen.iter().map(row).collect();
+        let mut rows: Vec<SampleRow> = chosen.iter().map(row).collect();
         let mut columns = columns_of(&rows);
         if let Some(copies) = copies(&examples, &columns) {
-            rows = copies.iter().map(|index| Row { weight: 1.0, ..row(index) }).collect();
+            rows = copies.iter().map(|index| SampleRow { weight: 1.0, ..row(index) }).collect();
             columns = columns_of(&rows);
         }
         let mut by_class: Vec<usize> = (0..rows.len()).collect();
@@ -264,7 +266,7 @@ impl<'m> Sample<'m> {
 
     /// About how many numbers one pass over the sample adds up.
     pub fn work(&self) -> usize {
-        let of_column = |column: &Column| if column.centres.is_empty() { 1 } else { 5 };
+        let of_column = |column: &SampleColumn| if column.centres.is_empty() { 1 } else { 5 };
         let terms = self.columns.iter().map(of_column).sum::<usize>()
             + self.most_pairs[0]
             + self.most_pairs[1];
@@ -274,7 +276,7 @@ impl<'m> Sample<'m> {
 
 /// The rows of a table of frequencies, each as often as its weight says. There a row stands for
 /// many separate cases, so holding it out whole would hide all that is known of its kind.
-fn copies(examples: &Examples, columns: &[Column]) -> Option<Vec<usize>> {
+fn copies(examples: &Examples, columns: &[SampleColumn]) -> Option<Vec<usize>> {
     let kinds = columns
         .iter()
         .fold(1_usize, |kinds, column| kinds.saturating_mul(column.coding.codes() - 1));

@@ -6,8 +6,8 @@
 
 use super::{
     bag,
-    lanes::{Block, at, blocks, get},
-    sample::{Column, Row, Sample, for_each_chosen, runs},
+    lanes::{LaneBlock, at, blocks, get},
+    sample::{CodedSample, SampleColumn, SampleRow, for_each_chosen, runs},
 };
 use crate::math::{mdl, moments::Moments};
 
@@ -37,7 +37,7 @@ pub enum Kind {
         column: usize,
         is_pooled: bool,
     },
-    /// The level is the index into [`Column::groups`].
+    /// The level is the index into [`SampleColumn::groups`].
     Pair {
         views: [View; 2],
         level: usize,
@@ -49,7 +49,7 @@ pub enum Kind {
     },
 }
 
-pub struct Term {
+pub struct CountedTerm {
     pub kind: Kind,
     /// Where its cells start in the table of all.
     pub start: usize,
@@ -58,10 +58,10 @@ pub struct Term {
 /// All terms of one member, with those of pairs last, and each row's cells.
 pub struct Terms {
     pub classes: usize,
-    pub terms: Vec<Term>,
+    pub terms: Vec<CountedTerm>,
     pub singles: usize,
     /// [`blocks`] for each cell, centred over the classes.
-    pub table: Vec<Block>,
+    pub table: Vec<LaneBlock>,
     /// Row after row: the first block of its cell in each term.
     pub slots: Vec<u32>,
     /// Row after row: what each term of its own class changes by without the row. With two classes
@@ -72,12 +72,12 @@ pub struct Terms {
 }
 
 /// The weight of each class in each cell.
-struct Counts {
+struct CellCounts {
     classes: usize,
     weights: Vec<f64>,
 }
 
-impl Counts {
+impl CellCounts {
     fn new(cells: usize, classes: usize) -> Self {
         Self { classes, weights: vec![0.0; cells * classes] }
     }
@@ -87,7 +87,7 @@ impl Counts {
     }
 
     #[inline(always)]
-    fn add(&mut self, cell: usize, row: &Row) {
+    fn add(&mut self, cell: usize, row: &SampleRow) {
         self.weights[cell * self.classes + row.class] += f64::from(row.weight);
     }
 
@@ -114,7 +114,7 @@ fn ratio(count: f64, expected: f64) -> f64 {
     }
 }
 
-fn single(counts: Counts) -> Counted<'static> {
+fn single(counts: CellCounts) -> Counted<'static> {
     let of_classes = counts.grouped(1, |_| 0).weights;
     let total: f64 = of_classes.iter().sum();
     let terms = counts.cells().flat_map(|cell| {
@@ -130,7 +130,7 @@ fn single(counts: Counts) -> Counted<'static> {
     )
 }
 
-fn pair(counts: Counts, [first, second]: [usize; 2]) -> Counted<'static> {
+fn pair(counts: CellCounts, [first, second]: [usize; 2]) -> Counted<'static> {
     let margins = [
         counts.grouped(first, |cell| cell / second),
         counts.grouped(second, |cell| cell % second),
@@ -138,8 +138,9 @@ fn pair(counts: Counts, [first, second]: [usize; 2]) -> Counted<'static> {
     ];
     let classes = counts.classes;
     let term = move |cell: usize, class: usize, less: f64| {
-        let left =
-            |counts: &Counts, cell: usize| (counts.weights[cell * classes + class] - less).max(0.0);
+        let left = |counts: &CellCounts, cell: usize| {
+            (counts.weights[cell * classes + class] - less).max(0.0)
+        };
         let expected = left(&margins[0], cell / second) * left(&margins[1], cell % second)
             / left(&margins[2], 0).max(1e-9);
         ratio(left(&counts, cell), expected)
@@ -156,7 +157,7 @@ fn pair(counts: Counts, [first, second]: [usize; 2]) -> Counted<'static> {
     )
 }
 
-fn bell<'a>(counts: &Counts, centres: &'a [f64], is_pooled: bool) -> Counted<'a> {
+fn bell<'a>(counts: &CellCounts, centres: &'a [f64], is_pooled: bool) -> Counted<'a> {
     /// A far value counts as no less likely than this, in nats below the peak.
     const FARTHEST: f64 = 12.0;
     let of_class = |class: usize| {
@@ -202,7 +203,7 @@ fn bell<'a>(counts: &Counts, centres: &'a [f64], is_pooled: bool) -> Counted<'a>
 }
 
 /// The terms of one column: its codes in few groups, in more, and where the classes change.
-fn kinds_of(index: usize, column: &Column, counts: &Counts) -> Vec<Kind> {
+fn kinds_of(index: usize, column: &SampleColumn, counts: &CellCounts) -> Vec<Kind> {
     let bins = column.coding.codes() - 1;
     let mut all = vec![(0..=bins as u16).collect()];
     if bins > 2 && !column.centres.is_empty() {
@@ -222,7 +223,7 @@ fn kinds_of(index: usize, column: &Column, counts: &Counts) -> Vec<Kind> {
 
 impl Terms {
     /// Counts the sample's rows at the places `training`, and all rows outside the sample.
-    pub fn count(sample: &Sample, training: &[usize], pairs: &[[usize; 2]]) -> Self {
+    pub fn count(sample: &CodedSample, training: &[usize], pairs: &[[usize; 2]]) -> Self {
         let (classes, columns) = (sample.classes, &sample.columns);
         let views = |pair: &[usize; 2], level: usize| {
             pair.map(|column| View { column, groups: columns[column].groups[level].clone() })
@@ -316,11 +317,11 @@ impl Terms {
         kind: Kind,
         (terms, without): Counted,
         cells: Vec<u32>,
-        rows: &[Row],
+        rows: &[SampleRow],
         is_training: &[bool],
     ) -> Vec<(u32, f32)> {
         let (classes, stride, start) = (self.classes, blocks(self.classes), self.table.len());
-        self.table.resize(start + terms.len() / classes * stride, Block::default());
+        self.table.resize(start + terms.len() / classes * stride, LaneBlock::default());
         let mut squares = Vec::new();
         for (terms, cell) in terms.chunks(classes).zip(self.table[start..].chunks_mut(stride)) {
             let mean = terms.iter().sum::<f64>() / classes as f64;
@@ -353,7 +354,7 @@ impl Terms {
             });
         let entries: Vec<_> = entries.collect();
         self.sizes.push((total / rows.len() as f32 / classes as f32).sqrt());
-        self.terms.push(Term { kind, start });
+        self.terms.push(CountedTerm { kind, start });
         entries
     }
 
@@ -365,7 +366,7 @@ impl Terms {
 }
 
 fn cells_of_pair<'a>(
-    sample: &'a Sample,
+    sample: &'a CodedSample,
     [first, second]: &'a [View; 2],
 ) -> impl Iterator<Item = u32> + 'a {
     let (codes, size) = (
@@ -377,16 +378,20 @@ fn cells_of_pair<'a>(
 
 /// The counts of each column's codes, and of each pair's cells.
 fn count(
-    sample: &Sample,
+    sample: &CodedSample,
     training: &[usize],
     pairs: &[([View; 2], usize)],
-) -> (Vec<Counts>, Vec<Counts>) {
+) -> (Vec<CellCounts>, Vec<CellCounts>) {
     let columns = &sample.columns;
-    let mut of_columns: Vec<Counts> =
-        columns.iter().map(|column| Counts::new(column.coding.codes(), sample.classes)).collect();
-    let mut of_pairs: Vec<Counts> =
-        pairs.iter().map(|([a, b], _)| Counts::new(a.size() * b.size(), sample.classes)).collect();
-    let mut add = |rows: &[Row], codes: &[Vec<u16>]| {
+    let mut of_columns: Vec<CellCounts> = columns
+        .iter()
+        .map(|column| CellCounts::new(column.coding.codes(), sample.classes))
+        .collect();
+    let mut of_pairs: Vec<CellCounts> = pairs
+        .iter()
+        .map(|([a, b], _)| CellCounts::new(a.size() * b.size(), sample.classes))
+        .collect();
+    let mut add = |rows: &[SampleRow], codes: &[Vec<u16>]| {
         for (counts, codes) in of_columns.iter_mut().zip(codes) {
             rows.iter().zip(codes).for_each(|(row, &code)| counts.add(code.into(), row));
         }

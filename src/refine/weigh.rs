@@ -4,32 +4,32 @@
 use fearless_simd::Simd;
 
 use super::{
-    lanes::{Block, at, blocks, correlate, dot, gather, get, loss, slopes},
-    member::{Patience, Split},
+    lanes::{LaneBlock, at, blocks, correlate, dot, gather, get, loss, slopes},
+    member::{HeldOutSplit, Patience},
     terms::Terms,
 };
 use crate::math::vectorized;
 
 #[derive(Clone)]
-pub struct Weights {
+pub struct TermWeights {
     /// Terms past the last of these are not used.
     pub terms: Vec<f32>,
-    pub intercepts: Vec<Block>,
+    pub intercepts: Vec<LaneBlock>,
 }
 
-/// The slope of the loss of some rows along each of the [`Weights`].
+/// The slope of the loss of some rows along each of the [`TermWeights`].
 struct Gradient {
     terms: Vec<f32>,
     /// More of `terms`, with its lanes still to be added up.
-    lanes: Vec<Block>,
-    intercepts: Vec<Block>,
+    lanes: Vec<LaneBlock>,
+    intercepts: Vec<LaneBlock>,
 }
 
-impl Weights {
+impl TermWeights {
     /// No terms, and the logarithms of the classes' weights.
-    pub fn of_prior(split: &Split, classes: usize) -> Self {
+    pub fn of_prior(split: &HeldOutSplit, classes: usize) -> Self {
         let (mut totals, mut intercepts) =
-            (vec![0.0; classes], vec![Block::default(); blocks(classes)]);
+            (vec![0.0; classes], vec![LaneBlock::default(); blocks(classes)]);
         split.rows.iter().for_each(|row| totals[row.class] += row.weight);
         totals.iter().enumerate().for_each(|(class, total): (_, &f32)| {
             *at(&mut intercepts, class) = total.max(0.5).ln()
@@ -44,7 +44,7 @@ impl Weights {
         terms: &Terms,
         row: usize,
         class: usize,
-        scores: &mut [Block],
+        scores: &mut [LaneBlock],
     ) {
         let (slots, own) = terms.row(row, self.terms.len());
         scores.copy_from_slice(&self.intercepts);
@@ -54,7 +54,7 @@ impl Weights {
         *at(scores, class) += dot(simd, own, &self.terms);
     }
 
-    pub fn loss(&self, terms: &Terms, split: &Split, rows: &[usize]) -> f64 {
+    pub fn loss(&self, terms: &Terms, split: &HeldOutSplit, rows: &[usize]) -> f64 {
         let (mut scores, mut total) = (self.intercepts.clone(), 0.0);
         vectorized!(simd => for &at in rows {
             let row = split.rows[at];
@@ -66,8 +66,8 @@ impl Weights {
 }
 
 impl Gradient {
-    fn new(weights: &Weights) -> Self {
-        let zeros = |length| vec![Block::default(); length];
+    fn new(weights: &TermWeights) -> Self {
+        let zeros = |length| vec![LaneBlock::default(); length];
         Self {
             terms: vec![0.0; weights.terms.len()],
             lanes: zeros(weights.terms.len()),
@@ -79,14 +79,14 @@ impl Gradient {
     fn of_rows<S: Simd>(
         &mut self,
         simd: S,
-        weights: &Weights,
+        weights: &TermWeights,
         terms: &Terms,
-        split: &Split,
+        split: &HeldOutSplit,
         rows: &[usize],
-        scores: &mut [Block],
+        scores: &mut [LaneBlock],
     ) {
         self.terms.fill(0.0);
-        self.intercepts.fill(Block::default());
+        self.intercepts.fill(LaneBlock::default());
         for &at in rows {
             let (row, (slots, own)) = (split.rows[at], terms.row(at, self.terms.len()));
             weights.score(simd, terms, at, row.class, scores);
@@ -125,7 +125,7 @@ const LEAST_SIZE: f32 = 0.1;
 const PENALTY: f32 = 5.0;
 
 /// Goes on from `start` with the first `count` terms, for as long as the held-out rows gain by it.
-pub fn fit(terms: &Terms, split: &Split, start: Weights, count: usize) -> Weights {
+pub fn fit(terms: &Terms, split: &HeldOutSplit, start: TermWeights, count: usize) -> TermWeights {
     let (rows, rate) = (split.training.len(), RATES[usize::from(!start.terms.is_empty())]);
     let mut patience = Patience::new(
         start.loss(terms, split, &split.held_out),
@@ -141,8 +141,10 @@ pub fn fit(terms: &Terms, split: &Split, start: Weights, count: usize) -> Weight
         (vec![batch as f32; count], vec![batch as f32; terms.classes]);
     loop {
         // The mean of a pass is steadier than its last step.
-        let mut mean =
-            Weights { terms: vec![0.0; count], intercepts: vec![Block::default(); scores.len()] };
+        let mut mean = TermWeights {
+            terms: vec![0.0; count],
+            intercepts: vec![LaneBlock::default(); scores.len()],
+        };
         let share = 1.0 / rows.div_ceil(batch) as f32;
         vectorized!(simd => for rows in split.training.chunks(batch) {
             gradient.of_rows(simd, &weights, terms, split, rows, &mut scores);
@@ -178,7 +180,7 @@ mod tests {
     use crate::{
         family::Gaussian,
         math::random::SplitMix,
-        refine::{Examples, FieldRows, sample::Sample},
+        refine::{Examples, FieldRows, sample::CodedSample},
         rows::sealed::Rows,
         tally::AnyTally,
     };
@@ -200,7 +202,7 @@ mod tests {
                 words: None,
             }];
             let rows: Vec<usize> = (0..120).collect();
-            let sample = Sample::new(
+            let sample = CodedSample::new(
                 Examples {
                     fields: &fields,
                     rows: &rows,
@@ -211,14 +213,15 @@ mod tests {
                 true,
             );
             let terms = Terms::count(&sample, &rows, &crate::refine::pairs::choose(&sample, &rows));
-            let split = Split { rows: &sample.rows, training: rows.clone(), held_out: Vec::new() };
-            let weights = Weights {
+            let split =
+                HeldOutSplit { rows: &sample.rows, training: rows.clone(), held_out: Vec::new() };
+            let weights = TermWeights {
                 terms: vec![0.05; terms.terms.len()],
-                ..Weights::of_prior(&split, classes)
+                ..TermWeights::of_prior(&split, classes)
             };
             let mut gradient = Gradient::new(&weights);
             vectorized!(simd => gradient.of_rows(simd, &weights, &terms, &split, &rows, &mut weights.intercepts.clone()));
-            let check = |found: f32, nudge: &dyn Fn(&mut Weights, f32)| {
+            let check = |found: f32, nudge: &dyn Fn(&mut TermWeights, f32)| {
                 let [below, above] = [-0.01, 0.01].map(|step| {
                     let mut nudged = weights.clone();
                     nudge(&mut nudged, step);

@@ -7,21 +7,21 @@ use rayon::prelude::*;
 use super::{
     bag::Bag,
     correct::descend,
-    lanes::{Block, at, blocks, get, loss, slopes},
-    member::Split,
-    sample::{Examples, Row, Sample},
+    lanes::{LaneBlock, at, blocks, get, loss, slopes},
+    member::HeldOutSplit,
+    sample::{CodedSample, Examples, SampleRow},
     weigh::SETTLED,
 };
 
 /// The holders of all words of all bags in one list, and the words of each row of a sample.
-pub struct Words {
+pub struct WordCorrections {
     classes: Vec<u32>,
     /// Each word of each row: its holders, and its share.
     rows: Vec<Vec<(Range<u32>, f32)>>,
 }
 
-impl Words {
-    pub fn new(examples: &Examples, sample: &Sample) -> Self {
+impl WordCorrections {
+    pub fn new(examples: &Examples, sample: &CodedSample) -> Self {
         let (mut classes, mut starts) = (Vec::new(), Vec::new());
         for (bag, _) in &sample.bags {
             let mut own = vec![classes.len() as u32];
@@ -31,7 +31,7 @@ impl Words {
             }
             starts.push(own);
         }
-        let of_row = |row: &Row| {
+        let of_row = |row: &SampleRow| {
             let mut found = Vec::new();
             for ((bag, _), starts) in sample.bags.iter().zip(&starts) {
                 let (words, size) = bag.words_of(examples.fields[bag.field].matrix, row.index);
@@ -60,7 +60,7 @@ impl Words {
     }
 
     /// The correction of each holder. `scores` are those of all rows so far.
-    pub fn correct(&self, classes: usize, split: &Split, scores: &[Block]) -> Vec<f32> {
+    pub fn correct(&self, classes: usize, split: &HeldOutSplit, scores: &[LaneBlock]) -> Vec<f32> {
         if self.classes.is_empty() {
             return Vec::new();
         }
@@ -74,7 +74,7 @@ impl Words {
         }
         let stride = blocks(classes);
         let (mut row_scores, mut is_settled) =
-            (vec![Block::default(); stride], vec![false; split.rows.len()]);
+            (vec![LaneBlock::default(); stride], vec![false; split.rows.len()]);
         descend(vec![0.0; is_learned.len()], split, work, |table, places, rate| {
             let mut total = 0.0;
             for &place in places {

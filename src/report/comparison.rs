@@ -50,7 +50,7 @@ pub fn comparison_figure<L: Label>(comparison: &Comparison<L>) -> Result<String>
             for tick in (first..=last).map(|tick| f64::from(tick) * step) {
                 area.draw(&PathElement::new([(x(tick), 0), (x(tick), bottom)], FAINT.mix(0.4)))?;
                 area.draw_text(
-                    &crate::display::short(tick),
+                    &crate::numbers::short(tick),
                     &text(HPos::Center),
                     (x(tick), bottom + 14),
                 )?;

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use plotters::{prelude::*, style::text_anchor::HPos};
 
 use super::canvas::{COLOURS, FAINT, figure, label, text, text_width};
-use crate::{display::short, error::Result, validate::Summary};
+use crate::{error::Result, numbers::short, validate::Summary};
 
 const MOST_CLASSES: usize = 25;
 

@@ -4,8 +4,8 @@ use plotters::{prelude::*, style::text_anchor::HPos};
 
 use super::canvas::{Area, COLOURS, Drawn, FAINT, Scale, chart, figure, text};
 use crate::{
-    display::short,
     error::{Error, Result},
+    numbers::short,
     validate::{FoldScore, Scores, Setting, Sweep},
 };
 

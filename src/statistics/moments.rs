@@ -1,7 +1,7 @@
 //! The mean and variance of each class and column.
 
 use crate::{
-    engine::{Batch, ByClass, Fault, Plan, Statistics, Suspect, by_class, check_shape},
+    engine::{ByClass, Fault, LabelledRows, Plan, Statistics, Suspect, by_class, check_shape},
     math::{
         moments::Moments,
         prefetch,
@@ -55,7 +55,7 @@ impl MomentTable {
             .fold(Moments::default(), Moments::merge)
     }
 
-    pub fn observe(&mut self, batch: Batch) -> Suspect {
+    pub fn observe(&mut self, batch: LabelledRows) -> Suspect {
         // While all columns of a class weigh the same, that weight is kept here instead: the
         // update is then the same, with one division for the row and not one for each cell.
         let common_weight = |weights: &Vec<f64>| {

@@ -2,7 +2,9 @@
 
 use super::CountTable;
 use crate::{
-    engine::{Batch, ByClass, Fault, Join, Plan, Statistics, by_class, check_shape, zip_cells},
+    engine::{
+        ByClass, Fault, Join, LabelledRows, Plan, Statistics, by_class, check_shape, zip_cells,
+    },
     math::{
         subtract::{check_count, remainder, subtract},
         sums::{add, any_not_count},
@@ -40,7 +42,7 @@ impl Sums {
 
     /// Counts sparse rows into a table of pairs, if it is to stay one and every value has an
     /// `amount`. Says whether it did.
-    pub fn add_thinly(&mut self, batch: Batch, amount: impl Fn(f64) -> Option<f64>) -> bool {
+    pub fn add_thinly(&mut self, batch: LabelledRows, amount: impl Fn(f64) -> Option<f64>) -> bool {
         let (Some(csr), mut buffer) = (batch.matrix.sparse(), Vec::new()) else { return false };
         if !self.counts.stays_thin(csr.columns.len() / 4)
             || csr.doubles(&mut buffer).iter().any(|&value| amount(value).is_none())

@@ -11,7 +11,7 @@ use ndarray::ArrayView1;
 use super::{Counts, Tally};
 use crate::{
     engine::{
-        Batch, Domain, Engine, Fault, HeldOutRows, HeldOutScorer, Role, Scorer, Smoothing,
+        Domain, Engine, Fault, HeldOutRows, HeldOutScorer, LabelledRows, Role, Scorer, Smoothing,
         Statistics, Suspect, Union,
     },
     error::Result,
@@ -63,7 +63,7 @@ pub trait AnyTally: Any + Debug + Send + Sync + RefUnwindSafe + UnwindSafe {
         columns: Option<&[Option<usize>]>,
     ) -> Box<dyn AnyTally>;
 
-    fn observe(&mut self, batch: Batch) -> Suspect;
+    fn observe(&mut self, batch: LabelledRows) -> Suspect;
     fn merge(&mut self, other: &dyn AnyTally);
     fn absorb(&mut self, other: &dyn AnyTally, classes: &Union, columns: &Union);
     fn remove(&mut self, other: &dyn AnyTally) -> Result<(), Fault>;
@@ -240,7 +240,7 @@ impl<F: Engine> AnyTally for FamilyTally<F> {
         self.with(self.counts.rearrange(classes, columns))
     }
 
-    fn observe(&mut self, batch: Batch) -> Suspect {
+    fn observe(&mut self, batch: LabelledRows) -> Suspect {
         self.counts.observe(&self.family, batch)
     }
 

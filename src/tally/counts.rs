@@ -1,7 +1,9 @@
 //! Statistics per class, for classes known only by their index.
 
 use crate::{
-    engine::{Batch, Engine, Fault, Join, Plan, Smoothing, Source, Statistics, Suspect, Union},
+    engine::{
+        Engine, Fault, Join, LabelledRows, Plan, Smoothing, Source, Statistics, Suspect, Union,
+    },
     math::subtract::{check_count, subtract},
 };
 
@@ -18,7 +20,7 @@ impl<F: Engine> Counts<F> {
         Self { weights: vec![0.0; classes], width, stats: family.empty(classes, width) }
     }
 
-    pub fn observe(&mut self, family: &F, batch: Batch) -> Suspect {
+    pub fn observe(&mut self, family: &F, batch: LabelledRows) -> Suspect {
         add_class_weights(&mut self.weights, batch.classes, batch.weights);
         family.observe(&mut self.stats, batch)
     }

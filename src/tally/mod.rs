@@ -14,7 +14,7 @@ pub use any::{AnyTally, Traits};
 pub use counts::Counts;
 
 use crate::{
-    engine::{Batch, Engine, Fault, Statistics, find_invalid},
+    engine::{Engine, Fault, LabelledRows, Statistics, find_invalid},
     error::{Error, Result, expect_length},
     math::subtract::Flaw,
     rows::Matrix,
@@ -148,7 +148,7 @@ impl<F: Engine, L: Label> Job<'_, '_, '_, F, L> {
             return Ok(first?.merged(&second?));
         }
         let (classes, ids) = labels::encode(self.labels.slice(s![rows.clone()]));
-        let batch = Batch {
+        let batch = LabelledRows {
             matrix,
             classes: &ids,
             weights: self.weights.map(|weights| &weights[rows.clone()]),

@@ -28,12 +28,12 @@ pub fn index(params: &VectorizerParams, words: &[String]) -> Index {
 
 /// The words of some messages as numbers, one message after another.
 #[derive(Default)]
-struct Chunk {
+struct NumberedTexts {
     words: Vec<u32>,
     ends: Vec<usize>,
 }
 
-impl Chunk {
+impl NumberedTexts {
     fn read(
         params: &VectorizerParams,
         texts: &[&str],
@@ -86,8 +86,8 @@ fn cut<'a, 'b>(texts: &'a [&'b str]) -> Vec<&'a [&'b str]> {
     texts.chunks(texts.len().div_ceil(chunks).max(1)).collect()
 }
 
-fn assemble(params: &VectorizerParams, mut chunks: Vec<Chunk>, width: usize) -> SparseRows {
-    let lengths = map_each(chunks.iter_mut().collect(), Chunk::sort);
+fn assemble(params: &VectorizerParams, mut chunks: Vec<NumberedTexts>, width: usize) -> SparseRows {
+    let lengths = map_each(chunks.iter_mut().collect(), NumberedTexts::sort);
     let mut starts = vec![0];
     for length in lengths.iter().flatten() {
         starts.push(starts[starts.len() - 1] + length);
@@ -116,8 +116,9 @@ pub fn look_up(
     width: usize,
     texts: &[&str],
 ) -> SparseRows {
-    let chunks =
-        map_each(cut(texts), |texts| Chunk::read(params, texts, |word| index.get(word).copied()));
+    let chunks = map_each(cut(texts), |texts| {
+        NumberedTexts::read(params, texts, |word| index.get(word).copied())
+    });
     assemble(params, chunks, width)
 }
 
@@ -128,7 +129,7 @@ pub fn count_words(params: &VectorizerParams, texts: &[&str]) -> (Vec<String>, S
     }
     let read = map_each(cut(texts), |texts| {
         let mut local = Index::default();
-        let chunk = Chunk::read(params, texts, |word| {
+        let chunk = NumberedTexts::read(params, texts, |word| {
             Some(local.get(word).copied().unwrap_or_else(|| {
                 let number = local.len() as u32;
                 local.insert(word.to_owned(), number);

@@ -48,11 +48,11 @@ impl Tokens {
     }
 }
 
-type Cut = dyn Fn(&str, &mut dyn FnMut(&str)) + Send + Sync + RefUnwindSafe + UnwindSafe;
+type CutText = dyn Fn(&str, &mut dyn FnMut(&str)) + Send + Sync + RefUnwindSafe + UnwindSafe;
 
 /// A user's own tokenizer. Two are equal if one is a clone of the other.
 #[derive(Clone)]
-pub struct Custom(pub Arc<Cut>);
+pub struct Custom(pub Arc<CutText>);
 
 impl PartialEq for Custom {
     fn eq(&self, other: &Self) -> bool {

@@ -22,7 +22,7 @@ use crate::{error::Result, rows::SparseRows};
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(try_from = "Stored", into = "Stored")
+    serde(try_from = "StoredVectorizer", into = "StoredVectorizer")
 )]
 pub struct Vectorizer {
     params: VectorizerParams,
@@ -131,14 +131,14 @@ impl PartialEq for Vectorizer {
 #[cfg(feature = "serde")]
 #[derive(serde::Serialize, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Stored {
+struct StoredVectorizer {
     params: VectorizerParams,
     words: Vec<String>,
     rare: std::collections::BTreeMap<String, u64>,
 }
 
 #[cfg(feature = "serde")]
-impl From<Vectorizer> for Stored {
+impl From<Vectorizer> for StoredVectorizer {
     fn from(Vectorizer { params, columns, rare }: Vectorizer) -> Self {
         let rare = rare.iter().map(|(word, documents)| (word.clone(), documents)).collect();
         Self { params, words: columns.words.to_vec(), rare }
@@ -146,10 +146,10 @@ impl From<Vectorizer> for Stored {
 }
 
 #[cfg(feature = "serde")]
-impl TryFrom<Stored> for Vectorizer {
+impl TryFrom<StoredVectorizer> for Vectorizer {
     type Error = crate::error::Error;
 
-    fn try_from(Stored { params, words, rare }: Stored) -> Result<Self> {
+    fn try_from(StoredVectorizer { params, words, rare }: StoredVectorizer) -> Result<Self> {
         params.check()?;
         let is_as_fixed = params.vocabulary.as_ref().is_none_or(|fixed| *fixed == words);
         let documents = vec![params.min_documents as u64; words.len()];

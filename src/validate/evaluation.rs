@@ -9,7 +9,7 @@ use ndarray::ArrayView2;
 use super::{
     FoldScore, Scores,
     deal::Partition,
-    judge::{Outcome, Verdict},
+    judge::{Judgement, Outcome},
 };
 use crate::{
     error::{Error, Result, expect_length},
@@ -112,7 +112,7 @@ pub struct Evaluation<L> {
 }
 
 /// One scored row.
-pub(super) struct Scored<'a> {
+pub(super) struct ScoredRow<'a> {
     pub row: usize,
     pub truth: usize,
     pub predicted: usize,
@@ -157,7 +157,7 @@ impl<L: Label> Evaluation<L> {
             };
             outcome.log_probabilities.extend(columns.iter().map(score));
             let (own, weight) = (truth.ids[row] as usize, truth.weight(row));
-            let mut verdict = Verdict::of(&mut outcome.log_probabilities[start..], own, weight);
+            let mut verdict = Judgement::of(&mut outcome.log_probabilities[start..], own, weight);
             if let Some(cutoff) = cutoff {
                 let decided =
                     &classes[cutoff.decide(classes, &log_probabilities.row(row).to_vec())];
@@ -220,7 +220,7 @@ impl<L: Label> Evaluation<L> {
     pub fn predictions(&self) -> Vec<Prediction<L>> {
         let folds =
             self.folds().enumerate().flat_map(|(fold, rows)| std::iter::repeat_n(fold, rows.len()));
-        let prediction = |(scored, fold): (Scored, usize)| Prediction {
+        let prediction = |(scored, fold): (ScoredRow, usize)| Prediction {
             row: scored.row,
             fold,
             label: self.classes()[scored.truth].clone(),
@@ -274,11 +274,11 @@ impl<L: Label> Evaluation<L> {
         self.partitions.iter().flat_map(Partition::folds)
     }
 
-    pub(super) fn scored(&self) -> impl Iterator<Item = Scored<'_>> {
+    pub(super) fn scored(&self) -> impl Iterator<Item = ScoredRow<'_>> {
         let rows = self.partitions.iter().flat_map(|partition| &partition.rows);
         rows.zip(&self.predicted)
             .zip(self.log_probabilities.chunks_exact(self.classes().len()))
-            .map(|((&row, &predicted), log_probabilities)| Scored {
+            .map(|((&row, &predicted), log_probabilities)| ScoredRow {
                 row,
                 truth: self.truth.ids[row] as usize,
                 predicted: predicted as usize,

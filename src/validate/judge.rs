@@ -2,7 +2,7 @@
 
 use super::FoldScore;
 use crate::{
-    engine::Batch,
+    engine::LabelledRows,
     math::{
         lanes::Lanes,
         logistic,
@@ -31,14 +31,14 @@ impl Outcome {
 }
 
 /// What one row got.
-pub struct Verdict<'a> {
+pub struct Judgement<'a> {
     /// The row alone, as a fold.
     pub score: FoldScore,
     pub predicted: u32,
     pub log_probabilities: &'a [f64],
 }
 
-impl<'a> Verdict<'a> {
+impl<'a> Judgement<'a> {
     /// The plain way, for any number of classes. `scores` include the priors.
     #[inline(always)]
     pub fn of(scores: &'a mut [f64], truth: usize, weight: f64) -> Self {
@@ -75,7 +75,7 @@ impl<'a> Verdict<'a> {
 }
 
 /// A model's scores for a block of rows.
-pub struct Block<'a> {
+pub struct ScoreBlock<'a> {
     pub lanes: Lanes,
     /// From one row's scores to the next. Those of other models may lie between.
     pub stride: usize,
@@ -91,7 +91,13 @@ pub struct Judge([Vec<f64>; 3]);
 
 impl Judge {
     /// Adds a block to the one fold of an outcome.
-    pub fn add_to(&mut self, outcome: &mut Outcome, block: Block, batch: Batch, keeps_rows: bool) {
+    pub fn add_to(
+        &mut self,
+        outcome: &mut Outcome,
+        block: ScoreBlock,
+        batch: LabelledRows,
+        keeps_rows: bool,
+    ) {
         let mut fold = outcome.folds[0];
         // Apart, so that a sweep's loop keeps its sums in registers.
         if keeps_rows {
@@ -107,8 +113,13 @@ impl Judge {
     }
 
     #[inline(always)]
-    pub fn run(&mut self, block: Block, batch: Batch, mut record: impl FnMut(usize, Verdict)) {
-        let Block { lanes, stride, scores, log_priors, present } = block;
+    pub fn run(
+        &mut self,
+        block: ScoreBlock,
+        batch: LabelledRows,
+        mut record: impl FnMut(usize, Judgement),
+    ) {
+        let ScoreBlock { lanes, stride, scores, log_priors, present } = block;
         if let (&[first, second], false, None) = (log_priors, lanes.has_zeros, present) {
             return self.two_classes(scores.chunks(stride), [first, second], batch, record);
         }
@@ -121,18 +132,18 @@ impl Judge {
                 present.iter().zip(&*scores).for_each(|(&class, &score)| all[class] = score);
                 scores = all;
             }
-            record(row, Verdict::of(scores, batch.classes[row] as usize, batch.weight(row)));
+            record(row, Judgement::of(scores, batch.classes[row] as usize, batch.weight(row)));
         }
     }
 
-    /// [`Verdict::of`], with the exponentials and logarithms of all rows taken together.
+    /// [`Judgement::of`], with the exponentials and logarithms of all rows taken together.
     #[inline(always)]
     fn two_classes(
         &mut self,
         scores: std::slice::Chunks<f64>,
         log_priors: [f64; 2],
-        batch: Batch,
-        mut record: impl FnMut(usize, Verdict),
+        batch: LabelledRows,
+        mut record: impl FnMut(usize, Judgement),
     ) {
         let [log_odds, smaller, surprise] = &mut self.0;
         log_odds.clear();
@@ -147,7 +158,13 @@ impl Judge {
             let logs = [below(-log_odds), below(log_odds)];
             record(
                 row,
-                Verdict::new(predicted, truth as usize & 1, batch.weight(row), &logs, probability),
+                Judgement::new(
+                    predicted,
+                    truth as usize & 1,
+                    batch.weight(row),
+                    &logs,
+                    probability,
+                ),
             );
         }
     }

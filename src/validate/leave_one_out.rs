@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{
     deal::Partition,
-    judge::{Block, Judge, Outcome},
+    judge::{Judge, Outcome, ScoreBlock},
     scores::FoldScore,
     study::{FieldSum, Study, Variant},
 };
@@ -158,7 +158,7 @@ impl Study<'_, '_> {
                 }
             }
             judge.run(
-                Block { lanes, stride, scores, log_priors: &log_priors, present: None },
+                ScoreBlock { lanes, stride, scores, log_priors: &log_priors, present: None },
                 batch,
                 #[inline(always)]
                 |row, verdict| {

@@ -2,7 +2,7 @@
 
 use super::{
     Design, Evaluation, FoldScore, Trials,
-    judge::{Outcome, Verdict},
+    judge::{Judgement, Outcome},
 };
 use crate::{
     error::{Error, Result},
@@ -26,7 +26,7 @@ impl<L: Label> Trials<'_, L> {
             let labels = fill(&training, held_out, scores)?;
             for (at, (scores, &row)) in scores.chunks_mut(classes).zip(held_out).enumerate() {
                 let (own, weight) = (self.truth.ids[row] as usize, self.truth.weight(row));
-                let verdict = Verdict::of(scores, own, weight);
+                let verdict = Judgement::of(scores, own, weight);
                 let verdict = labels
                     .iter()
                     .fold(verdict, |verdict, labels| verdict.overruled(labels[at], own, weight));

@@ -8,7 +8,7 @@ use super::{Comparison, Evaluation, FoldScore, Scores, Standing, Summary, Sweep}
 use crate::tally::Label;
 
 /// A value whose fields can stand among those of another.
-pub trait Fields {
+pub trait SerializeFields {
     const COUNT: usize;
 
     fn write<S: SerializeStruct>(&self, to: &mut S) -> Result<(), S::Error>;
@@ -17,12 +17,12 @@ pub trait Fields {
 /// Implements `Serialize` as the fields of an optional inner value, and then those listed.
 macro_rules! fields {
     ([$($generics:tt)*] $type:ty, |$own:ident| $(..$inner:ty = $part:expr;)? $($name:literal: $value:expr),+) => {
-        impl<$($generics)*> $crate::validate::serialize::Fields for $type {
-            const COUNT: usize = [$($name),+].len() $(+ <$inner as $crate::validate::serialize::Fields>::COUNT)?;
+        impl<$($generics)*> $crate::validate::serialize::SerializeFields for $type {
+            const COUNT: usize = [$($name),+].len() $(+ <$inner as $crate::validate::serialize::SerializeFields>::COUNT)?;
 
             fn write<S: serde::ser::SerializeStruct>(&self, to: &mut S) -> Result<(), S::Error> {
                 let $own = self;
-                $($crate::validate::serialize::Fields::write(&$part, to)?;)?
+                $($crate::validate::serialize::SerializeFields::write(&$part, to)?;)?
                 $(to.serialize_field($name, &$value)?;)+
                 Ok(())
             }
@@ -38,7 +38,10 @@ macro_rules! fields {
 #[cfg(feature = "io")]
 pub(crate) use fields;
 
-pub fn as_struct<T: Fields, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
+pub fn as_struct<T: SerializeFields, S: Serializer>(
+    value: &T,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     let mut fields = serializer.serialize_struct("Fields", T::COUNT)?;
     value.write(&mut fields)?;
     fields.end()

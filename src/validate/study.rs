@@ -2,11 +2,11 @@
 
 use super::{
     FieldRows,
-    judge::{Block, Judge, Outcome},
+    judge::{Judge, Outcome, ScoreBlock},
     scores::FoldScore,
 };
 use crate::{
-    engine::{Batch, Scorer, Scratch, Smoothing, find_invalid},
+    engine::{LabelledRows, Scorer, Scratch, Smoothing, find_invalid},
     error::{Error, Result},
     math::lanes::Lanes,
     model::log_shares,
@@ -101,7 +101,7 @@ impl Study<'_, '_> {
     pub fn for_each_batch(
         &self,
         rows: &[usize],
-        visit: impl FnMut(&[usize], &[Batch]) -> Result<()>,
+        visit: impl FnMut(&[usize], &[LabelledRows]) -> Result<()>,
     ) -> Result<()> {
         self.in_batches_of(
             ((1 << 16) / self.row_cells().max(self.classes())).clamp(1, 256),
@@ -115,7 +115,7 @@ impl Study<'_, '_> {
         &self,
         size: usize,
         rows: &[usize],
-        mut visit: impl FnMut(&[usize], &[Batch]) -> Result<()>,
+        mut visit: impl FnMut(&[usize], &[LabelledRows]) -> Result<()>,
     ) -> Result<()> {
         let (mut tiles, mut classes, mut weights) =
             (vec![Tile::default(); self.fields.len()], Vec::new(), Vec::new());
@@ -128,14 +128,16 @@ impl Study<'_, '_> {
                 self.weights.iter().flat_map(|weights| rows.iter().map(|&row| weights[row])),
             );
             let batches =
-                self.fields.iter().zip(&mut tiles).map(|(FieldRows { matrix, .. }, tile)| Batch {
-                    matrix: if is_run {
-                        matrix.slice(rows[0]..rows[0] + rows.len()).shortened()
-                    } else {
-                        tile.gather_rows(*matrix, rows)
-                    },
-                    classes: &classes,
-                    weights: self.weights.map(|_| &weights[..]),
+                self.fields.iter().zip(&mut tiles).map(|(FieldRows { matrix, .. }, tile)| {
+                    LabelledRows {
+                        matrix: if is_run {
+                            matrix.slice(rows[0]..rows[0] + rows.len()).shortened()
+                        } else {
+                            tile.gather_rows(*matrix, rows)
+                        },
+                        classes: &classes,
+                        weights: self.weights.map(|_| &weights[..]),
+                    }
                 });
             visit(rows, &batches.collect::<Vec<_>>())?;
         }
@@ -259,7 +261,7 @@ impl Study<'_, '_> {
                 })?;
                 for turn in 0..sharing {
                     let variant = model * sharing + turn;
-                    let block = Block {
+                    let block = ScoreBlock {
                         lanes: Lanes { classes: present.len(), ..all },
                         stride: all.stride(),
                         scores: &mut sum.scores[turn * present.len()..],

@@ -11,7 +11,7 @@ use linfa_tally::{
 };
 
 use crate::{
-    options::{Parsed, Reading, Refinement, Training, set},
+    options::{Parsed, ReadingOptions, RefinementOptions, TrainingOptions, set},
     terminal::refusal,
 };
 
@@ -46,12 +46,12 @@ pub enum Command {
     Cv(Cv),
     /// Cross-validate every model that suits a file, and name the best
     #[command(after_help = "Example:\n  tally compare birds.csv --label species")]
-    Compare(Study),
+    Compare(StudyOptions),
     /// Try many settings and name the best
     #[command(
         after_help = "Examples:\n  tally sweep mail.tsv --report report\n  tally sweep --thresholds 0,0.1,0.3 --alphas 0.1,1 -o best.json"
     )]
-    Sweep(Sweep),
+    Sweep(SweepOptions),
     /// Train a model and save it
     #[command(
         after_help = "Examples:\n  tally train birds.csv --label species --ignore year -o birds.json\n  tally train shard2.csv.gz --like shard1.json -o shard2.json"
@@ -106,13 +106,13 @@ pub struct Cv {
     #[arg(long, value_name = "FILE")]
     pub predictions: Option<PathBuf>,
     #[command(flatten)]
-    pub study: Study,
+    pub study: StudyOptions,
     #[command(flatten)]
-    pub refinement: Refinement,
+    pub refinement: RefinementOptions,
 }
 
 #[derive(Args)]
-pub struct Sweep {
+pub struct SweepOptions {
     /// Write report.md and its figures into this folder
     #[arg(long, value_name = "DIR")]
     pub report: Option<PathBuf>,
@@ -141,11 +141,11 @@ pub struct Sweep {
     #[arg(long, default_value_t)]
     criterion: Criterion,
     #[command(flatten)]
-    pub study: Study,
+    pub study: StudyOptions,
 }
 
 #[derive(Args)]
-pub struct Study {
+pub struct StudyOptions {
     /// Labelled rows [default: the embedded Spambase]
     #[arg(conflicts_with = "classes")]
     pub file: Option<PathBuf>,
@@ -174,7 +174,7 @@ pub struct Study {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..), help_heading = "Folds")]
     repeats: u16,
     #[command(flatten)]
-    pub training: Training,
+    pub training: TrainingOptions,
 }
 
 #[derive(Args)]
@@ -186,12 +186,12 @@ pub struct Train {
     #[arg(short, long, value_name = "MODEL")]
     pub output: PathBuf,
     /// Take the columns, types and parameters of this model, so that the two can be merged
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["Model", "Refinement", "types", "keep_case"])]
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelOptions", "RefinementOptions", "types", "keep_case"])]
     pub like: Option<PathBuf>,
     #[command(flatten)]
-    pub training: Training,
+    pub training: TrainingOptions,
     #[command(flatten)]
-    pub refinement: Refinement,
+    pub refinement: RefinementOptions,
 }
 
 #[derive(Args)]
@@ -202,7 +202,7 @@ pub struct Saved {
     #[arg(required_unless_present = "classes", conflicts_with = "classes")]
     pub file: Option<PathBuf>,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: ReadingOptions,
 }
 
 #[derive(Args)]
@@ -312,7 +312,7 @@ fn folds(text: &str) -> Result<Folds, ParseIntError> {
     }
 }
 
-impl Study {
+impl StudyOptions {
     pub fn folds(&self) -> Folds {
         let split = self.split.unwrap_or(if self.order.is_some() {
             Split::Time
@@ -359,7 +359,7 @@ fn band(text: &str) -> Parsed<(f64, f64)> {
     Ok((low.trim().parse()?, high.trim().parse()?))
 }
 
-impl Sweep {
+impl SweepOptions {
     /// A threshold among those to try makes `auto` choose the Bernoulli model.
     pub fn recipe(&self) -> Recipe {
         set(self.study.training.model.recipe(), self.thresholds.first().copied(), Recipe::binarize)

@@ -15,7 +15,7 @@ use linfa_tally::{
 use same_file::Handle;
 
 use crate::{
-    options::Reading,
+    options::ReadingOptions,
     terminal::{failed, is_standard_stream, refusal, say, showing},
 };
 
@@ -33,7 +33,7 @@ pub struct Data<'a> {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(file: &'a Option<PathBuf>, reading: &'a Reading) -> Self {
+    pub fn new(file: &'a Option<PathBuf>, reading: &'a ReadingOptions) -> Self {
         Self { file: file.as_deref(), classes: &reading.classes, is_mail: false, is_printed: false }
     }
 

@@ -22,7 +22,7 @@ pub fn set<B, T>(builder: B, value: Option<T>, setter: impl FnOnce(B, T) -> B) -
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading (COL is a name, or a position from 1)")]
-pub struct Reading {
+pub struct ReadingOptions {
     /// In place of FILE: mail or documents of one class, as an mbox, a folder, a message or - (repeatable)
     #[arg(long = "class", value_name = "NAME=PATH", value_parser = class_and_path)]
     pub classes: Vec<(String, PathBuf)>,
@@ -67,7 +67,7 @@ pub struct Reading {
     missing: Option<Vec<String>>,
 }
 
-impl Reading {
+impl ReadingOptions {
     pub fn options(&self) -> ReadOptions {
         let options = self.ignore.iter().fold(ReadOptions::new(), ReadOptions::ignore);
         let options = set(options, self.label.as_ref(), ReadOptions::label);
@@ -90,11 +90,11 @@ impl Reading {
 }
 
 #[derive(Args)]
-pub struct Training {
+pub struct TrainingOptions {
     #[command(flatten)]
-    pub model: Model,
+    pub model: ModelOptions,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: ReadingOptions,
     /// Set a column to number, binned, date, flag, category, count or text (repeatable)
     #[arg(long = "type", value_name = "COL=TYPE", value_parser = column_type)]
     types: Vec<(String, ColumnType)>,
@@ -103,7 +103,7 @@ pub struct Training {
     keep_case: bool,
 }
 
-impl Training {
+impl TrainingOptions {
     pub fn options(&self) -> ReadOptions {
         let options = self.reading.options().keep_case(self.keep_case);
         self.types
@@ -114,7 +114,7 @@ impl Training {
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
-pub struct Model {
+pub struct ModelOptions {
     /// auto, bernoulli, gaussian, multinomial, complement, categorical, binned, mixed or robinson
     #[arg(long = "model", value_name = "FAMILY", default_value_t)]
     kind: ModelKind,
@@ -156,7 +156,7 @@ pub struct Model {
     presence: bool,
 }
 
-impl Model {
+impl ModelOptions {
     pub fn recipe(&self) -> Recipe {
         let words = set(
             Vectorizer::params().presence(self.presence),
@@ -181,7 +181,7 @@ impl Model {
 
 #[derive(Args)]
 #[command(next_help_heading = "Refinement")]
-pub struct Refinement {
+pub struct RefinementOptions {
     /// Weigh and correct the counts, and add pairs of columns: slower, and much more accurate
     #[arg(long)]
     pub refine: bool,
@@ -190,8 +190,8 @@ pub struct Refinement {
     no_pairs: bool,
 }
 
-impl Refinement {
-    pub fn of(&self, model: &Model) -> Recipe {
+impl RefinementOptions {
+    pub fn of(&self, model: &ModelOptions) -> Recipe {
         set(model.recipe(), self.refine.then_some(!self.no_pairs), Recipe::refine_pairs)
     }
 }

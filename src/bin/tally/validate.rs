@@ -11,14 +11,14 @@ use linfa_tally::{
 };
 
 use crate::{
-    arguments::{Arguments, Cv, Evaluate, Saved, Study, Sweep, larger_label},
+    arguments::{Arguments, Cv, Evaluate, Saved, StudyOptions, SweepOptions, larger_label},
     files::{Data, expect_file, load, save},
     terminal::{busy, failed, for_shell, print_as, refining, refusal, say},
 };
 
 /// The JSON of `cv` and `evaluate`.
 #[derive(serde::Serialize)]
-struct Scored<'a> {
+struct ScoresJson<'a> {
     model: ModelKind,
     refined: bool,
     #[serde(flatten)]
@@ -27,7 +27,7 @@ struct Scored<'a> {
     operating_point: Option<OperatingPoint<Class>>,
 }
 
-impl Study {
+impl StudyOptions {
     fn data(&self) -> Data<'_> {
         Data::new(&self.file, &self.training.reading)
     }
@@ -94,7 +94,7 @@ pub fn cross_validate(
     print_as(
         study.json,
         format_args!("{summary}{advice}"),
-        Scored { model, refined: refinement.refine, summary: &summary, operating_point },
+        ScoresJson { model, refined: refinement.refine, summary: &summary, operating_point },
     )
 }
 
@@ -111,7 +111,7 @@ pub fn evaluate(
     print_as(
         *json,
         &summary,
-        Scored {
+        ScoresJson {
             model: classifier.kind(),
             refined: classifier.is_refined(),
             summary: &summary,
@@ -120,7 +120,7 @@ pub fn evaluate(
     )
 }
 
-pub fn sweep(arguments: &Sweep) -> Result<()> {
+pub fn sweep(arguments: &SweepOptions) -> Result<()> {
     let study = &arguments.study;
     arguments
         .output
@@ -145,7 +145,7 @@ pub fn sweep(arguments: &Sweep) -> Result<()> {
 pub const MODEL_OPTIONS: [&str; 5] =
     ["kind", "alpha", "binarize", "var_smoothing", "shared_variance_floor"];
 
-pub fn compare(study: &Study, given: &ArgMatches) -> Result<()> {
+pub fn compare(study: &StudyOptions, given: &ArgMatches) -> Result<()> {
     if MODEL_OPTIONS.iter().any(|id| is_given(given, id)) {
         return Err(refusal(
             "compare",
@@ -190,7 +190,7 @@ fn is_given(given: &ArgMatches, id: &str) -> bool {
 }
 
 /// `train` with the options that `compare` was given.
-fn train_command(study: &Study, given: &ArgMatches, winner: &str) -> String {
+fn train_command(study: &StudyOptions, given: &ArgMatches, winner: &str) -> String {
     let (reading, mut words) = (&study.training.reading, vec!["tally".to_string(), "train".into()]);
     let is_table = reading.classes.is_empty();
     words.extend(is_table.then(|| {

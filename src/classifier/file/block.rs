@@ -24,23 +24,23 @@ enum Count {
 /// the number of (class, [`Count`]) pairs that follow.
 type Entry<'a> = (usize, &'a [u8], u64, usize);
 
-pub struct Block {
+pub struct WordBlock {
     pub first_word: String,
     pub bytes: Vec<u8>,
 }
 
 /// The blocks of a field's words. A new one starts at each of the ascending `breaks`.
-pub fn encode(field: &Field, breaks: &[&str]) -> postcard::Result<Vec<Block>> {
+pub fn encode(field: &Field, breaks: &[&str]) -> postcard::Result<Vec<WordBlock>> {
     let (Some(words), Some(sums)) = (&field.words, field.tally.sums()) else {
         return Ok(Vec::new());
     };
     let (counts, mut breaks) = (sums.counts.by_column(), breaks.iter().peekable());
-    let (mut blocks, mut last) = (Vec::<Block>::new(), "");
+    let (mut blocks, mut last) = (Vec::<WordBlock>::new(), "");
     for (column, (word, documents)) in words.vocabulary.iter().enumerate() {
         let is_break =
             std::iter::from_fn(|| breaks.next_if(|first| **first <= word.as_str())).count() > 0;
         if is_break || blocks.last().is_none_or(|block| block.bytes.len() >= BLOCK_BYTES) {
-            blocks.push(Block {
+            blocks.push(WordBlock {
                 first_word: word.clone(),
                 bytes: Vec::with_capacity(BLOCK_BYTES + 64),
             });

@@ -72,12 +72,15 @@ fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
     }
 }
 
-fn counts_of<'a>(model: &Classifier, field: &'a Field) -> serde_json::Result<saved::Counts<'a>> {
+fn counts_of<'a>(
+    model: &Classifier,
+    field: &'a Field,
+) -> serde_json::Result<saved::SavedCounts<'a>> {
     let (tally, classes) = (&field.tally, model.classes());
     let thin = tally.sums().filter(|sums| field.can_be_thin() && sums.is_thin());
-    Ok(saved::Counts {
+    Ok(saved::SavedCounts {
         family: tally.traits().name.into(),
-        params: saved::Params {
+        params: saved::SavedParams {
             counting: RawValue::from_string(tally.counting_json()?)?,
             smoothing: model.smoothing,
             priors: model.priors.clone(),
@@ -101,7 +104,7 @@ fn counts_of<'a>(model: &Classifier, field: &'a Field) -> serde_json::Result<sav
 }
 
 pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
-    let (mut fields, mut has_pairs) = (saved::Model::default(), false);
+    let (mut fields, mut has_pairs) = (saved::SavedModel::default(), false);
     for field in &model.counted.fields {
         let counts = counts_of(model, field)?;
         has_pairs |= counts.pairs.is_some();
@@ -111,7 +114,7 @@ pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
         };
         let column =
             (model.counted.fields.len() > 1).then(|| model.schema.texts()[*text].name.clone());
-        let text = saved::Text {
+        let text = saved::SavedText {
             column,
             vectorizer: params.clone(),
             documents: vocabulary.documents.0[..].into(),
@@ -122,10 +125,10 @@ pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
     fields.refined = model.refined.as_deref().map(std::borrow::Cow::Borrowed);
     let Schema { label, label_position, columns, file_columns, has_header, keep_case, missing } =
         model.schema.clone();
-    let file = saved::File {
+    let file = saved::SavedFile {
         format: FORMAT.into(),
         version: if has_pairs || beyond_version_1(model).is_some() { LATEST_VERSION } else { 1 },
-        schema: saved::Schema {
+        schema: saved::SavedSchema {
             label,
             label_position,
             columns: columns.into(),
@@ -172,7 +175,7 @@ pub fn read_unchecked(name: &dyn Display, mut stream: impl BufRead) -> Result<(C
             format!("the model file is {}: {error}", if is_cut { "cut short" } else { "damaged" }),
         )
     };
-    let head: saved::Head = serde_json::from_slice(json).map_err(damaged)?;
+    let head: saved::SavedHead = serde_json::from_slice(json).map_err(damaged)?;
     match head.version.filter(|_| head.format.as_deref() == Some(FORMAT)) {
         Some(1..=LATEST_VERSION) => {}
         Some(newer) if newer > LATEST_VERSION => {
@@ -190,9 +193,9 @@ pub fn read_unchecked(name: &dyn Display, mut stream: impl BufRead) -> Result<(C
 }
 
 fn classifier_of(
-    saved::File { version, schema, mut model, .. }: saved::File,
+    saved::SavedFile { version, schema, mut model, .. }: saved::SavedFile,
 ) -> Result<(Classifier, u64)> {
-    let saved::Schema {
+    let saved::SavedSchema {
         label,
         label_position,
         columns,
@@ -210,12 +213,12 @@ fn classifier_of(
         keep_case,
         missing,
     };
-    let (kind, saved::Model { table, text, texts, refined }) = model
+    let (kind, saved::SavedModel { table, text, texts, refined }) = model
         .pop_first()
         .filter(|_| model.is_empty())
         .ok_or_else(|| Error::model("there is not exactly one model"))?;
     let mut parts = Vec::from_iter(table.map(|counts| (None, counts)));
-    for saved::Text { column, vectorizer, documents, model: mut counts } in
+    for saved::SavedText { column, vectorizer, documents, model: mut counts } in
         text.into_iter().chain(texts)
     {
         let text = column
@@ -265,7 +268,7 @@ fn classifier_of(
     ))
 }
 
-fn field_of(words: Option<Words>, counts: saved::Counts) -> Result<Field> {
+fn field_of(words: Option<Words>, counts: saved::SavedCounts) -> Result<Field> {
     let statistics = match (&counts.tally, counts.pairs) {
         (Some(json), None) => SavedStatistics::Json(json.get()),
         (None, Some(pairs)) => {

@@ -10,7 +10,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    block::{self, Block, Entries},
+    block::{self, Entries, WordBlock},
     invalid, json,
 };
 use crate::{
@@ -28,7 +28,7 @@ pub const MAGIC: &[u8; 10] = b"\x89tally\r\n\x1a\n";
 const PREFIX: usize = MAGIC.len() + 8;
 
 #[derive(Serialize, Deserialize)]
-struct Head<'a> {
+struct PackedHead<'a> {
     json: &'a str,
     /// For each field.
     #[serde(borrow)]
@@ -39,7 +39,7 @@ struct Head<'a> {
 type Listed<'a> = (&'a [u8], u32, u32);
 
 /// Where a block's first word is in the head, where the block is in the file, and its checksum.
-struct Place {
+struct BlockPlace {
     first_word: Range<usize>,
     bytes: Range<u64>,
     checksum: u32,
@@ -51,7 +51,7 @@ pub struct Packed<R> {
     stream: R,
     head: Vec<u8>,
     /// For each field.
-    places: Vec<Vec<Place>>,
+    places: Vec<Vec<BlockPlace>>,
 }
 
 /// Whether a field's words go into blocks.
@@ -104,7 +104,7 @@ fn write_blocks(
             .map(|&(first, bytes)| (first, bytes.len() as u32, crc32fast::hash(bytes)))
             .collect()
     });
-    let head = postcard::to_stdvec(&Head {
+    let head = postcard::to_stdvec(&PackedHead {
         json: &String::from_utf8_lossy(&json),
         blocks: blocks.collect(),
     })
@@ -119,7 +119,7 @@ fn write_blocks(
     stream.flush()
 }
 
-fn parts(block: &Block) -> (&[u8], &[u8]) {
+fn parts(block: &WordBlock) -> (&[u8], &[u8]) {
     (block.first_word.as_bytes(), &block.bytes)
 }
 
@@ -160,13 +160,13 @@ impl<R: Read + Seek> Packed<R> {
         expect(&file, end)?;
         file.head = file.read(PREFIX as u64..end)?;
         file.check(&file.head, checksum)?;
-        let Head { json, blocks } =
+        let PackedHead { json, blocks } =
             postcard::from_bytes(&file.head).map_err(|error| file.damaged(error))?;
         let model = json::read_unchecked(&file.name, json.as_bytes())?.0;
         let mut place = |(first_word, length, checksum): Listed| {
             let at = first_word.as_ptr().addr() - file.head.as_ptr().addr();
             end += u64::from(length);
-            Place {
+            BlockPlace {
                 first_word: at..at + first_word.len(),
                 bytes: end - u64::from(length)..end,
                 checksum,
@@ -221,7 +221,7 @@ impl<R: Read + Seek> Packed<R> {
         field: usize,
         blocks: Range<usize>,
         mut bytes: &'a [u8],
-    ) -> impl Iterator<Item = (&'a Place, &'a [u8])> {
+    ) -> impl Iterator<Item = (&'a BlockPlace, &'a [u8])> {
         self.places[field][blocks].iter().map(move |place| {
             (
                 place,
@@ -232,7 +232,7 @@ impl<R: Read + Seek> Packed<R> {
         })
     }
 
-    fn first_word(&self, place: &Place) -> &[u8] {
+    fn first_word(&self, place: &BlockPlace) -> &[u8] {
         &self.head[place.first_word.clone()]
     }
 

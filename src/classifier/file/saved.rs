@@ -19,24 +19,24 @@ pub const LATEST_VERSION: u64 = 2;
 
 /// What every version of the file starts with.
 #[derive(Deserialize)]
-pub struct Head {
+pub struct SavedHead {
     pub format: Option<String>,
     pub version: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct File<'a> {
+pub struct SavedFile<'a> {
     pub format: String,
     pub version: u64,
-    pub schema: Schema<'a>,
+    pub schema: SavedSchema<'a>,
     /// One entry, under the name of the family.
-    pub model: BTreeMap<String, Model<'a>>,
+    pub model: BTreeMap<String, SavedModel<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Schema<'a> {
+pub struct SavedSchema<'a> {
     pub label: String,
     pub label_position: usize,
     pub columns: Cow<'a, [Column]>,
@@ -48,15 +48,15 @@ pub struct Schema<'a> {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Model<'a> {
+pub struct SavedModel<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub table: Option<Counts<'a>>,
+    pub table: Option<SavedCounts<'a>>,
     /// The only field, if that is a text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub text: Option<Text<'a>>,
+    pub text: Option<SavedText<'a>>,
     /// Version 2: texts beside other fields.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub texts: Vec<Text<'a>>,
+    pub texts: Vec<SavedText<'a>>,
     /// Version 2: the tables of a refined model, which then scores by them alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refined: Option<Cow<'a, Tables>>,
@@ -64,20 +64,20 @@ pub struct Model<'a> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Text<'a> {
+pub struct SavedText<'a> {
     /// Version 2, in `texts`: the name of its column.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub column: Option<String>,
     pub vectorizer: VectorizerParams,
     pub documents: Cow<'a, [u64]>,
-    pub model: Counts<'a>,
+    pub model: SavedCounts<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Counts<'a> {
+pub struct SavedCounts<'a> {
     pub family: String,
-    pub params: Params,
+    pub params: SavedParams,
     pub classes: Vec<Class>,
     pub class_weights: Vec<f64>,
     pub features: usize,
@@ -93,7 +93,7 @@ pub struct Counts<'a> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Params {
+pub struct SavedParams {
     pub counting: Box<RawValue>,
     pub smoothing: Smoothing,
     pub priors: Priors<Class>,

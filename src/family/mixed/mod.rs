@@ -5,9 +5,9 @@ mod parts;
 use self::parts::{Part, Parts, each_part};
 use super::{Bernoulli, Binned, Categorical, Gaussian, Multinomial};
 use crate::{
-    engine::{Batch, Domain, Engine, Family, Fault, Role, Scorer, Source, Suspect},
+    engine::{Domain, Engine, Family, Fault, LabelledRows, Role, Scorer, Source, Suspect},
     error::{Error, Result, expect_index},
-    fast::sum::{SumScorer, block_rows},
+    kernels::sum::{SumScorer, block_rows},
     rows::Tile,
 };
 
@@ -108,7 +108,7 @@ impl Engine for Mixed {
         }
     }
 
-    fn observe(&self, stats: &mut Parts, batch: Batch) -> Suspect {
+    fn observe(&self, stats: &mut Parts, batch: LabelledRows) -> Suspect {
         let (mut copy, mut suspect) = (Tile::default(), false);
         for (rows, tile) in
             batch.matrix.blocks(block_rows(batch.matrix, stats.bernoulli.stats.counts.shape().0))

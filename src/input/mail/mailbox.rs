@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 /// Which message it is, and its first [`MOST_BYTES`].
 pub type Raw = (String, Vec<u8>);
-pub type Messages<'a> = Box<dyn Iterator<Item = Result<Raw>> + 'a>;
+pub type RawMessages<'a> = Box<dyn Iterator<Item = Result<Raw>> + 'a>;
 
 /// The files of a folder in the order of their names, and the folders in it that are not read.
 pub fn files_in(folder: &Path) -> io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
@@ -34,7 +34,7 @@ pub fn files_in(folder: &Path) -> io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
 }
 
 /// A message in each file.
-pub fn in_files<'a>(files: Vec<PathBuf>) -> Messages<'a> {
+pub fn in_files<'a>(files: Vec<PathBuf>) -> RawMessages<'a> {
     Box::new(files.into_iter().map(|path| {
         let (name, mut raw) = (path.display().to_string(), Vec::new());
         let read = |file: File| {
@@ -47,7 +47,7 @@ pub fn in_files<'a>(files: Vec<PathBuf>) -> Messages<'a> {
 }
 
 /// An mbox if the stream starts as one, or else one message.
-pub fn in_stream<'a>(name: String, stream: impl Read + 'a) -> Result<Messages<'a>> {
+pub fn in_stream<'a>(name: String, stream: impl Read + 'a) -> Result<RawMessages<'a>> {
     let mut stream = BufReader::with_capacity(1 << 16, stream);
     let is_gzip = stream.fill_buf().map_err(Error::io(&name))?.starts_with(b"\x1f\x8b");
     let stream: Box<dyn BufRead> = if is_gzip {

@@ -6,7 +6,7 @@ mod mailbox;
 use std::{collections::VecDeque, fmt::Display, fs::File, io::Read, path::Path};
 
 pub(crate) use decode::{MOST_BYTES, days, decode, header_name};
-use mailbox::Messages;
+use mailbox::RawMessages;
 use rayon::prelude::*;
 
 use super::{
@@ -14,7 +14,7 @@ use super::{
     batch::{Chunk, ChunkWriter},
     cell::{Spelling, tidy},
     counted, quoted,
-    source::{Head, Origin, Source},
+    source::{ChunkSource, Head, Origin},
 };
 use crate::error::{Error, Result};
 
@@ -38,14 +38,14 @@ const BATCH_MESSAGES: usize = 1 << 14;
 #[derive(Default)]
 #[must_use]
 pub struct Mail<'a> {
-    places: VecDeque<Place<'a>>,
+    places: VecDeque<Store<'a>>,
     notes: Vec<String>,
 }
 
-struct Place<'a> {
+struct Store<'a> {
     class: String,
     name: String,
-    messages: Messages<'a>,
+    messages: RawMessages<'a>,
     is_empty: bool,
 }
 
@@ -73,7 +73,7 @@ impl<'a> Mail<'a> {
                 quoted(&name.to_string())
             ));
         }
-        self.places.push_back(Place {
+        self.places.push_back(Store {
             class: class.to_string(),
             name: name.to_string(),
             messages: mailbox::in_files(files),
@@ -94,7 +94,7 @@ impl<'a> Mail<'a> {
         stream: impl Read + 'a,
     ) -> Result<Self> {
         let messages = mailbox::in_stream(name.to_string(), stream)?;
-        self.places.push_back(Place {
+        self.places.push_back(Store {
             class: class.to_string(),
             name: name.to_string(),
             messages,
@@ -125,7 +125,7 @@ impl Origin for Mail<'_> {
         options: &'s ReadOptions,
         purpose: Purpose<'s>,
         log: &mut Log,
-    ) -> Result<(Head, Box<dyn Source + 's>)> {
+    ) -> Result<(Head, Box<dyn ChunkSource + 's>)> {
         let carried: Vec<String> = options.carried().cloned().collect();
         let for_mail = ReadOptions {
             ids: options.ids.clone(),
@@ -163,7 +163,7 @@ impl Origin for Mail<'_> {
         let head = Head { schema: schema.clone(), typed: Vec::new(), carried: carried.clone() };
         Ok((
             head,
-            Box::new(Rows {
+            Box::new(MailRows {
                 places: &mut self.places,
                 schema,
                 carried,
@@ -179,8 +179,8 @@ impl Origin for Mail<'_> {
     }
 }
 
-struct Rows<'s, 'a> {
-    places: &'s mut VecDeque<Place<'a>>,
+struct MailRows<'s, 'a> {
+    places: &'s mut VecDeque<Store<'a>>,
     schema: Schema,
     carried: Vec<String>,
     reads_labels: bool,
@@ -188,7 +188,7 @@ struct Rows<'s, 'a> {
     documents: u64,
 }
 
-impl Source for Rows<'_, '_> {
+impl ChunkSource for MailRows<'_, '_> {
     fn next(&mut self, log: &mut Log) -> Result<Option<Chunk>> {
         let (mut raws, mut bytes) = (Vec::new(), 0);
         while let Some(place) =

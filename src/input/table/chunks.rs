@@ -14,7 +14,7 @@ use super::{
     layout::{Layout, Sample},
     parse::Parser,
     quoted,
-    source::{Head, Origin, Source},
+    source::{ChunkSource, Head, Origin},
     split::Splitter,
     spread::{RUN_BYTES, Spread},
 };
@@ -38,17 +38,17 @@ trait Rewind: Read {
 }
 
 /// A stream, and how to go back to where it started.
-struct Bytes<R>(R, Option<(u64, Seeker<R>)>);
+struct RewindableBytes<R>(R, Option<(u64, Seeker<R>)>);
 
 type Seeker<R> = fn(&mut R, SeekFrom) -> std::io::Result<u64>;
 
-impl<R: Read> Read for Bytes<R> {
+impl<R: Read> Read for RewindableBytes<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         self.0.read(buffer)
     }
 }
 
-impl<R: Read> Rewind for Bytes<R> {
+impl<R: Read> Rewind for RewindableBytes<R> {
     fn rewind(&mut self) -> bool {
         self.1.is_some_and(|(start, seek)| seek(&mut self.0, SeekFrom::Start(start)).is_ok())
     }
@@ -62,16 +62,16 @@ struct Hindsight {
     witnesses: String,
 }
 
-pub struct Stream<'a> {
+pub struct TableStream<'a> {
     bytes: Box<dyn Rewind + 'a>,
     can_rewind: bool,
     hindsight: Hindsight,
 }
 
-impl<'a> Stream<'a> {
+impl<'a> TableStream<'a> {
     pub fn once(stream: impl Read + 'a) -> Self {
         Self {
-            bytes: Box::new(Bytes(stream, None)),
+            bytes: Box::new(RewindableBytes(stream, None)),
             can_rewind: false,
             hindsight: Hindsight::default(),
         }
@@ -82,19 +82,19 @@ impl<'a> Stream<'a> {
         let start = stream.stream_position().ok().map(|start| (start, R::seek as _));
         Self {
             can_rewind: start.is_some(),
-            bytes: Box::new(Bytes(stream, start)),
+            bytes: Box::new(RewindableBytes(stream, start)),
             hindsight: Hindsight::default(),
         }
     }
 }
 
-impl Origin for Stream<'_> {
+impl Origin for TableStream<'_> {
     fn open<'s>(
         &'s mut self,
         options: &'s ReadOptions,
         purpose: Purpose<'s>,
         log: &mut Log,
-    ) -> Result<(Head, Box<dyn Source + 's>)> {
+    ) -> Result<(Head, Box<dyn ChunkSource + 's>)> {
         let (mut decoder, mut pending) = (
             Decoder::new(Box::new(&mut self.bytes), options.encoding.as_deref(), log)?,
             String::new(),
@@ -292,7 +292,7 @@ impl Chunks<'_> {
     }
 }
 
-impl Source for Chunks<'_> {
+impl ChunkSource for Chunks<'_> {
     fn next(&mut self, log: &mut Log) -> Result<Option<Chunk>> {
         if self.ready.is_empty() {
             self.parse_ahead(log);

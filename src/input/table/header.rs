@@ -20,7 +20,7 @@ pub struct Hints<'a> {
     pub is_whole: bool,
 }
 
-pub enum Verdict {
+pub enum FirstRow {
     Header,
     ProbablyHeader,
     ProbablyData,
@@ -37,13 +37,13 @@ fn counts_up(cells: &[String]) -> bool {
 }
 
 /// Weighs each cell of the first row against the column below it.
-pub fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> Verdict {
+pub fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> FirstRow {
     let known: HashSet<String> = hints.names.iter().map(|name| name.to_lowercase()).collect();
     let named: Vec<&String> =
         first.iter().filter(|cell| known.contains(&cell.to_lowercase())).collect();
     let is_value = |cell: &str| is_number(cell) || flag(cell).is_some();
     if named.iter().any(|cell| !is_value(cell)) && 2 * named.len() >= first.len().min(known.len()) {
-        return Verdict::Header;
+        return FirstRow::Header;
     }
     let ReadOptions { label, ignored, types, weight, .. } = hints.options;
     let asked_for = label
@@ -56,13 +56,13 @@ pub fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> Verdict {
         .filter(|name| !is_number(name))
         .any(|name| first.iter().any(|cell| cell.eq_ignore_ascii_case(name)))
     {
-        return Verdict::Header;
+        return FirstRow::Header;
     }
     let is_known_value = |cell: &String| {
         !is_number(cell) && hints.values.iter().any(|value| value.eq_ignore_ascii_case(cell))
     };
     if first.iter().take(64).any(is_known_value) {
-        return Verdict::Data;
+        return FirstRow::Data;
     }
     // Cells for a header: a word above numbers or flags, and a new value above a few that repeat.
     // Cells against: one that recurs below, and a number or flag.
@@ -107,18 +107,18 @@ pub fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> Verdict {
     }
     let is_distinct = first.iter().collect::<HashSet<_>>().len() == first.len();
     if words_over_values > 0 && 2 * words_over_values >= recurring.min(values) {
-        if recurring == 0 { Verdict::Header } else { Verdict::ProbablyHeader }
+        if recurring == 0 { FirstRow::Header } else { FirstRow::ProbablyHeader }
     } else if counts_up(first) && !body.is_empty() {
-        Verdict::ProbablyHeader
+        FirstRow::ProbablyHeader
     } else if words_over_values > 0 || (new_among_few > 0 && (recurring > 0 || !is_distinct)) {
-        Verdict::ProbablyData
+        FirstRow::ProbablyData
     } else if new_among_few > 1 && values == 0 {
-        Verdict::Header
+        FirstRow::Header
     } else if new_among_few > 0 {
-        Verdict::ProbablyHeader
+        FirstRow::ProbablyHeader
     } else if recurring + values > 0 {
-        Verdict::Data
+        FirstRow::Data
     } else {
-        Verdict::ProbablyData
+        FirstRow::ProbablyData
     }
 }

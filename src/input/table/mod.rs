@@ -16,7 +16,7 @@ mod shape;
 mod split;
 mod spread;
 
-pub use chunks::Stream;
+pub use chunks::TableStream;
 
 use super::{
     Class, Column, ColumnType, Delimiter, Features, Known, LONGEST_ROW, Log, MOST_COLUMNS, Names,

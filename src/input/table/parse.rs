@@ -8,7 +8,7 @@ use super::{
     decode::count_lines,
     plain_row::{self, Use},
     quoted,
-    split::{Dialect, Field, Splitter},
+    split::{Dialect, RawCell, Splitter},
 };
 use crate::error::{Error, Result};
 
@@ -127,7 +127,7 @@ impl Parser {
 
     fn row<'t>(
         &self,
-        fields: &[Field<'t>],
+        fields: &[RawCell<'t>],
         line: u64,
         rows: &mut ChunkWriter<'t>,
         log: &Log,
@@ -220,14 +220,14 @@ impl Parser {
     }
 
     /// Whether a cell is empty, or is a last column of text with only empty cells in it.
-    fn is_blank(&self, field: &Field) -> bool {
+    fn is_blank(&self, field: &RawCell) -> bool {
         field
             .cell()
             .bytes()
             .all(|byte| !field.is_quoted && self.dialect.delimiter == Delimiter::Byte(byte))
     }
 
-    fn check_width(&self, fields: &[Field], line: u64, log: &Log) -> Result<()> {
+    fn check_width(&self, fields: &[RawCell], line: u64, log: &Log) -> Result<()> {
         let width = self.names.len();
         let extra =
             fields.iter().skip(width).map(|field| field.cell()).find(|cell| !cell.is_empty());
@@ -245,7 +245,7 @@ impl Parser {
     }
 
     /// The message of a row, and whether it holds unquoted delimiters.
-    fn message(&self, fields: &[Field], place: Option<usize>) -> (String, bool) {
+    fn message(&self, fields: &[RawCell], place: Option<usize>) -> (String, bool) {
         let Some(place) = place else { return (String::new(), false) };
         let mut message = fields[place].cell().into_owned();
         let (Delimiter::Byte(delimiter), true) =

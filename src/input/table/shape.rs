@@ -9,7 +9,7 @@ use super::{
     cell::{Spelling, is_number, mean_words},
     counted,
     dialect::{Row, guess_delimiter, guess_quotes, mode, rows},
-    header::{Hints, Verdict, judge_header},
+    header::{FirstRow, Hints, judge_header},
     quoted,
     split::Dialect,
 };
@@ -214,19 +214,19 @@ impl<'t> Shape<'t> {
             .collect();
         let verdict = hints.options.header.map_or_else(
             || judge_header(&names, &self.rows[1..], hints),
-            |forced| if forced { Verdict::Header } else { Verdict::Data },
+            |forced| if forced { FirstRow::Header } else { FirstRow::Data },
         );
         match verdict {
-            Verdict::Data => return,
-            Verdict::ProbablyData => {
+            FirstRow::Data => return,
+            FirstRow::ProbablyData => {
                 return self.notes.push(
                     "the first row is read as data (--header takes it for column names)".into(),
                 );
             }
-            Verdict::ProbablyHeader => self.notes.push(
+            FirstRow::ProbablyHeader => self.notes.push(
                 "the first row is taken for column names (--no-header reads it as data)".into(),
             ),
-            Verdict::Header => {}
+            FirstRow::Header => {}
         }
         let named = first.used() + usize::from(lacks_index_name);
         self.width = self.width.min(names.len()).max(named);

@@ -21,12 +21,12 @@ pub struct Dialect {
 }
 
 /// A cell as it stands in the file, without its quotes.
-pub struct Field<'t> {
+pub struct RawCell<'t> {
     pub raw: Cow<'t, str>,
     pub is_quoted: bool,
 }
 
-impl<'t> Field<'t> {
+impl<'t> RawCell<'t> {
     #[inline(always)]
     pub fn cell(&self) -> Cow<'t, str> {
         match self.raw {
@@ -78,7 +78,7 @@ impl Splitter {
     pub fn split<'t>(
         &mut self,
         text: &'t str,
-        fields: &mut Vec<Field<'t>>,
+        fields: &mut Vec<RawCell<'t>>,
     ) -> Result<&'t str, BadQuote> {
         fields.clear();
         let (bytes, [delimiter, other], Dialect { quotes, last_text, .. }) =
@@ -99,7 +99,7 @@ impl Splitter {
             }
             let mut end = first;
             if let Some((raw, length)) = quoted {
-                fields.push(Field { raw, is_quoted: true });
+                fields.push(RawCell { raw, is_quoted: true });
                 end += length;
             } else {
                 if last_text == Some(fields.len()) {
@@ -109,7 +109,7 @@ impl Splitter {
                     .iter()
                     .take_while(|&&byte| byte != delimiter && byte != b'\n' && byte != other)
                     .count();
-                fields.push(Field {
+                fields.push(RawCell {
                     raw: text[if is_spaced { first } else { start }..end].into(),
                     is_quoted: false,
                 });

@@ -1,7 +1,7 @@
 //! Counting numbers into histograms.
 
 use crate::{
-    engine::{Batch, Suspect},
+    engine::{LabelledRows, Suspect},
     math::{bits::set_bits, cuts::ordered_bits, vectorized},
     statistics::{Histogram, Histograms, MOST_KEYS},
 };
@@ -88,7 +88,7 @@ impl Counter {
 
 /// Numbers that need bins are often mostly 0, so the zeros are counted by vectors. The other cells
 /// of a block are marked, and go column by column, so that one hash table at a time is in the cache.
-pub fn count(stats: &mut Histograms, batch: Batch) -> Suspect {
+pub fn count(stats: &mut Histograms, batch: LabelledRows) -> Suspect {
     let (classes, width) = (stats.classes.max(1), batch.matrix.width().max(1));
     let mut counters: Vec<Counter> = stats.columns.drain(..).map(Counter::new).collect();
     let (mut buffer, mut rows, mut suspect) = (Vec::new(), Vec::new(), false);
@@ -157,7 +157,7 @@ mod tests {
         let mut counted = Histograms::new(3, 12);
         assert!(!count(
             &mut counted,
-            Batch { matrix: records.matrix(), classes: &classes, weights: Some(&weights) }
+            LabelledRows { matrix: records.matrix(), classes: &classes, weights: Some(&weights) }
         ));
         let mut by_class = vec![[0.0; 3]; rows];
         (0..rows).for_each(|row| by_class[row][classes[row] as usize] = weights[row].into());

@@ -4,11 +4,11 @@
 use super::{
     read::cut_at,
     score::{PresenceScorer, PresenceTerms},
-    tables::{PresenceFormula, Terms},
+    tables::{CellTerms, PresenceFormula},
 };
 use crate::{
-    engine::{Batch, ByClass, HeldOutRows, HeldOutScorer, Scorer, Scratch, Source},
-    fast::lookup::{Counted, HeldOutLookup},
+    engine::{ByClass, HeldOutRows, HeldOutScorer, LabelledRows, Scorer, Scratch, Source},
+    kernels::lookup::{CountedCodes, HeldOutLookup},
     math::{lanes::Lanes, term::Term},
     statistics::Sums,
 };
@@ -24,14 +24,14 @@ pub fn leave_one_out<'a, P: PresenceFormula>(
     if borderline.is_some() && (is_weighted || !stored_is_present) {
         return None;
     }
-    let with_row = Terms::<P>::new(&source, 0.0);
+    let with_row = CellTerms::<P>::new(&source, 0.0);
     let (classes, has_zeros) = (source.classes(), with_row.smoother.has_zeros());
     if is_weighted {
         let get = |class, column| with_row.get(class, column);
         let scorer = PresenceScorer::new(threshold, classes, source.width, has_zeros, get);
         return weighted(threshold, scorer, &with_row);
     }
-    let without_row = Terms::<P>::new(&source, 1.0);
+    let without_row = CellTerms::<P>::new(&source, 1.0);
     let both = |lane: usize, column: usize| {
         let terms =
             if lane < classes { &with_row } else { &without_row }.get(lane % classes, column);
@@ -51,15 +51,15 @@ pub fn leave_one_out<'a, P: PresenceFormula>(
 fn weighted<P: PresenceFormula>(
     threshold: Option<f64>,
     scorer: PresenceScorer,
-    terms: &Terms<P>,
+    terms: &CellTerms<P>,
 ) -> Option<Box<dyn HeldOutScorer>> {
     let Source { width, smoothing, .. } = terms.source;
     let slots = |class, column| {
         let (present, absent) = terms.counts(class, column);
-        let counted = |count| Counted::new(count, present + absent, smoothing.alpha, 2);
-        [counted(absent), counted(present), Counted::LEFT_OUT]
+        let counted = |count| CountedCodes::new(count, present + absent, smoothing.alpha, 2);
+        [counted(absent), counted(present), CountedCodes::LEFT_OUT]
     };
-    let counted: ByClass<Counted> = (0..terms.source.classes())
+    let counted: ByClass<CountedCodes> = (0..terms.source.classes())
         .map(|class| (0..width).flat_map(|column| slots(class, column)).collect())
         .collect();
     let locate = move |values: &[f64], precision, slots: &mut [u32]| {
@@ -81,7 +81,7 @@ impl HeldOutScorer for Doubled {
 
     fn score(
         &self,
-        batch: Batch,
+        batch: LabelledRows,
         scratch: &mut Scratch,
         scores: &mut [f64],
         _inexact: &mut Vec<usize>,

@@ -2,7 +2,7 @@
 
 use super::read::{block_rows, cut_at, is_invalid, read_bits};
 use crate::{
-    engine::{Batch, Suspect},
+    engine::{LabelledRows, Suspect},
     math::{
         bit_counts::{BitCounts, add_weighted},
         bits::Bits,
@@ -10,7 +10,7 @@ use crate::{
     statistics::Sums,
 };
 
-pub fn count(threshold: Option<f64>, stats: &mut Sums, batch: Batch) -> Suspect {
+pub fn count(threshold: Option<f64>, stats: &mut Sums, batch: LabelledRows) -> Suspect {
     let cut = cut_at(threshold, batch.matrix.precision);
     let amount = |value: f64| {
         let is_plain = !value.is_nan() && !is_invalid(threshold, value);
@@ -27,14 +27,14 @@ pub fn count(threshold: Option<f64>, stats: &mut Sums, batch: Batch) -> Suspect 
     suspect
 }
 
-fn count_dense(threshold: Option<f64>, stats: &mut Sums, batch: Batch) -> Suspect {
+fn count_dense(threshold: Option<f64>, stats: &mut Sums, batch: LabelledRows) -> Suspect {
     let new_counts = || BitCounts::new(stats.counts.shape().0, batch.matrix.width());
     let (mut present, mut missing) = (new_counts(), new_counts());
     let (mut bits, mut converted, mut suspect) = (Bits::default(), Vec::new(), false);
     for (rows, block) in batch.matrix.blocks(block_rows(batch.matrix)) {
         read_bits(threshold, block, &mut converted, &mut bits);
         suspect |= bits.any_invalid;
-        let Batch { classes, weights, .. } = batch.part(rows, block);
+        let LabelledRows { classes, weights, .. } = batch.part(rows, block);
         let add = |counts: &mut BitCounts, bits, totals: &mut [Vec<f64>]| match weights {
             Some(weights) => add_weighted(bits, classes, weights, totals),
             None => counts.add(bits, classes, totals),
@@ -51,7 +51,7 @@ fn count_dense(threshold: Option<f64>, stats: &mut Sums, batch: Batch) -> Suspec
     suspect
 }
 
-fn count_sparse(threshold: Option<f64>, stats: &mut Sums, batch: Batch) -> Suspect {
+fn count_sparse(threshold: Option<f64>, stats: &mut Sums, batch: LabelledRows) -> Suspect {
     let cut = cut_at(threshold, batch.matrix.precision);
     // Under a negative threshold every unstored 0 is present: count all, then take back the rest.
     let unstored = f64::from(u8::from(cut < 0.0));

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::lookup::{Counted, HeldOutLookup, Locator, LookupScorer, OutcomeFormula, starts};
+use super::lookup::{CountedCodes, HeldOutLookup, Locator, LookupScorer, OutcomeFormula, starts};
 use crate::{
-    engine::{Batch, HeldOutRows, HeldOutScorer, Scorer, Source, Statistics, Suspect},
+    engine::{HeldOutRows, HeldOutScorer, LabelledRows, Scorer, Source, Statistics, Suspect},
     math::{subtract::SLACK, vectorized},
     statistics::CategoryTable,
 };
@@ -41,7 +41,7 @@ fn count_few(table: &mut [f64], values: &[f64], weight: f64) -> usize {
     found
 }
 
-pub fn count(stats: &mut CategoryTable, batch: Batch) -> Suspect {
+pub fn count(stats: &mut CategoryTable, batch: LabelledRows) -> Suspect {
     let (classes, width) = (stats.counts.len(), batch.matrix.width());
     // The flat table has to be emptied at the end, so it may not outgrow the rows.
     let room = batch.matrix.rows().min(FLAT_CELLS / width.max(1)) / classes.max(1);
@@ -183,21 +183,22 @@ pub fn leave_one_out<F: OutcomeFormula>(
     let codes = Codes::new(source);
     let slots = codes.starts[source.width] as usize;
     let (mut counted, mut holders) =
-        (vec![vec![Counted::LEFT_OUT; slots]; source.classes()], vec![0_u32; slots]);
+        (vec![vec![CountedCodes::LEFT_OUT; slots]; source.classes()], vec![0_u32; slots]);
     let mut is_light = vec![false; slots];
     for (counts, counted) in source.stats.counts.iter().zip(&mut counted) {
         for (column, counts) in counts.iter().enumerate() {
             let (observed, outcomes) = (counts.observed(), codes.values[column].len());
             for (value, count) in counts.iter() {
                 let slot = codes.locate(column, value) as usize;
-                counted[slot] = Counted::new(count, observed, source.smoothing.alpha, outcomes);
+                counted[slot] =
+                    CountedCodes::new(count, observed, source.smoothing.alpha, outcomes);
                 holders[slot] += 1;
                 is_light[slot] = count <= f64::from(heaviest) * (1.0 + SLACK);
             }
         }
     }
     for slot in (0..slots).filter(|&slot| holders[slot] == 1 && is_light[slot]) {
-        counted.iter_mut().for_each(|counted| counted[slot] = Counted::VANISHING);
+        counted.iter_mut().for_each(|counted| counted[slot] = CountedCodes::VANISHING);
     }
     let scorer = scorer::<F>(codes.clone(), source);
     HeldOutLookup::boxed(

@@ -4,7 +4,7 @@
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use crate::{
-    engine::{Batch, ByClass, HeldOutScorer, Scorer, Scratch, Suspect},
+    engine::{ByClass, HeldOutScorer, LabelledRows, Scorer, Scratch, Suspect},
     math::{
         lanes::Lanes,
         prefetch::SHORT_ROW,
@@ -136,9 +136,9 @@ impl<L: Locator> Scorer for LookupScorer<L> {
 
 /// One over the smoothed count of a slot in one class, and one over its denominator.
 #[derive(Clone, Copy)]
-pub struct Counted([f64; 2]);
+pub struct CountedCodes([f64; 2]);
 
-impl Counted {
+impl CountedCodes {
     pub const LEFT_OUT: Self = Self([0.0; 2]);
     /// For a slot that a row may take with it, so that the column is left with fewer.
     pub const VANISHING: Self = Self([f64::INFINITY, 0.0]);
@@ -153,7 +153,7 @@ impl Counted {
 /// factors are multiplied up, so that a row needs one logarithm and not one for each cell.
 pub struct HeldOutLookup<F> {
     scorer: Box<dyn Scorer>,
-    counted: ByClass<Counted>,
+    counted: ByClass<CountedCodes>,
     locate: F,
 }
 
@@ -166,7 +166,7 @@ impl<F: Fn(&[f64], Precision, &mut [u32]) + Sync + 'static> HeldOutLookup<F> {
     /// `None` with zero factors, which do not shrink.
     pub fn boxed(
         scorer: Box<dyn Scorer>,
-        counted: ByClass<Counted>,
+        counted: ByClass<CountedCodes>,
         locate: F,
     ) -> Option<Box<dyn HeldOutScorer>> {
         (!scorer.lanes().has_zeros).then(|| Box::new(Self { scorer, counted, locate }) as _)
@@ -174,7 +174,7 @@ impl<F: Fn(&[f64], Precision, &mut [u32]) + Sync + 'static> HeldOutLookup<F> {
 
     /// What the score of a row's own class changes by, if that can be said precisely.
     #[inline(always)]
-    fn change(counted: &[Counted], slots: &[u32], weight: f64) -> Option<f64> {
+    fn change(counted: &[CountedCodes], slots: &[u32], weight: f64) -> Option<f64> {
         let (mut change, mut ratio, mut least) = (0.0, 1.0_f64, [[1.0; 2]; 4]);
         for run in slots.chunks(Self::RUN) {
             let mut products = [[1.0; 2]; 4];
@@ -212,7 +212,7 @@ impl<F: Fn(&[f64], Precision, &mut [u32]) + Sync + 'static> HeldOutScorer for He
 
     fn score(
         &self,
-        batch: Batch,
+        batch: LabelledRows,
         scratch: &mut Scratch,
         scores: &mut [f64],
         inexact: &mut Vec<usize>,

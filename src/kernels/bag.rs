@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     engine::{
-        Batch, ByClass, Domain, Engine, Fault, HeldOutRows, HeldOutScorer, Role, Scorer, Scratch,
-        Source, Stored, Suspect,
+        ByClass, Domain, Engine, Fault, HeldOutRows, HeldOutScorer, LabelledRows, Role, Scorer,
+        Scratch, Source, Stored, Suspect,
     },
     math::{
         lanes::Lanes,
@@ -71,7 +71,7 @@ impl<B: BagFormula> Engine for B {
         Sums::new(classes, width)
     }
 
-    fn observe(&self, stats: &mut Sums, batch: Batch) -> Suspect {
+    fn observe(&self, stats: &mut Sums, batch: LabelledRows) -> Suspect {
         linear::count(stats, batch)
     }
 
@@ -83,7 +83,7 @@ impl<B: BagFormula> Engine for B {
         if source.stats.is_thin() {
             Box::new(compile_thin::<B>(&source))
         } else {
-            Box::new(Bag::<B>::new(source).compile())
+            Box::new(BagFamily::<B>::new(source).compile())
         }
     }
 
@@ -101,7 +101,7 @@ impl<B: BagFormula> Engine for B {
         if source.stats.missing.is_some() && (0..source.width).any(hangs_on_one_row) {
             return None;
         }
-        Some(Box::new(Bag::<B> { borderline, ..Bag::new(source) }))
+        Some(Box::new(BagFamily::<B> { borderline, ..BagFamily::new(source) }))
     }
 }
 
@@ -169,7 +169,7 @@ fn compile_thin<B: BagFormula>(source: &Source<Sums>) -> impl Scorer + use<B> {
 }
 
 /// The smoothed word distribution that each class is judged by.
-struct Bag<'a, B> {
+struct BagFamily<'a, B> {
     counts: Cow<'a, ByClass<f64>>,
     totals: Vec<f64>,
     /// Whether each column is a word: kept, and not missing in every row.
@@ -190,7 +190,7 @@ fn observed(source: &Source<Sums>, column: usize) -> f64 {
         .sum()
 }
 
-impl<'a, B: BagFormula> Bag<'a, B> {
+impl<'a, B: BagFormula> BagFamily<'a, B> {
     fn new(source: Source<'a, Sums>) -> Self {
         let is_complete = source.stats.missing.is_none();
         let is_word =
@@ -258,14 +258,14 @@ impl<'a, B: BagFormula> Bag<'a, B> {
     }
 }
 
-impl<B: BagFormula> HeldOutScorer for Bag<'_, B> {
+impl<B: BagFormula> HeldOutScorer for BagFamily<'_, B> {
     fn lanes(&self) -> Lanes {
         Lanes { classes: self.counts.len(), has_zeros: self.smoother.has_zeros() }
     }
 
     fn score(
         &self,
-        batch: Batch,
+        batch: LabelledRows,
         _scratch: &mut Scratch,
         scores: &mut [f64],
         inexact: &mut Vec<usize>,

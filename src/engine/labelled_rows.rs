@@ -21,16 +21,16 @@ pub type Suspect = bool;
 
 /// Rows with the index of their class and their weight.
 #[derive(Clone, Copy)]
-pub struct Batch<'a, 'm> {
+pub struct LabelledRows<'a, 'm> {
     pub matrix: Matrix<'m>,
     pub classes: &'a [u32],
     pub weights: Option<&'a [f32]>,
 }
 
-impl<'a> Batch<'a, '_> {
+impl<'a> LabelledRows<'a, '_> {
     /// The labels and weights of `rows`, with `matrix` as their values.
-    pub(crate) fn part<'m>(&self, rows: Range<usize>, matrix: Matrix<'m>) -> Batch<'a, 'm> {
-        Batch {
+    pub(crate) fn part<'m>(&self, rows: Range<usize>, matrix: Matrix<'m>) -> LabelledRows<'a, 'm> {
+        LabelledRows {
             matrix,
             classes: &self.classes[rows.clone()],
             weights: self.weights.map(|weights| &weights[rows]),

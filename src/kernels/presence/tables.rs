@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     engine::{ByClass, Scorer, Source},
-    fast::thin::{Reading, ThinScorer, ThinTable},
+    kernels::thin::{Reading, ThinScorer, ThinTable},
     math::{
         lanes::Lanes,
         subtract::remainder,
@@ -27,7 +27,7 @@ pub trait PresenceFormula: Sync + 'static {
 }
 
 /// The formula applied to a tally, with the denominators of complete columns kept.
-pub(super) struct Terms<'a, P> {
+pub(super) struct CellTerms<'a, P> {
     pub source: Source<'a, Sums>,
     pub smoother: Smoother,
     counts: Cow<'a, ByClass<f64>>,
@@ -37,7 +37,7 @@ pub(super) struct Terms<'a, P> {
     formula: PhantomData<P>,
 }
 
-impl<'a, P: PresenceFormula> Terms<'a, P> {
+impl<'a, P: PresenceFormula> CellTerms<'a, P> {
     pub fn new(source: &Source<'a, Sums>, less: f64) -> Self {
         let smoother = Smoother::new(source.smoothing.alpha, source.classes() * source.width);
         let complete = |weight: &f64| P::denominator(&smoother, (weight - less).max(0.0));
@@ -82,7 +82,7 @@ pub fn compile<P: PresenceFormula>(
     if source.stats.is_thin() && cut_at(threshold, Precision::Double) >= 0.0 {
         return Box::new(compile_thin::<P>(threshold, source));
     }
-    let terms = Terms::<P>::new(source, 0.0);
+    let terms = CellTerms::<P>::new(source, 0.0);
     let (classes, has_zeros) = (source.classes(), terms.smoother.has_zeros());
     let get = |class, column| terms.get(class, column);
     Box::new(PresenceScorer::new(threshold, classes, source.width, has_zeros, get))
@@ -97,7 +97,7 @@ pub fn compile_together<P: PresenceFormula>(
     if classes > 4 || sources.iter().any(|source| source.smoothing.alpha == 0.0) {
         return None;
     }
-    let all: Vec<_> = sources.iter().map(|source| Terms::<P>::new(source, 0.0)).collect();
+    let all: Vec<_> = sources.iter().map(|source| CellTerms::<P>::new(source, 0.0)).collect();
     let lanes: Vec<_> =
         all.iter().flat_map(|terms| (0..classes).map(move |class| (terms, class))).collect();
     let get = |lane: usize, column| lanes[lane].0.get(lanes[lane].1, column);

@@ -1,7 +1,7 @@
 //! Counting rows of counts, and scoring them against a full table of weights.
 
 use crate::{
-    engine::{Batch, Scorer, Scratch, Suspect},
+    engine::{LabelledRows, Scorer, Scratch, Suspect},
     math::{
         lanes::Lanes,
         sums::{add_counts, add_missing, any_not_finite, any_sign, positive},
@@ -26,7 +26,7 @@ pub fn clean(value: f64) -> f64 {
     positive(value).min(LARGEST_COUNT)
 }
 
-pub fn count(stats: &mut Sums, batch: Batch) -> Suspect {
+pub fn count(stats: &mut Sums, batch: LabelledRows) -> Suspect {
     if stats.add_thinly(batch, |value| (0.0..f64::INFINITY).contains(&value).then_some(value)) {
         return false;
     }

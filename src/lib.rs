@@ -45,6 +45,7 @@ mod display;
 mod engine;
 mod error;
 mod family;
+mod fields;
 #[cfg(feature = "io")]
 pub mod input;
 mod kernels;
@@ -58,23 +59,27 @@ mod rows;
 mod statistics;
 mod tally;
 pub mod text;
+mod typed;
 pub mod validate;
+mod words;
 
 pub use engine::Family;
 pub use error::{NaiveBayesError, Result};
 pub use family::{
     Bernoulli, Binned, Categorical, Complement, Gaussian, Mixed, Multinomial, Robinson,
 };
+pub use fields::Effect;
+pub use fields::Priors;
 pub use linfa;
-pub use model::{
-    Contribution, Cutoff, EnsembleParams, Explanation, LogOdds, NaiveBayes, Params, Priors,
-    Probability, RowScorer, ValidParams,
-};
+pub use model::{Contribution, Cutoff, Explanation};
 pub use ndarray;
-pub use refine::{Effect, Refined, RefinedParams, RefinedText};
 pub use rows::{Element, Rows, SelectRows, SparseRows};
 pub use sprs;
 pub use tally::Label;
+pub use typed::{
+    EnsembleParams, LogOdds, NaiveBayes, Params, Probability, Refined, RefinedParams, RefinedText,
+    RowScorer, ValidParams,
+};
 
 /// Naive Bayes for features that are present or absent. A value above the threshold is present,
 /// and absent features count in the score too.

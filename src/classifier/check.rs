@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{
-    Classifier,
-    field::{Field, expect_size},
-};
+use super::Classifier;
 use crate::{
-    engine::Role,
+    engine::{Role, Union},
     error::{Error, Result},
-    input::{ColumnType, MOST_CLASSES, MOST_COLUMNS, Schema},
+    fields::Fields,
+    input::{Class, ColumnType, MOST_CLASSES, MOST_COLUMNS, Schema},
 };
 
 pub fn require(holds: bool, otherwise: &str) -> Result<()> {
@@ -24,46 +22,111 @@ pub fn expect_classes(classes: usize) -> Result<()> {
     }
 }
 
-/// Checks a field's tally and its size.
-pub fn verify_field(field: &Field, schema: &Schema, classes: &[crate::input::Class]) -> Result<()> {
-    let categories = schema
-        .cells()
-        .iter()
-        .filter(|_| field.words.is_none())
-        .map(|column| column.categories.len());
-    if !field.can_be_thin() {
-        expect_size(classes.len(), field.tally.width() + categories.sum::<usize>())?;
+/// The most classes × (features + categories) that are stored in full: 2 GB of log tables.
+const MOST_CELLS: usize = 250_000_000;
+
+pub fn expect_size(classes: usize, features: usize) -> Result<()> {
+    if classes.saturating_mul(features) <= MOST_CELLS {
+        return Ok(());
     }
-    field.verify(classes, &schema.feature_names())
+    let size = format!("{classes} classes × {features} features and categories");
+    Err(Error::parameter("model size", size, format!("at most {MOST_CELLS}")))
+}
+
+/// Checks that the sum of two sets of fields is within the limit, before it is made.
+pub fn expect_room_for_sum<L: Ord>(
+    ours: &Fields<L>,
+    theirs: &Fields<L>,
+    categories: usize,
+) -> Result<()> {
+    let classes = Union::of(&ours.classes, &theirs.classes).len;
+    for (ours, theirs) in ours.all.iter().zip(&theirs.all) {
+        match ours.words().zip(theirs.words()) {
+            None => expect_size(classes, ours.tally.width() + categories)?,
+            Some(_) if ours.can_be_thin() => {}
+            Some((ours, theirs)) => {
+                expect_size(classes, ours.vocabulary.union(&theirs.vocabulary).len)?
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_columns(schema: &Schema) -> Result<()> {
+    let Schema { columns, label_position, file_columns, .. } = schema;
+    let positions: BTreeSet<usize> =
+        columns.iter().map(|column| column.position).chain([*label_position]).collect();
+    let are_placed = positions.len() == columns.len() + 1
+        && positions.iter().all(|position| (1..=*file_columns).contains(position));
+    require(
+        are_placed && !columns.is_empty() && *file_columns <= MOST_COLUMNS,
+        "the positions of the columns are impossible",
+    )?;
+    let names: BTreeSet<_> = columns.iter().map(|column| &column.name).collect();
+    require(names.len() == columns.len(), "two columns have one name")?;
+    require(
+        columns.is_sorted_by_key(|column| column.kind.is_text()),
+        "a text stands before another column",
+    )
+}
+
+/// Checks that the fields read just the columns of the schema.
+fn check_fields(fields: &Fields<Class>, schema: &Schema) -> Result<()> {
+    let read: BTreeSet<Option<usize>> =
+        fields.all.iter().map(|field| field.words().map(|words| words.text)).collect();
+    let cells = (!schema.cells().is_empty()).then_some(None);
+    let to_read = cells.into_iter().chain((0..schema.texts().len()).map(Some));
+    require(read.into_iter().eq(to_read), "the schema and the model differ in their texts")?;
+    for field in &fields.all {
+        let weights = field.tally.weights();
+        require(
+            weights.len() == fields.classes.len() && weights.iter().all(|&weight| weight > 0.0),
+            "the weights of the classes are impossible",
+        )?;
+        let width = field.words().map_or(schema.cells().len(), |_| field.names().len());
+        require(field.tally.width() == width, "the number of features is wrong")?;
+        field.tally.check(width)?;
+        if let Some(words) = field.words() {
+            words.vocabulary.check(&words.params)?;
+            require(field.tally.traits().name != "mixed", "a mixed model has no vocabulary")?;
+        }
+    }
+    Ok(())
+}
+
+fn check_categories(fields: &Fields<Class>, schema: &Schema) -> Result<()> {
+    for (index, column) in schema.columns.iter().enumerate() {
+        let tally = fields.cells().filter(|_| !column.kind.is_text()).map(|cells| &cells.tally);
+        let is_category = tally.is_some_and(|tally| tally.role(index) == Role::Category);
+        require(
+            (column.kind == ColumnType::Category) == is_category,
+            "the types of the columns do not fit the family",
+        )?;
+        let codes = (0..schema.categories(index).names().len()).map(|code| code as f64);
+        let used = tally.map(|tally| tally.categories(index)).unwrap_or_default();
+        require(
+            used.len() == column.categories.len() && codes.eq(used),
+            "the categories differ from those that were counted",
+        )?;
+    }
+    Ok(())
 }
 
 impl Classifier {
     /// Checks what counting can get wrong.
     pub(super) fn verify(&self) -> Result<()> {
         expect_classes(self.classes().len())?;
-        self.counted
-            .fields
-            .iter()
-            .try_for_each(|field| verify_field(field, &self.schema, self.classes()))?;
-        self.priors.logs(self.classes(), self.counted.class_weights()).map(drop)
+        let categories = self.schema.cells().iter().map(|column| column.categories.len()).sum();
+        for field in self.fields().all.iter().filter(|field| !field.can_be_thin()) {
+            let categories = if field.words().is_none() { categories } else { 0 };
+            expect_size(self.classes().len(), field.tally.width() + categories)?;
+        }
+        self.model.verify()
     }
 
     /// Checks all that a file could get wrong.
     pub(super) fn check(&self) -> Result<()> {
-        let Schema { columns, label_position, file_columns, .. } = &self.schema;
-        let positions: BTreeSet<usize> =
-            columns.iter().map(|column| column.position).chain([*label_position]).collect();
-        let are_placed = positions.len() == columns.len() + 1
-            && positions.iter().all(|position| (1..=*file_columns).contains(position));
-        require(
-            are_placed && !columns.is_empty() && *file_columns <= MOST_COLUMNS,
-            "the positions of the columns are impossible",
-        )?;
-        require(
-            columns.iter().map(|column| &column.name).collect::<BTreeSet<_>>().len()
-                == columns.len(),
-            "two columns have one name",
-        )?;
+        check_columns(&self.schema)?;
         require(
             self.class_names().names().len() == self.classes().len(),
             "two classes have one name",
@@ -72,59 +135,19 @@ impl Classifier {
             self.classes().is_sorted_by(|a, b| a < b),
             "the classes are not distinct and in ascending order",
         )?;
-        require(
-            columns.is_sorted_by_key(|column| column.kind.is_text()),
-            "a text stands before another column",
-        )?;
-        let (fields, cells) = (&self.counted.fields, self.schema.cells());
-        let read: BTreeSet<Option<usize>> =
-            fields.iter().map(|field| field.words.as_ref().map(|words| words.text)).collect();
-        let to_read = (!cells.is_empty())
-            .then_some(None)
-            .into_iter()
-            .chain((0..self.schema.texts().len()).map(Some));
-        require(read.into_iter().eq(to_read), "the schema and the model differ in their texts")?;
-        for Field { words, tally } in fields {
-            let weights = tally.weights();
-            require(
-                weights.len() == self.classes().len() && weights.iter().all(|&weight| weight > 0.0),
-                "the weights of the classes are impossible",
-            )?;
-            require(
-                tally.width()
-                    == words.as_ref().map_or(cells.len(), |words| words.vocabulary.words.len()),
-                "the number of features is wrong",
-            )?;
-            tally.check(tally.width())?;
-            words.iter().try_for_each(|words| words.vocabulary.check(&words.params))?;
-            require(
-                words.is_none() || tally.traits().name != "mixed",
-                "a mixed model has no vocabulary",
-            )?;
-        }
-        let widths: Vec<usize> = fields.iter().map(|field| field.tally.width()).collect();
-        self.refined.iter().try_for_each(|tables| tables.check(self.classes(), &widths))?;
-        self.smoothing.check().and(self.priors.check())?;
+        check_fields(self.fields(), &self.schema)?;
+        self.model.smoothing().check().and(self.model.priors().check())?;
         self.verify().map_err(|error| match error {
             Error::NeverLearned { place } => {
                 Error::model(format!("the counts of {place} are impossible"))
             }
             other => other,
         })?;
-        for (index, column) in columns.iter().enumerate() {
-            let is_cell = index < cells.len();
-            let is_counted_so = is_cell && fields[0].tally.role(index) == Role::Category;
-            require(
-                (column.kind == ColumnType::Category) == is_counted_so,
-                "the types of the columns do not fit the family",
-            )?;
-            let codes = (0..self.schema.categories(index).names().len()).map(|code| code as f64);
-            let used = if is_cell { fields[0].tally.categories(index) } else { Vec::new() };
-            require(
-                used.len() == column.categories.len() && codes.eq(used),
-                "the categories differ from those that were counted",
-            )?;
+        if let Some(tables) = self.model.refined() {
+            let widths: Vec<usize> =
+                self.fields().all.iter().map(|field| field.tally.width()).collect();
+            tables.check(self.classes(), &widths)?;
         }
-        Ok(())
+        check_categories(self.fields(), &self.schema)
     }
 }

@@ -4,20 +4,19 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use super::{Classifier, ModelKind};
+use super::{
+    Classifier, ModelKind,
+    naming::{Number, span_in_words},
+};
 use crate::{
     display::{TextTable, printable},
-    engine::Role,
     error::Result,
+    fields::{Effect, Field},
     input::{Class, Column, ColumnType, listed},
-    model::{
-        Contribution,
-        evidence::{keep_strongest, most_telling},
-    },
+    model::Contribution,
     numbers::short,
-    refine::Effect,
-    text::VectorizerParams,
     validate::Setting,
+    words::VectorizerParams,
 };
 
 /// A classifier's parameters, columns and classes. It prints as tables.
@@ -69,77 +68,51 @@ impl Classifier {
     ///
     /// None for a model that was trained or loaded.
     pub fn describe(&self, top: usize) -> Result<Description> {
-        let (fields, weights) = (&self.counted.fields, self.counted.class_weights());
-        let classes =
-            self.classes().iter().zip(weights).zip(self.log_priors()?).zip(self.top_features(top));
-        let describe =
-            |(((class, rows), prior), top_features): (((&Class, &f64), f64), _)| ClassDescription {
-                class: class.clone(),
-                rows: rows.round() as u64,
-                prior: prior.exp(),
-                top_features,
-            };
+        let scorer = self.model.scorer();
+        let telling = scorer.most_telling(0..self.classes().len(), top);
+        let priors = self.model.class_priors();
+        let describe = |(index, class): (usize, &Class)| ClassDescription {
+            class: class.clone(),
+            rows: self.fields().class_weights()[index].round() as u64,
+            prior: priors[index],
+            top_features: self.named(&telling[index], Number::Telling),
+        };
+        let name = |column: usize| self.schema.columns[column].name.clone();
+        let mut effects = scorer.effects(&name, &|span| span_in_words(&self.schema, span));
+        effects.truncate(top);
+        let fields = &self.fields().all;
+        let smoothing = self.model.smoothing();
         Ok(Description {
             model: self.kind,
             rows: self.rows(),
-            features: self.features(),
+            features: self.fields().width(),
             parameters: Setting::of(
                 fields.iter().map(|field| &*field.tally),
-                self.smoothing,
-                &self.priors,
+                smoothing,
+                self.model.priors(),
             ),
-            shared_variance_floor: self.smoothing.shared_variance_floor,
-            vectorizer: fields.iter().find_map(|field| Some(field.words.as_ref()?.params.clone())),
+            shared_variance_floor: smoothing.shared_variance_floor,
+            vectorizer: fields.iter().find_map(Field::words).map(|words| words.params.clone()),
             label: self.schema.label.clone(),
             columns: self.schema.columns.clone(),
-            classes: classes.map(describe).collect(),
+            classes: self.classes().iter().enumerate().map(describe).collect(),
             refined: self.is_refined(),
-            effects: self
-                .refined
-                .iter()
-                .flat_map(|tables| tables.effects(|column, span| self.named_span(column, span)))
-                .take(top)
-                .collect(),
+            effects,
         })
-    }
-
-    /// For each class, from all fields.
-    fn top_features(&self, top: usize) -> Vec<Vec<Contribution>> {
-        let (mut all, weights) =
-            (vec![Vec::new(); self.classes().len()], self.counted.class_weights());
-        if let Some(tables) = &self.refined {
-            let mut clues = vec![Vec::new(); all.len()];
-            tables.for_each_clue(|evidence, value, shifts| {
-                for (clues, &shift) in
-                    clues.iter_mut().zip(shifts).filter(|(_, shift)| **shift > 1e-6)
-                {
-                    clues.push((evidence, value, shift));
-                    (clues.len() / 4 > top).then(|| keep_strongest(clues, top, |clue| clue.2));
-                }
-            });
-            clues.iter_mut().for_each(|clues| keep_strongest(clues, top, |clue| clue.2));
-            let named = |(evidence, value, shift)| self.named_evidence(evidence, value, shift);
-            return clues.into_iter().map(|clues| clues.into_iter().map(named).collect()).collect();
-        }
-        for (index, (field, scorer)) in self.counted.fields.iter().zip(self.scorers()).enumerate() {
-            let of_classes =
-                most_telling(&**scorer, field.tally.width(), weights, 0..weights.len(), top);
-            for (features, clues) in all.iter_mut().zip(of_classes) {
-                let relation =
-                    |column| (field.tally.role(column) == Role::Number).then_some("near");
-                features.extend(
-                    clues.into_iter().map(|clue| self.named(index, clue, relation(clue.column))),
-                );
-            }
-        }
-        all.iter_mut()
-            .for_each(|features| keep_strongest(features, top, |feature| feature.log_odds));
-        all
     }
 }
 
 impl Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_head(f)?;
+        self.write_columns(f)?;
+        self.write_telling_features(f)?;
+        self.write_effects(f)
+    }
+}
+
+impl Description {
+    fn write_head(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let features = if self.columns.iter().all(|column| column.kind.is_text()) {
             "words"
         } else {
@@ -169,7 +142,10 @@ impl Display for Description {
         self.classes.iter().for_each(|class| {
             classes.row(&class.class, [class.rows.to_string(), format!("{:.4}", class.prior)])
         });
-        write!(f, "\n{classes}")?;
+        write!(f, "\n{classes}")
+    }
+
+    fn write_columns(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for kind in [
             ColumnType::Text,
             ColumnType::Mail,
@@ -197,6 +173,10 @@ impl Display for Description {
                 listed(column.categories.iter().map(String::as_str))
             )?;
         }
+        Ok(())
+    }
+
+    fn write_telling_features(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for class in self.classes.iter().filter(|class| !class.top_features.is_empty()) {
             let mut table = TextTable::new([
                 format!("most telling for {}", class.class),
@@ -209,6 +189,10 @@ impl Display for Description {
                 .for_each(|feature| table.row(&feature.name, [number(feature.log_odds)]));
             write!(f, "\n\n{}", table.to_string().trim_end())?;
         }
+        Ok(())
+    }
+
+    fn write_effects(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // Of two classes, one says it all. Of many, the table would not fit a screen.
         let shown = if self.classes.len() == 2 { 1..2 } else { 0..self.classes.len().min(8) };
         for effect in &self.effects {

@@ -37,7 +37,7 @@ named_variants!(ModelKind, "model": Auto = "auto", Bernoulli = "bernoulli", Gaus
 
 /// What a family is good for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Suits {
+pub(crate) enum Suits {
     /// Counts, such as those of words. Beside texts, the other columns are then taken by type.
     Words,
     /// Beside such columns, texts are multinomial.
@@ -46,7 +46,7 @@ pub(super) enum Suits {
 
 impl ModelKind {
     /// The family of the columns that are not text.
-    pub(super) fn of_cells(self, schema: &Schema) -> Self {
+    pub(crate) fn of_cells(self, schema: &Schema) -> Self {
         if self.family(&[]).2 == Suits::Words && !schema.texts().is_empty() {
             Self::Mixed
         } else {
@@ -54,14 +54,14 @@ impl ModelKind {
         }
     }
 
-    pub(super) fn of_texts(self, schema: &Schema) -> Self {
+    pub(crate) fn of_texts(self, schema: &Schema) -> Self {
         let (_, features, suits) = self.family(&[]);
         let is_all_there_is = schema.cells().is_empty() && features != Features::ByType;
         if suits == Suits::Words || is_all_there_is { self } else { Self::Multinomial }
     }
 
     /// A tally of nothing for these columns, the features to read for it, and what it suits.
-    pub(super) fn family(self, columns: &[Column]) -> (Box<dyn AnyTally>, Features, Suits) {
+    pub(crate) fn family(self, columns: &[Column]) -> (Box<dyn AnyTally>, Features, Suits) {
         use {Features::*, Suits::*};
         let by_type = || <dyn AnyTally>::of_family(mixed_params::<()>(columns).0.family);
         let is_number =

@@ -19,65 +19,48 @@
 //! # Ok::<(), linfa_tally::NaiveBayesError>(())
 //! ```
 
-mod bare_rows;
-mod cautions;
-mod census;
+mod batches;
 mod check;
-mod choice;
-mod combine;
-mod compare;
 mod describe;
-mod evaluate;
 mod experiment;
-mod field;
 mod file;
-#[cfg(feature = "mail")]
-mod filter;
-mod held_out;
+mod from_typed;
 mod kind;
-mod output;
+mod naming;
 mod predict;
-mod predictor;
-mod recipe;
-mod score;
-mod stream;
 mod train;
-mod tuning;
-mod typed;
-
-use std::sync::{Arc, OnceLock};
 
 pub use describe::{ClassDescription, Description};
-pub use experiment::Experiment;
-use field::Fields;
+pub use experiment::{Experiment, Tuning};
 pub use file::ModelFile;
-#[cfg(feature = "mail")]
-pub use filter::{MailFilter, Verdict};
 pub use kind::ModelKind;
-pub use predict::{Classified, PredictOptions, PredictedRow};
-pub use predictor::Predictor;
-pub use recipe::Recipe;
-pub use tuning::Tuning;
+pub use predict::{Classified, PredictOptions, PredictedRow, Predictor, Unseen};
+#[cfg(feature = "mail")]
+pub use predict::{MailFilter, Verdict};
+pub use train::Recipe;
 
 use crate::{
-    engine::{Scorer, Smoothing},
+    fields::Fields,
     input::{Class, Column, Known, Names, Schema},
-    model::Priors,
-    refine::Tables,
+    model::Model,
 };
 
 /// A trained model of any family, with all that it needs to read another file.
-#[derive(Clone)]
+///
+/// ```
+/// use linfa_tally::{classifier::{Classifier, Recipe}, input::{Input, Record}};
+///
+/// let fruit = [("apple", "red"), ("apple", "green"), ("lemon", "yellow")];
+/// let rows = fruit.map(|(name, colour)| Record::new().with("colour", colour).labelled(name));
+/// let classifier = Classifier::train(&mut Input::from_records(rows), &Recipe::new())?;
+/// assert_eq!(classifier.classify(Record::new().with("colour", "red"))?.class.as_str(), "apple");
+/// # Ok::<(), linfa_tally::NaiveBayesError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
 pub struct Classifier {
     schema: Schema,
     kind: ModelKind,
-    counted: Fields<Class>,
-    smoothing: Smoothing,
-    priors: Priors<Class>,
-    /// A refined model scores by these alone. Its fields give them their columns and words.
-    refined: Option<Arc<Tables>>,
-    /// One for each field, made when the first row is scored.
-    scorers: OnceLock<Arc<[Box<dyn Scorer>]>>,
+    model: Model<Class>,
 }
 
 impl Classifier {
@@ -88,12 +71,12 @@ impl Classifier {
 
     /// The classes, in the order of everything given per class.
     pub fn classes(&self) -> &[Class] {
-        &self.counted.classes
+        self.model.classes()
     }
 
     /// The number of rows that it has learned, each as often as its weight says.
     pub fn rows(&self) -> u64 {
-        self.counted.class_weights().iter().sum::<f64>().round() as u64
+        self.fields().class_weights().iter().sum::<f64>().round() as u64
     }
 
     /// The features, with those of text last.
@@ -103,12 +86,16 @@ impl Classifier {
 
     /// Whether it is a [refined](Recipe::refine) model.
     pub fn is_refined(&self) -> bool {
-        self.refined.is_some()
+        self.model.refined().is_some()
     }
 
     /// Whether it was trained on mail, and so takes its rows from mail.
     pub fn reads_mail(&self) -> bool {
         self.schema.is_mail()
+    }
+
+    fn fields(&self) -> &Fields<Class> {
+        self.model.fields()
     }
 
     fn class_names(&self) -> Names {
@@ -117,29 +104,5 @@ impl Classifier {
 
     fn known(&self) -> Known<'_> {
         Known { schema: &self.schema, classes: self.classes() }
-    }
-}
-
-impl PartialEq for Classifier {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.schema, self.kind, &self.counted, self.smoothing, &self.priors, &self.refined)
-            == (
-                &other.schema,
-                other.kind,
-                &other.counted,
-                other.smoothing,
-                &other.priors,
-                &other.refined,
-            )
-    }
-}
-
-impl std::fmt::Debug for Classifier {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Classifier")
-            .field("kind", &self.kind)
-            .field("schema", &self.schema)
-            .field("counted", &self.counted)
-            .finish_non_exhaustive()
     }
 }

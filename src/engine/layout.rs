@@ -68,7 +68,16 @@ impl Union {
 
     /// Two lists of the same `len` items.
     pub fn same(len: usize) -> Self {
-        Self { len, theirs: (0..len).collect(), added: Vec::new() }
+        Self::of_prefixes(len, len)
+    }
+
+    /// Two lists of these lengths, of which the longer starts with the shorter.
+    pub fn of_prefixes(ours: usize, theirs: usize) -> Self {
+        Self {
+            len: ours.max(theirs),
+            theirs: (0..theirs).collect(),
+            added: (ours..theirs).collect(),
+        }
     }
 
     /// For each place, which of our items it holds.

@@ -99,7 +99,7 @@ pub fn mean_words<'a>(cells: impl Iterator<Item = &'a str>) -> f64 {
     let words = |cell: &str| {
         // Where no space parts words, they are about two characters long.
         let unspaced =
-            cell.chars().filter(|&character| crate::text::is_unspaced(character)).count() / 2;
+            cell.chars().filter(|&character| crate::words::is_unspaced(character)).count() / 2;
         cell.split_whitespace()
             .filter(|word| word.chars().any(char::is_alphabetic))
             .count()

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     family::Mixed,
-    model::Params,
+    typed::Params,
 };
 
 /// The most rows that are held in memory.

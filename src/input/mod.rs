@@ -27,6 +27,7 @@ mod options;
 mod purpose;
 mod reader;
 mod record;
+mod records;
 mod schema;
 mod source;
 mod table;
@@ -97,14 +98,17 @@ impl<'a> Input<'a> {
         Self::of(name, table::TableStream::seekable(stream), options)
     }
 
-    /// Takes rows in memory, for a trained [`Classifier`](crate::classifier::Classifier). Their
-    /// lines in messages count from 1.
+    /// Takes rows in memory. In training, their columns get types as those of a file do, and all
+    /// but ids are used. Their lines in messages count from 1.
     pub fn from_records(records: impl IntoIterator<Item = impl Into<Record>>) -> Self {
-        Self::of(
-            "records",
-            records.into_iter().map(Into::into).collect::<Vec<Record>>(),
-            ReadOptions::new(),
-        )
+        let records = records::Records::new(records.into_iter().map(Into::into).collect());
+        Self::of("records", records, ReadOptions::new())
+    }
+
+    /// Replaces the options, as to set the type or the weight of records that are trained on.
+    #[must_use]
+    pub fn with_options(self, options: ReadOptions) -> Self {
+        Self { options, ..self }
     }
 
     fn of(name: impl Display, origin: impl Origin + 'a, options: ReadOptions) -> Self {

@@ -1,19 +1,18 @@
-//! Rows in memory.
+//! One row in memory.
 
 use std::fmt::Display;
 
-use super::{
-    Log, Purpose, ReadOptions,
-    batch::{Chunk, ChunkWriter},
-    cell::{Spelling, tidy},
-    listed, quoted,
-    source::{ChunkSource, Head, Origin},
-};
-use crate::error::Result;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::Value;
+
+use super::{Schema, listed, quoted};
 
 /// One row for a [`Classifier`](crate::classifier::Classifier): named values, or one message.
 ///
 /// A value is read as the same text in a file would be. A column that is not given is missing.
+///
+/// For serde it is a flat map, such as `{"island": "Dream", "mass": 3700, "sex": null}`, with any
+/// class under `$label` and a message that names no column under `$message`. A string is a message.
 ///
 /// ```
 /// use linfa_tally::input::Record;
@@ -25,8 +24,8 @@ use crate::error::Result;
 #[must_use]
 pub struct Record {
     /// No name stands for the model's only text.
-    values: Vec<(Option<String>, String)>,
-    label: String,
+    pub(super) values: Vec<(Option<String>, String)>,
+    pub(super) label: String,
 }
 
 impl Record {
@@ -60,70 +59,94 @@ impl From<String> for Record {
     }
 }
 
-impl ChunkSource for Option<Chunk> {
-    fn next(&mut self, _log: &mut Log) -> Result<Option<Chunk>> {
-        Ok(self.take())
+impl Record {
+    /// The value of each column of a schema, or why there is none.
+    pub(crate) fn cells(&self, schema: &Schema) -> Result<Vec<&str>, String> {
+        let names = || schema.columns.iter().map(|column| &*column.name);
+        let mut cells = vec![""; schema.columns.len()];
+        for (name, value) in &self.values {
+            let place = match name {
+                Some(name) => names().position(|known| known == name).or_else(|| {
+                    names().position(|known| known.to_lowercase() == name.to_lowercase())
+                }),
+                None => (schema.texts().len() == 1).then_some(schema.cells().len()),
+            };
+            let Some(place) = place else {
+                let what = name.as_deref().map_or("for a bare message".into(), quoted);
+                return Err(format!("the model has no column {what}; it has {}", listed(names())));
+            };
+            cells[place] = value;
+        }
+        Ok(cells)
     }
 }
 
-impl Origin for Vec<Record> {
-    fn open<'s>(
-        &'s mut self,
-        _options: &'s ReadOptions,
-        purpose: Purpose<'s>,
-        log: &mut Log,
-    ) -> Result<(Head, Box<dyn ChunkSource + 's>)> {
-        let Some(schema) = purpose.known().map(|known| known.schema) else {
-            return Err(log.error(
-                None,
-                None,
-                "records in memory need the columns of a trained model",
-            ));
-        };
-        let names = || schema.columns.iter().map(|column| &*column.name);
-        let spelling = Spelling { missing: schema.missing.clone(), ..Spelling::default() };
-        let mut rows = ChunkWriter::new(schema, 0, &spelling);
-        for (line, Record { values, label }) in (1..).zip(&*self) {
-            let mut cells = vec![""; schema.columns.len()];
-            for (name, value) in values {
-                let place = match name {
-                    Some(name) => names().position(|known| known == name).or_else(|| {
-                        names().position(|known| known.to_lowercase() == name.to_lowercase())
-                    }),
-                    None => (schema.texts().len() == 1).then_some(schema.cells().len()),
-                };
-                let what = name.as_deref().map_or("for a bare message".into(), quoted);
-                let unknown = || {
-                    log.error(
-                        Some(line),
-                        None,
-                        format!("the model has no column {what}; it has {}", listed(names())),
-                    )
-                };
-                cells[place.ok_or_else(unknown)?] = value;
-            }
-            if !rows.start_row(line, purpose.reads_labels().then(|| tidy(label.into()))) {
-                return Err(log.error(Some(line), None, "this record has no label"));
-            }
-            for (feature, (column, &cell)) in schema.cells().iter().zip(&cells).enumerate() {
-                rows.push(feature, column.kind, tidy(cell.into())).map_err(|cell| {
-                    log.error(
-                        Some(line),
-                        Some(&column.name),
-                        format!("{} is not {}", quoted(&cell), column.kind.expected()),
-                    )
-                })?;
-            }
-            for (texts, &cell) in rows.batch.texts.iter_mut().zip(&cells[schema.cells().len()..]) {
-                #[cfg(feature = "mail")]
-                if schema.is_mail() {
-                    texts.push(super::mail::decode(cell.as_bytes(), &[]).text);
-                    continue;
+/// The keys of a record's serde form that name no column.
+const LABEL_KEY: &str = "$label";
+const MESSAGE_KEY: &str = "$message";
+
+impl Serialize for Record {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut entries: Vec<(&str, &str)> = Vec::new();
+        for (name, value) in &self.values {
+            entries.push((name.as_deref().unwrap_or(MESSAGE_KEY), value));
+        }
+        if !self.label.is_empty() {
+            entries.push((LABEL_KEY, &self.label));
+        }
+        serializer.collect_map(entries)
+    }
+}
+
+impl<'de> Deserialize<'de> for Record {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let is_typed = deserializer.is_human_readable();
+        if is_typed {
+            deserializer.deserialize_any(RecordVisitor { is_typed })
+        } else {
+            deserializer.deserialize_map(RecordVisitor { is_typed })
+        }
+    }
+}
+
+struct RecordVisitor {
+    /// Whether the format tells numbers from strings.
+    is_typed: bool,
+}
+
+impl<'de> de::Visitor<'de> for RecordVisitor {
+    type Value = Record;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a message, or a flat map from columns to values")
+    }
+
+    fn visit_str<E: de::Error>(self, message: &str) -> Result<Record, E> {
+        Ok(message.into())
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Record, A::Error> {
+        let mut record = Record::new();
+        while let Some(key) = map.next_key::<String>()? {
+            let value =
+                if self.is_typed { map.next_value()? } else { Value::String(map.next_value()?) };
+            let value = match value {
+                Value::Null => String::new(),
+                Value::String(text) => text,
+                Value::Array(_) | Value::Object(_) => {
+                    return Err(de::Error::custom(format!(
+                        "the value of {} is nested",
+                        quoted(&key)
+                    )));
                 }
-                texts.push(tidy(cell.into()).into_owned());
+                scalar => scalar.to_string(),
+            };
+            match &*key {
+                LABEL_KEY => record.label = value,
+                MESSAGE_KEY => record.values.push((None, value)),
+                _ => record.values.push((Some(key), value)),
             }
         }
-        let head = Head { schema: schema.clone(), typed: Vec::new(), carried: Vec::new() };
-        Ok((head, Box::new(Some(rows.finish()))))
+        Ok(record)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Names;
+use super::{Names, cell::Spelling};
 use crate::error::named_variants;
 
 /// What a column holds.
@@ -113,6 +113,18 @@ impl Schema {
 
     pub fn feature_names(&self) -> Vec<String> {
         self.columns.iter().map(|column| column.name.clone()).collect()
+    }
+
+    pub fn cell_names(&self) -> Vec<String> {
+        self.cells().iter().map(|column| column.name.clone()).collect()
+    }
+
+    pub fn spelling(&self) -> Spelling {
+        Spelling { missing: self.missing.clone(), ..Spelling::default() }
+    }
+
+    pub fn is_missing(&self, cell: &str) -> bool {
+        self.spelling().is_missing(cell.trim())
     }
 
     pub fn categories(&self, column: usize) -> Names {

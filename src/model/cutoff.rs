@@ -1,14 +1,8 @@
 //! Deciding between two classes at another probability than 0.5.
 
-use ndarray::Array1;
-
-use super::NaiveBayes;
 use crate::{
-    engine::Family,
     error::{Error, Result, expect_fraction},
     math::posterior::log_odds,
-    rows::Rows,
-    tally::Label,
 };
 
 /// A decision threshold for two classes: a row is positive only above it.
@@ -95,27 +89,10 @@ mod stored {
     }
 }
 
-pub(crate) fn expect_two_classes(classes: usize) -> Result<()> {
+pub fn expect_two_classes(classes: usize) -> Result<()> {
     if classes == 2 {
         Ok(())
     } else {
         Err(Error::parameter("number of classes for a decision threshold", classes, 2))
-    }
-}
-
-impl<F: Family, L: Label> NaiveBayes<F, L> {
-    /// Labels rows with a decision threshold. The model must have two classes.
-    ///
-    /// # Errors
-    ///
-    /// If the model does not have two classes, one of them the positive one, or the records do not
-    /// fit it.
-    pub fn predict_with_cutoff(&self, records: impl Rows, cutoff: &Cutoff<L>) -> Result<Array1<L>> {
-        expect_two_classes(self.classes().len())?;
-        self.class_index(&cutoff.positive)?;
-        let decide = |logs: ndarray::ArrayView1<f64>| {
-            self.classes()[cutoff.decide(self.classes(), &[logs[0], logs[1]])].clone()
-        };
-        Ok(self.predict_log_proba(records)?.rows().into_iter().map(decide).collect())
     }
 }

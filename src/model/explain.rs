@@ -1,13 +1,11 @@
 //! Why a row got its class, and what a model looks for.
 
-use super::{
-    NaiveBayes,
-    evidence::{differences, most_telling, shares},
-};
+use super::Model;
 use crate::{
-    engine::{Family, find_invalid},
-    error::{Error, Result, expect_index, expect_width},
-    rows::Rows,
+    engine::find_invalid,
+    error::{Error, Result, expect_index},
+    fields::{ColumnSpan, Effect, Evidence, Question, Reason, Shares},
+    rows::Matrix,
     tally::Label,
 };
 
@@ -32,7 +30,7 @@ pub struct Explanation<L> {
 }
 
 /// What one value of one feature adds to the log-odds: a share of an [`Explanation`], or one of the
-/// [`top_features`](NaiveBayes::top_features).
+/// [`top_features`](crate::NaiveBayes::top_features).
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -58,75 +56,81 @@ impl<L> Explanation<L> {
     }
 }
 
-impl<F: Family, L: Label> NaiveBayes<F, L> {
-    pub(crate) fn contribution(&self, column: usize, value: f64, log_odds: f64) -> Contribution {
-        let name = self.names.get(column).cloned().unwrap_or_else(|| format!("feature {column}"));
-        Contribution { column, name, value, log_odds }
+impl Contribution {
+    pub(crate) fn new(reason: &Reason, name: String) -> Self {
+        Self {
+            column: reason.evidence.column(),
+            name,
+            value: reason.value,
+            log_odds: reason.log_odds,
+        }
     }
+}
 
-    /// Splits the log-odds of `class` against another class, for row `row` of `records`.
-    ///
-    /// # Errors
-    ///
-    /// If the model lacks either class, or the row is not there or does not fit the model.
+impl<L: Label> Model<L> {
+    /// Splits the log-odds of `class` against another class, for one of `rows`.
     pub fn explain(
         &self,
-        records: impl Rows,
+        rows: &[Matrix],
         row: usize,
         class: &L,
         against: &L,
     ) -> Result<Explanation<L>> {
-        expect_width(self.n_features(), records.nfeatures())?;
-        expect_index("row", row, records.nsamples())?;
-        let matrix = records.matrix().slice(row..row + 1);
-        find_invalid(&self.params.family, matrix, &|_| Some(row))?;
-        let cells: Vec<(usize, f64)> =
-            matrix.dense(&mut Vec::new()).iter().copied().enumerate().collect();
-        let pair = [self.class_index(class)?, self.class_index(against)?];
-        let terms = differences(self.scorer(), &cells, matrix.precision, pair);
-        let (prior, shares) = shares(&self.log_priors, pair, &terms);
-        if prior.is_nan() {
-            return Err(Error::parameter(
-                "classes",
-                format!("{class:?} and {against:?}, both with a prior of 0"),
-                "one that is possible",
-            ));
+        for (field, matrix) in self.fields.all.iter().zip(rows) {
+            expect_index("row", row, matrix.rows())?;
+            find_invalid(field.tally.domain(), matrix.slice(row..row + 1), &|_| Some(row))?;
         }
-        let total = prior + shares.iter().sum::<f64>();
-        let features = cells
-            .into_iter()
-            .zip(shares)
-            .map(|((column, value), share)| self.contribution(column, value, share));
+        let question = Question {
+            row,
+            class: self.class_index(class)?,
+            against: self.class_index(against)?,
+            lists_zeros: true,
+        };
+        let Shares { prior, reasons } = self.scorer().reasons(rows, question);
+        if prior.is_nan() {
+            let classes = format!("{class:?} and {against:?}, both with a prior of 0");
+            return Err(Error::parameter("classes", classes, "one that is possible"));
+        }
         Ok(Explanation {
             class: class.clone(),
             against: against.clone(),
             prior,
-            features: features.collect(),
-            total,
+            features: self.contributions(&reasons),
+            total: prior + reasons.iter().map(|reason| reason.log_odds).sum::<f64>(),
         })
     }
 
-    /// Up to `count` feature values that speak most for a class, strongest first.
-    ///
-    /// The strength is the log-likelihood ratio of the value, between the class and the other
-    /// classes mixed by their weight. The values tried are presence, one occurrence of a word,
-    /// each category, and the class's own mean of a Gaussian feature.
-    ///
-    /// # Errors
-    ///
-    /// If the model lacks the class.
     pub fn top_features(&self, class: &L, count: usize) -> Result<Vec<Contribution>> {
         let class = self.class_index(class)?;
-        let clues = most_telling(
-            self.scorer(),
-            self.n_features(),
-            self.class_weights(),
-            class..class + 1,
-            count,
-        );
-        Ok(clues[0]
-            .iter()
-            .map(|clue| self.contribution(clue.column, clue.value, clue.log_odds))
-            .collect())
+        Ok(self.contributions(&self.scorer().most_telling(class..class + 1, count)[0]))
+    }
+
+    pub fn effects(&self) -> Vec<Effect> {
+        self.scorer().effects(&|column| self.name(0, column), &|span| self.span_in_words(span))
+    }
+
+    fn name(&self, field: usize, column: usize) -> String {
+        let name = self.fields.all[field].names().get(column);
+        name.cloned().unwrap_or_else(|| format!("feature {column}"))
+    }
+
+    fn span_in_words(&self, ColumnSpan { column, span }: ColumnSpan) -> String {
+        span.in_words(&self.name(0, column), |_| None)
+    }
+
+    fn contributions(&self, reasons: &[Reason]) -> Vec<Contribution> {
+        let name = |evidence: &Evidence| match *evidence {
+            Evidence::Cell { field, column, .. } => self.name(field, column),
+            Evidence::Word { field, column } => match self.fields.all[field].words() {
+                Some(words) => words.params.shown(&words.vocabulary.words[column]),
+                None => self.name(field, column),
+            },
+            Evidence::Spans(ref spans) => {
+                let parts: Vec<String> =
+                    spans.iter().map(|&span| self.span_in_words(span)).collect();
+                parts.join(" with ")
+            }
+        };
+        reasons.iter().map(|reason| Contribution::new(reason, name(&reason.evidence))).collect()
     }
 }

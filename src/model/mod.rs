@@ -1,110 +1,128 @@
-//! [`NaiveBayes`]: a tally and its parameters, behind linfa's traits.
+//! The one model behind every public one: fields, priors, and a way to score by them.
 
-mod adapters;
 mod cutoff;
-pub(crate) mod evidence;
 mod explain;
-mod fit;
-mod learned;
-mod params;
 mod predict;
-mod priors;
-mod row_scorer;
-#[cfg(feature = "serde")]
-mod stored;
+mod update;
 
 use std::{
     fmt,
     sync::{Arc, OnceLock},
 };
 
-pub use adapters::{EnsembleParams, LogOdds, Probability};
-pub use cutoff::Cutoff;
-pub(crate) use cutoff::expect_two_classes;
+pub use cutoff::{Cutoff, expect_two_classes};
 pub use explain::{Contribution, Explanation};
-pub use params::{Params, ValidParams};
-pub(crate) use predict::or_panic;
-#[cfg(feature = "io")]
-pub(crate) use predict::score_blocks;
-pub use priors::Priors;
-pub(crate) use priors::log_shares;
-pub use row_scorer::RowScorer;
 
 use crate::{
-    engine::{Family, Scorer},
+    engine::Smoothing,
     error::{Error, Result},
-    tally::{Label, Tally, describe},
+    fields::{Fields, ModelScorer, PlainScorer, Priors},
+    refine::{RefinedScorer, Tables},
+    tally::Label,
 };
 
-/// A fitted naive Bayes model of family `F` with labels `L`.
-///
-/// It is usually named by an alias such as [`BernoulliNb`](crate::BernoulliNb). It holds unsmoothed
-/// statistics per class, and builds its log tables from them when it first scores a row.
 #[derive(Clone)]
-pub struct NaiveBayes<F: Family, L> {
-    pub(crate) params: ValidParams<F, L>,
-    pub(crate) tally: Tally<F, L>,
-    /// One a column, or none.
-    pub(crate) names: Arc<Vec<String>>,
-    /// The columns that count, if not all: a text model tallies words that are still too rare.
-    kept: Option<Vec<bool>>,
-    log_priors: Vec<f64>,
-    scorer: OnceLock<Arc<dyn Scorer>>,
+pub struct Model<L> {
+    fields: Fields<L>,
+    smoothing: Smoothing,
+    priors: Priors<L>,
+    refined: Option<Arc<Tables>>,
+    /// Made when the first row is scored.
+    scorer: OnceLock<Arc<dyn ModelScorer>>,
 }
 
-impl<F: Family, L: Label> NaiveBayes<F, L> {
-    /// The default parameters, to adjust and then `fit`.
-    pub fn params() -> Params<F, L> {
-        Params::new()
+impl<L> Model<L> {
+    /// A model whose parts have yet to be [verified](Self::verify).
+    pub fn unverified(fields: Fields<L>, smoothing: Smoothing, priors: Priors<L>) -> Self {
+        Self { fields, smoothing, priors, refined: None, scorer: OnceLock::new() }
     }
 
-    /// The one place where a model comes to be, so that every model has been checked.
-    pub(crate) fn assemble(
-        params: ValidParams<F, L>,
-        tally: Tally<F, L>,
-        names: impl Into<Arc<Vec<String>>>,
-    ) -> Result<Self> {
-        let names = names.into();
-        if tally.classes.is_empty() {
-            return Err(Error::NoRows);
-        }
-        tally
-            .counts
-            .verify(&params.family)
-            .map_err(|fault| describe(fault, &tally.classes, &names))?;
-        let log_priors = params.priors.logs(&tally.classes, &tally.counts.weights)?;
-        Ok(Self { params, tally, names, kept: None, log_priors, scorer: OnceLock::new() })
+    pub fn with_refinement(self, refined: Option<Arc<Tables>>) -> Self {
+        Self { refined, scorer: OnceLock::new(), ..self }
     }
 
-    pub(crate) fn keeping(self, kept: Option<Vec<bool>>) -> Self {
-        Self { kept, scorer: OnceLock::new(), ..self }
+    pub fn fields(&self) -> &Fields<L> {
+        &self.fields
     }
 
-    fn source(&self) -> crate::engine::Source<'_, F::Stats> {
-        self.tally.counts.source(self.params.smoothing, self.kept.as_deref())
+    #[cfg(feature = "io")]
+    pub fn into_fields(self) -> Fields<L> {
+        self.fields
     }
 
-    fn scorer(&self) -> &dyn Scorer {
-        &**self.scorer.get_or_init(|| self.params.family.compile(self.source()).into())
+    /// For changes that leave the model sound, or are verified afterwards.
+    pub fn fields_mut(&mut self) -> &mut Fields<L> {
+        self.scorer = OnceLock::new();
+        &mut self.fields
     }
 
-    pub(crate) fn class_index(&self, label: &L) -> Result<usize> {
+    pub fn classes(&self) -> &[L] {
+        &self.fields.classes
+    }
+
+    pub fn smoothing(&self) -> Smoothing {
+        self.smoothing
+    }
+
+    pub fn priors(&self) -> &Priors<L> {
+        &self.priors
+    }
+
+    pub fn refined(&self) -> Option<&Arc<Tables>> {
+        self.refined.as_ref()
+    }
+}
+
+impl<L: Label> Model<L> {
+    /// A plain model, verified.
+    pub fn new(fields: Fields<L>, smoothing: Smoothing, priors: Priors<L>) -> Result<Self> {
+        let model = Self::unverified(fields, smoothing, priors);
+        model.verify()?;
+        Ok(model)
+    }
+
+    /// Checks what counting can get wrong.
+    pub fn verify(&self) -> Result<()> {
+        self.fields.verify()?;
+        self.priors.logs(self.classes(), self.fields.class_weights()).map(drop)
+    }
+
+    fn log_priors(&self) -> Vec<f64> {
+        let priors = self.priors.logs(self.classes(), self.fields.class_weights());
+        priors.expect("the model has been verified")
+    }
+
+    pub fn class_priors(&self) -> Vec<f64> {
+        self.log_priors().into_iter().map(f64::exp).collect()
+    }
+
+    pub fn class_index(&self, label: &L) -> Result<usize> {
         self.classes().binary_search(label).map_err(|_| Error::unknown_class(label, self.classes()))
     }
-}
 
-impl<F: Family, L: PartialEq> PartialEq for NaiveBayes<F, L> {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.params, &self.tally, &self.names, &self.kept)
-            == (&other.params, &other.tally, &other.names, &other.kept)
+    pub fn scorer(&self) -> &dyn ModelScorer {
+        &**self.scorer.get_or_init(|| match &self.refined {
+            Some(tables) => Arc::new(RefinedScorer::new(tables.clone(), self.fields.main())),
+            None => Arc::new(PlainScorer::new(&self.fields.all, self.smoothing, self.log_priors())),
+        })
     }
 }
 
-impl<F: Family, L: fmt::Debug> fmt::Debug for NaiveBayes<F, L> {
+impl<L: PartialEq> PartialEq for Model<L> {
+    fn eq(&self, other: &Self) -> bool {
+        self.fields == other.fields
+            && self.smoothing == other.smoothing
+            && self.priors == other.priors
+            && self.refined == other.refined
+    }
+}
+
+impl<L: fmt::Debug> fmt::Debug for Model<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("NaiveBayes")
-            .field("params", &self.params)
-            .field("tally", &self.tally)
+        f.debug_struct("Model")
+            .field("fields", &self.fields)
+            .field("smoothing", &self.smoothing)
+            .field("priors", &self.priors)
             .finish_non_exhaustive()
     }
 }

@@ -3,9 +3,10 @@
 
 use rayon::prelude::*;
 
-use super::sample::{Examples, FieldRows, SampleRow};
+use super::sample::{Examples, SampleRow};
 use crate::{
-    engine::Role, math::subtract::remainder, rows::Matrix, statistics::CountTable, text::Documents,
+    engine::Role, fields::FieldRows, math::subtract::remainder, rows::Matrix,
+    statistics::CountTable, words::Documents,
 };
 
 const ALPHAS: [f64; 2] = [1.0, 0.1];
@@ -47,7 +48,9 @@ impl Bag {
     /// A bag for each text, each group of counts, and the presence of very many columns.
     pub fn count_all(examples: &Examples, mean_weight: f64) -> Vec<Self> {
         let mut bags = Vec::new();
-        for (field, FieldRows { matrix, family, words }) in examples.fields.iter().enumerate() {
+        for (field, FieldRows { matrix, field: own }) in examples.fields.iter().enumerate() {
+            let family = &own.tally;
+            let words = own.word_rule();
             let is_all_words = words.is_some() || field > 0;
             let role = |column: usize| match family.role(column) {
                 role @ Role::Presence(_)

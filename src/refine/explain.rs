@@ -5,92 +5,10 @@ use super::{
     tables::{ColumnTable, Tables},
 };
 use crate::{
+    fields::{ColumnSpan, Effect, Evidence, Reason, Span},
     math::posterior::log_sum_exp_of_others,
-    numbers::{interval, short},
     rows::Matrix,
 };
-
-/// The values of a column that share a term.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Span {
-    /// Above the first number, and up to the second.
-    Between(f64, f64),
-    Category(f64),
-    Present(bool),
-    /// A gap, or a category that has no term of its own.
-    Missing,
-    Other,
-}
-
-impl Span {
-    /// Such as `age 30–45`. `category` names a code.
-    pub fn in_words(self, name: &str, category: impl Fn(f64) -> Option<String>) -> String {
-        match self {
-            Self::Between(below, top) => interval(name, (below, top)),
-            Self::Category(code) => {
-                format!("{name} = {}", category(code).unwrap_or_else(|| short(code)))
-            }
-            Self::Present(is_present) => {
-                format!("{name} = {}", if is_present { "yes" } else { "no" })
-            }
-            Self::Missing => format!("{name} missing"),
-            Self::Other => format!("{name} = other"),
-        }
-    }
-}
-
-/// What a term of a row is about.
-#[derive(Clone, Copy, Debug)]
-pub enum Evidence {
-    Column(usize, Span),
-    Pair([(usize, Span); 2]),
-    Word { field: usize, column: usize },
-}
-
-impl Evidence {
-    /// Its first column, and its name. `word` takes a field and a column.
-    pub fn in_words(
-        self,
-        cell: impl Fn(usize, Span) -> String,
-        word: impl Fn(usize, usize) -> String,
-    ) -> (usize, String) {
-        match self {
-            Self::Column(column, span) => (column, cell(column, span)),
-            Self::Pair([first, second]) => {
-                (first.0, format!("{} with {}", cell(first.0, first.1), cell(second.0, second.1)))
-            }
-            Self::Word { field, column } => (column, word(field, column)),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Reason {
-    pub evidence: Evidence,
-    /// That of the first column, or the count of the word.
-    pub value: f64,
-    pub log_odds: f64,
-}
-
-/// What one column of a refined model contributes across its range, apart from its pairs.
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct Effect {
-    /// The index of the column.
-    pub column: usize,
-    /// Its name.
-    pub name: String,
-    /// How far it moves the log-odds of a class, on average over the classes and the training rows.
-    pub importance: f64,
-    /// Its bins in ascending order or its categories, then any gaps, in words such as `age 30–45`.
-    pub values: Vec<String>,
-    /// The share of the training rows that had each of `values`.
-    pub shares: Vec<f64>,
-    /// For each of `values` and each class: what it adds to the log-odds of that class against the
-    /// others, compared with an average row.
-    pub log_odds: Vec<Vec<f64>>,
-}
 
 impl ColumnTable {
     /// The values of a code's group at some level, or of the code alone.
@@ -139,7 +57,10 @@ impl Tables {
         };
         for ((table, &code), &value) in self.columns.iter().zip(&codes).zip(&values) {
             reasons.push(Reason {
-                evidence: Evidence::Column(table.column, table.span(code, None)),
+                evidence: Evidence::Spans(vec![ColumnSpan {
+                    column: table.column,
+                    span: table.span(code, None),
+                }]),
                 value,
                 log_odds: lead(&table.terms, code.into()),
             });
@@ -148,12 +69,13 @@ impl Tables {
             let [first, second] = pair
                 .columns
                 .map(|at| usize::from(self.columns[at].groups[pair.level][usize::from(codes[at])]));
-            let sides = pair.columns.map(|at| {
-                (self.columns[at].column, self.columns[at].span(codes[at], Some(pair.level)))
+            let sides = pair.columns.map(|at| ColumnSpan {
+                column: self.columns[at].column,
+                span: self.columns[at].span(codes[at], Some(pair.level)),
             });
             let cell = first * self.columns[pair.columns[1]].size(pair.level) + second;
             reasons.push(Reason {
-                evidence: Evidence::Pair(sides),
+                evidence: Evidence::Spans(sides.into()),
                 value: values[pair.columns[0]],
                 log_odds: lead(&pair.terms, cell),
             });
@@ -211,7 +133,11 @@ impl Tables {
                     Span::Present(is_present) => u8::from(is_present).into(),
                     Span::Missing | Span::Other => f64::NAN,
                 };
-                visit(Evidence::Column(table.column, span), value, &shifts);
+                visit(
+                    Evidence::Spans(vec![ColumnSpan { column: table.column, span }]),
+                    value,
+                    &shifts,
+                );
             }
         }
         for bag in &self.bags {

@@ -14,31 +14,30 @@ mod correct;
 mod explain;
 mod lanes;
 mod member;
-mod model;
+
 mod pairs;
 #[cfg(feature = "io")]
 mod renumber;
 mod sample;
+mod scorer;
 mod tables;
 mod terms;
-mod text;
+
 mod weigh;
 mod words;
 
 use rayon::prelude::*;
 
-pub use explain::{Effect, Evidence, Span};
-pub use model::{Refined, RefinedParams};
 use sample::CodedSample;
-pub use sample::{Examples, FieldRows};
+pub use sample::Examples;
+pub use scorer::RefinedScorer;
 pub use tables::Tables;
-pub use text::RefinedText;
 
 use crate::{
     engine::{Domain, find_invalid},
     error::{Error, Result},
+    fields::{FieldRows, Priors, log_shares},
     math::sums::any_not_count,
-    model::{Priors, log_shares},
     rows::Matrix,
     tally::Label,
 };
@@ -64,7 +63,7 @@ impl Default for Refinement {
 }
 
 /// [`find_invalid`], quickly where a tile has only values that every family takes.
-pub fn expect_valid(
+fn expect_valid(
     domain: &dyn Domain,
     matrix: Matrix,
     row_number: &dyn Fn(usize) -> Option<usize>,
@@ -102,8 +101,8 @@ impl Refinement {
         if examples.rows.is_empty() {
             return Err(Error::NoRows);
         }
-        for FieldRows { matrix, family, .. } in examples.fields {
-            expect_valid(family.domain(), *matrix, &|row| {
+        for FieldRows { matrix, field } in examples.fields {
+            expect_valid(field.tally.domain(), *matrix, &|row| {
                 (examples.weight(row) > 0.0).then_some(row)
             })?;
         }

@@ -7,7 +7,7 @@ use super::{
     coding::{Coding, equal_runs},
     lanes::blocks,
 };
-use crate::{engine::Role, math::random::SplitMix, rows::Matrix, tally::AnyTally, text::WordRule};
+use crate::{engine::Role, fields::FieldRows, math::random::SplitMix, rows::Matrix};
 
 /// Of more columns than this, the most telling get tables; of counts or presence, none do.
 pub const MOST_COLUMNS: usize = 1024;
@@ -19,15 +19,6 @@ const MOST_ROWS: usize = 1 << 16;
 const MOST_TABLE_CELLS: usize = 1 << 20;
 /// The most pairs, and how many of them are also counted in more bins.
 pub const MOST_PAIRS: [usize; 2] = [300, 100];
-
-/// The records of one field, with a tally of nothing that stands for its family.
-#[derive(Clone)]
-pub struct FieldRows<'a> {
-    pub matrix: Matrix<'a>,
-    pub family: Box<dyn AnyTally>,
-    /// If the columns are words that each fit has to find for itself: which of them count.
-    pub words: Option<WordRule>,
-}
 
 /// Some labelled rows of some fields.
 #[derive(Clone, Copy)]
@@ -197,8 +188,10 @@ fn groups_of_categories(counts: &[f64]) -> [Vec<u16>; 2] {
 
 impl<'m> CodedSample<'m> {
     pub fn new(examples: Examples<'_, 'm>, has_pairs: bool) -> Self {
-        let (FieldRows { matrix, family, words }, classes) =
-            (&examples.fields[0], examples.classes);
+        let FieldRows { matrix, field } = &examples.fields[0];
+        let classes = examples.classes;
+        let family = &field.tally;
+        let words = field.word_rule();
         let is_tabled = |&column: &usize| {
             words.is_none()
                 && (matrix.width() <= MOST_COLUMNS

@@ -179,8 +179,9 @@ mod tests {
     use super::*;
     use crate::{
         family::Gaussian,
+        fields::{Columns, Field, FieldRows},
         math::random::SplitMix,
-        refine::{Examples, FieldRows, sample::CodedSample},
+        refine::{Examples, sample::CodedSample},
         rows::sealed::Rows,
         tally::AnyTally,
     };
@@ -198,8 +199,10 @@ mod tests {
             let row_weights: Vec<f32> = (0..120).map(|row| 1.0 + (row % 3) as f32).collect();
             let fields = [FieldRows {
                 matrix: records.matrix(),
-                family: <dyn AnyTally>::of_family(Gaussian::default()),
-                words: None,
+                field: Field {
+                    columns: Columns::named(Vec::new()),
+                    tally: <dyn AnyTally>::of_family(Gaussian::default()),
+                },
             }];
             let rows: Vec<usize> = (0..120).collect();
             let sample = CodedSample::new(

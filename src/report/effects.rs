@@ -7,7 +7,7 @@ use plotters::{prelude::*, style::text_anchor::HPos};
 use super::canvas::{COLOURS, FAINT, INK, figure, label, legend, text, text_width};
 use crate::{
     error::{Error, Result},
-    refine::Effect,
+    fields::Effect,
 };
 
 const MOST_COLUMNS: usize = 6;

@@ -12,10 +12,19 @@ pub use sparse::SparseRows;
 pub use tile::Tile;
 
 /// A number that records can hold: `f64`, `f32`, `usize`, `u32`, `i32`, `u16`, `u8` or `bool`. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "records cannot hold `{Self}`",
+    note = "use f64, f32, usize, u32, i32, u16, u8 or bool; for messages, call `on_text` on the parameters"
+)]
 pub trait Element: sealed::Element {}
 
 /// Records that a model can read: an `ndarray` matrix in any layout, [`SparseRows`], or a linfa
 /// dataset of either. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a matrix of records",
+    note = "give an `Array2` of ndarray 0.16 (`linfa_tally::ndarray`), `SparseRows`, or a dataset of linfa 0.8 (`linfa_tally::linfa`)",
+    note = "for one row, use `row_scorer`; for messages, call `on_text` on the parameters"
+)]
 pub trait Rows: Records + sealed::Rows {}
 
 /// Records that [`Folds`](crate::validate::Folds) can copy rows out of: any `ndarray` array, or

@@ -64,7 +64,7 @@ pub trait AnyTally: Any + Debug + Send + Sync + RefUnwindSafe + UnwindSafe {
     ) -> Box<dyn AnyTally>;
 
     fn observe(&mut self, batch: LabelledRows) -> Suspect;
-    fn merge(&mut self, other: &dyn AnyTally);
+
     fn absorb(&mut self, other: &dyn AnyTally, classes: &Union, columns: &Union);
     fn remove(&mut self, other: &dyn AnyTally) -> Result<(), Fault>;
     fn recode(&mut self, column: usize, code: &dyn Fn(f64) -> f64);
@@ -113,6 +113,12 @@ struct FamilyTally<F: Engine> {
 impl dyn AnyTally {
     pub fn new<F: Engine>(family: F, counts: Counts<F>) -> Box<Self> {
         Box::new(FamilyTally { family, counts })
+    }
+
+    /// The same tally with other columns: see [`Plan`](crate::engine::Plan).
+    pub fn with_columns(&self, columns: &[Option<usize>]) -> Box<Self> {
+        let classes: Vec<_> = (0..self.weights().len()).map(Some).collect();
+        self.rearranged(&classes, Some(columns))
     }
 
     /// A tally of nothing, which stands for its family.
@@ -242,10 +248,6 @@ impl<F: Engine> AnyTally for FamilyTally<F> {
 
     fn observe(&mut self, batch: LabelledRows) -> Suspect {
         self.counts.observe(&self.family, batch)
-    }
-
-    fn merge(&mut self, other: &dyn AnyTally) {
-        self.counts.merge(Self::counts_of(other));
     }
 
     fn absorb(&mut self, other: &dyn AnyTally, classes: &Union, columns: &Union) {

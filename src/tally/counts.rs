@@ -25,13 +25,14 @@ impl<F: Engine> Counts<F> {
         family.observe(&mut self.stats, batch)
     }
 
-    pub fn merge(&mut self, other: &Self) {
-        crate::math::sums::add(&mut self.weights, &other.weights);
-        self.stats.merge(&other.stats);
-    }
-
     /// Merges counts of other classes and columns, in place if the statistics can.
     pub fn absorb(&mut self, other: &Self, classes: &Union, columns: &Union) {
+        let is_aligned = |union: &Union| union.added.is_empty() && union.theirs.len() == union.len;
+        if is_aligned(classes) && is_aligned(columns) {
+            crate::math::sums::add(&mut self.weights, &other.weights);
+            self.stats.merge(&other.stats);
+            return;
+        }
         classes.make_room(&mut self.weights);
         let mut theirs = vec![0.0; classes.len];
         classes

@@ -4,7 +4,7 @@ mod any;
 mod counts;
 pub mod labels;
 
-use std::{borrow::Cow, fmt::Debug, ops::Range};
+use std::{fmt::Debug, ops::Range};
 
 use ndarray::{ArrayView1, s};
 
@@ -14,7 +14,7 @@ pub use any::{AnyTally, Traits};
 pub use counts::Counts;
 
 use crate::{
-    engine::{Engine, Fault, LabelledRows, Statistics, find_invalid},
+    engine::{Engine, Fault, LabelledRows, Statistics, Union, find_invalid},
     error::{Error, Result, expect_length},
     math::subtract::Flaw,
     rows::Matrix,
@@ -28,6 +28,10 @@ const MOST_CHUNKS: usize = 128;
 const FEWEST_CHUNKS: usize = 8;
 
 /// A type that can label rows: any [`linfa::Label`] that threads can share.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot label rows",
+    note = "use usize, bool, String or &str, as in `dataset.map_targets(|&label| label as usize)`"
+)]
 pub trait Label: linfa::Label + Send + Sync {}
 impl<L: linfa::Label + Send + Sync> Label for L {}
 
@@ -68,40 +72,11 @@ impl<F: Engine, L: Label> Tally<F, L> {
         }
     }
 
-    /// The counts under `classes`, which include the present ones.
-    fn spread_over(&self, classes: &[L]) -> Cow<'_, Counts<F>> {
-        if classes.len() == self.classes.len() {
-            return Cow::Borrowed(&self.counts);
-        }
-        Cow::Owned(self.counts.rearrange(&labels::places(classes, &self.classes), None))
-    }
-
-    pub fn merged(mut self, other: &Self) -> Self {
-        let classes = labels::union(&self.classes, &other.classes);
-        if let Cow::Owned(counts) = self.spread_over(&classes) {
-            self.counts = counts;
-        }
-        self.counts.merge(&other.spread_over(&classes));
-        Self { classes, counts: self.counts }
-    }
-
-    /// The tally without the rows of `other`. `names` are for the error message.
-    pub fn without(&self, family: &F, other: &Self, names: &[String]) -> Result<Self> {
-        let classes = labels::union(&self.classes, &other.classes);
-        let mut counts = self.spread_over(&classes).into_owned();
-        match counts.remove(&other.spread_over(&classes)).and_then(|()| counts.verify(family)) {
-            Ok(()) => Ok(Self::without_empty_classes(classes, counts)),
-            Err(fault) => Err(describe(fault, &classes, names)),
-        }
-    }
-
-    /// The tally with other columns: see [`Plan`](crate::engine::Plan).
-    pub fn with_columns(&self, columns: &[Option<usize>]) -> Self {
-        let classes: Vec<_> = (0..self.classes.len()).map(Some).collect();
-        Self {
-            classes: self.classes.clone(),
-            counts: self.counts.rearrange(&classes, Some(columns)),
-        }
+    fn merged(mut self, other: &Self) -> Self {
+        let classes = Union::of(&self.classes, &other.classes);
+        classes.extend(&mut self.classes, &other.classes);
+        self.counts.absorb(&other.counts, &classes, &Union::same(other.counts.width));
+        self
     }
 }
 

@@ -4,8 +4,8 @@ use super::Setting;
 use crate::{
     engine::Smoothing,
     error::Result,
-    model::Priors,
-    refine::{FieldRows, Refinement},
+    fields::{FieldRows, Priors},
+    refine::Refinement,
     tally::Label,
 };
 
@@ -20,15 +20,17 @@ pub struct Design<'a, L> {
 
 impl<L: Label> Design<'_, L> {
     pub fn setting(&self) -> Setting<L> {
-        Setting::of(self.fields.iter().map(|field| &*field.family), self.smoothing, &self.priors)
+        Setting::of(self.fields.iter().map(|rows| &*rows.field.tally), self.smoothing, &self.priors)
     }
 
     /// The design under a setting, checked.
     pub fn with(&self, setting: &Setting<L>) -> Result<Self> {
         let mut fields = self.fields.clone();
-        for FieldRows { matrix, family, .. } in &mut fields {
-            setting.binarize.into_iter().for_each(|threshold| family.set_threshold(threshold));
-            family.check(matrix.width())?;
+        for FieldRows { matrix, field } in &mut fields {
+            if let Some(threshold) = setting.binarize {
+                field.tally.set_threshold(threshold);
+            }
+            field.tally.check(matrix.width())?;
         }
         let (smoothing, priors) = (setting.smoothing(self.smoothing), setting.priors.clone());
         smoothing.check().and(priors.check())?;

@@ -3,19 +3,23 @@
 use linfa::dataset::Records;
 use ndarray::{ArrayBase, Data, Ix1};
 
-use super::{Design, FieldRows, Setting};
+use super::{Design, Setting};
 use crate::{
     engine::Family,
     error::Result,
-    model::Params,
-    refine::RefinedParams,
+    fields::{Columns, Field, FieldRows, Words},
     rows::{Matrix, Rows, sealed::Rows as _},
     tally::{AnyTally, Label},
-    text::{TextParams, WordRule, as_strs, count_words},
+    typed::{Params, RefinedParams, TextParams},
+    words::as_strs,
 };
 
 /// Parameters that can be validated on records `R` with labels `L`: [`Params`] on dense or sparse
 /// rows, [`TextParams`] on messages, and either of them refined. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be validated on records `{R}` with labels `{L}`",
+    note = "messages need `on_text` on the parameters; for a model of another crate, use `cross_validate_linfa` or `cross_validate_with`"
+)]
 pub trait Estimator<R: Records, L>: sealed::Estimator<R, L> {}
 
 pub(super) mod sealed {
@@ -41,25 +45,39 @@ pub(super) mod sealed {
     }
 }
 
+/// A design with a field of the family for each of `parts`.
 fn design<'a, F: Family, L: Label>(
     Params(params): &Params<F, L>,
-    matrix: Matrix<'a>,
-    words: Option<WordRule>,
+    parts: impl IntoIterator<Item = (Columns, Matrix<'a>)>,
 ) -> Design<'a, L> {
-    let field =
-        FieldRows { matrix, family: <dyn AnyTally>::of_family(params.family.clone()), words };
+    let field_rows = |(columns, matrix)| {
+        let tally = <dyn AnyTally>::of_family(params.family.clone());
+        FieldRows { matrix, field: Field { columns, tally } }
+    };
     Design {
-        fields: vec![field],
+        fields: parts.into_iter().map(field_rows).collect(),
         smoothing: params.smoothing,
         priors: params.priors.clone(),
         refinement: None,
     }
 }
 
+fn with_cuts<F: Family, L: Label, T>(
+    params: &Params<F, L>,
+    cuts: &[Words],
+    texts: &[&str],
+    run: impl FnOnce(Design<L>) -> Result<T>,
+) -> Result<T> {
+    let (words, rows): (Vec<_>, Vec<_>) =
+        cuts.iter().map(|cut| cut.count_anew(texts, None)).unzip();
+    let columns = words.into_iter().map(Columns::Words);
+    run(design(params, columns.zip(rows.iter().map(|rows| rows.matrix()))))
+}
+
 impl<F: Family, L: Label, R: Rows> Estimator<R, L> for Params<F, L> {}
 impl<F: Family, L: Label, R: Rows> sealed::Estimator<R, L> for Params<F, L> {
     fn with_design<T>(&self, records: &R, run: impl FnOnce(Design<L>) -> Result<T>) -> Result<T> {
-        run(design(self, records.matrix(), None))
+        run(design(self, [(Columns::named(Vec::new()), records.matrix())]))
     }
 
     fn apply(&mut self, setting: &Setting<L>) {
@@ -80,8 +98,7 @@ impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>> sealed::Estimator<ArrayBase
         run: impl FnOnce(Design<L>) -> Result<T>,
     ) -> Result<T> {
         self.vectorizer.check()?;
-        let (_, rows) = count_words(&self.vectorizer, &as_strs(texts));
-        run(design(&self.model, rows.matrix(), self.vectorizer.word_rule()))
+        with_cuts(&self.model, &[Words::new(0, self.vectorizer.clone())], &as_strs(texts), run)
     }
 
     fn with_refined_design<T>(
@@ -89,10 +106,7 @@ impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>> sealed::Estimator<ArrayBase
         texts: &ArrayBase<D, Ix1>,
         run: impl FnOnce(Design<L>) -> Result<T>,
     ) -> Result<T> {
-        let counted = self.count_for_refinement(&as_strs(texts))?;
-        let fields = self.fields_for_refinement(&counted);
-        let plain = design(&self.model, fields[0].matrix, None);
-        run(Design { fields, ..plain })
+        with_cuts(&self.model, &self.refined_cuts()?, &as_strs(texts), run)
     }
 
     fn apply(&mut self, setting: &Setting<L>) {

@@ -125,7 +125,7 @@ impl FoldTree<'_, '_, '_> {
         }
         let half = |held_out: &Range<usize>, added: &Range<usize>, mut outside: Training| {
             match self.stored.get(added.clone()) {
-                Some(tallies) => tallies.iter().for_each(|tally| outside.merge(tally)),
+                Some(tallies) => tallies.iter().for_each(|tally| outside.absorb(tally)),
                 None => self.study.add_rows(&mut outside, self.partition.rows_of(added.clone()))?,
             }
             self.score(held_out.clone(), outside)

@@ -6,8 +6,9 @@ use super::{Evaluation, Scores};
 use crate::{
     engine::{Family, Smoothing},
     error::{Error, Result, named_variants},
-    model::{Params, Priors},
+    fields::Priors,
     tally::{AnyTally, Label, Traits},
+    typed::Params,
 };
 
 const MOST_SETTINGS: usize = 100_000;

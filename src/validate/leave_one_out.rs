@@ -6,13 +6,13 @@ use super::{
     deal::Partition,
     judge::{Judge, Outcome, ScoreBlock},
     scores::FoldScore,
-    study::{FieldSum, Study, Variant},
+    study::{Study, Variant},
 };
 use crate::{
     engine::{HeldOutRows, HeldOutScorer},
     error::{Error, Result},
-    math::subtract::precise_remainder,
-    model::log_shares,
+    fields::{Field, ScoreBuffer, log_shares},
+    math::{lanes::Lanes, subtract::precise_remainder},
     tally::CHUNK_CELLS,
 };
 
@@ -42,31 +42,39 @@ impl Study<'_, '_> {
                 format!("at most {MOST_CELLS}"),
             ));
         }
-        let all = self.count(rows)?;
-        let kept = self.kept_columns(&all)?;
+        let counts = self.count(rows)?;
+        let kept = self.kept_columns(&counts)?;
         let is_capped =
-            self.fields.iter().flat_map(|field| field.words).any(|rule| rule.most_words.is_some());
-        if all.class_weights().contains(&0.0) || is_capped {
+            counts.all.iter().filter_map(Field::word_rule).any(|rule| rule.most_words.is_some());
+        if counts.class_weights().contains(&0.0) || is_capped {
             return Ok(vec![None; variants.len()]);
         }
-        let borderline: Vec<Option<Vec<bool>>> = self
-            .fields
-            .iter()
-            .zip(&all.0)
-            .map(|(field, (_, documents))| {
-                field.words.map(|rule| {
-                    documents.0.iter().map(|&count| count == rule.fewest_documents).collect()
-                })
-            })
-            .collect();
+        let borderline = |field: &Field| {
+            let fewest = field.word_rule()?.fewest_documents;
+            Some(
+                field
+                    .words()?
+                    .vocabulary
+                    .documents
+                    .0
+                    .iter()
+                    .map(|&count| count == fewest)
+                    .collect(),
+            )
+        };
+        let borderline: Vec<Option<Vec<bool>>> = counts.all.iter().map(borderline).collect();
         let outcome = |variant: &Variant| {
             let scorers = (0..self.fields.len()).map(|field| {
                 let rows =
                     HeldOutRows { weights: self.weights, borderline: borderline[field].as_deref() };
-                all.0[field].0.leave_one_out(variant.smoothing, kept[field].as_deref(), rows)
+                counts.all[field].tally.leave_one_out(
+                    variant.smoothing,
+                    kept[field].as_deref(),
+                    rows,
+                )
             });
             let scorers: Vec<_> = scorers.collect::<Option<_>>()?;
-            Some(self.score_held_out(&scorers, variant, all.class_weights(), rows).and_then(
+            Some(self.score_held_out(&scorers, variant, counts.class_weights(), rows).and_then(
                 |(mut outcome, inexact)| {
                     self.recount(variant, rows, &inexact, &mut outcome)?;
                     if !self.keeps_rows {
@@ -137,13 +145,14 @@ impl Study<'_, '_> {
         };
         let unit_losses: Vec<Option<f64>> =
             (0..self.classes()).map(|class| loss(class, 1.0)).collect();
-        let (mut sum, mut inexact, mut done) = (FieldSum::default(), Vec::new(), 0);
+        let (mut sum, mut inexact, mut done) = (ScoreBuffer::default(), Vec::new(), 0);
         self.for_each_batch(&rows[slots.first..][..slots.folds.len()], |rows, batches| {
             let mut skipped = Vec::new();
-            let lanes = sum.add_up(rows.len(), &of_fields, |field, scratch, scores| {
+            let lanes = Lanes::of_sum(&of_fields);
+            sum.add_up(rows.len(), &of_fields, |field, scratch, scores| {
                 scorers[field].score(batches[field], scratch, scores, &mut skipped);
-                Ok(())
-            })?;
+                false
+            });
             skipped.sort_unstable();
             let (batch, stride, scores) = (batches[0], lanes.stride(), &mut sum.scores);
             for (row, scores) in scores.chunks_exact_mut(stride).enumerate() {

@@ -22,6 +22,7 @@ mod comparison;
 mod deal;
 mod design;
 mod estimator;
+mod evaluate;
 mod evaluation;
 mod fold_tree;
 mod folds;
@@ -42,7 +43,6 @@ mod summary;
 mod sweep;
 mod trials;
 
-use crate::refine::FieldRows;
 pub use comparison::{Comparison, Standing};
 pub(crate) use design::Design;
 pub use estimator::Estimator;

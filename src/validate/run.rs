@@ -6,9 +6,7 @@ use linfa::{
 };
 
 use super::{Estimator, Evaluation, Folds, Grid, Nested, Sweep, Trials, evaluation::Truth};
-use crate::{
-    engine::Family, error::Result, model::NaiveBayes, rows::Rows, tally::Label, text::TextModel,
-};
+use crate::{error::Result, tally::Label};
 
 impl<K: AsRef<[usize]>> Folds<K> {
     /// Scores every row with the model of the other folds.
@@ -67,42 +65,5 @@ impl<K: AsRef<[usize]>> Folds<K> {
     ) -> Result<Nested<L>> {
         let trials = Trials::new(self, Truth::of(dataset)?)?;
         params.with_design(&dataset.records, |design| trials.nested(&design, grid))
-    }
-}
-
-impl<F: Family, L: Label> NaiveBayes<F, L> {
-    /// Scores the model on labelled rows, as a single fold. Rows of a class that the model lacks
-    /// count as errors.
-    ///
-    /// # Errors
-    ///
-    /// If there are no rows, or they or their feature names do not fit the model.
-    pub fn evaluate<R: Rows, T: AsSingleTargets<Elem = L>>(
-        &self,
-        dataset: &DatasetBase<R, T>,
-    ) -> Result<Evaluation<L>> {
-        self.joint_names(dataset.feature_names(), 0)?;
-        let log_probabilities = self.predict_log_proba(&dataset.records)?;
-        Evaluation::of_model(Truth::of(dataset)?, self.classes(), log_probabilities.view(), None)
-    }
-}
-
-impl<F: Family, L: Label> TextModel<F, L> {
-    /// [`NaiveBayes::evaluate`] for messages.
-    ///
-    /// # Errors
-    ///
-    /// If there are no rows, or they or their feature names do not fit the model.
-    pub fn evaluate<D: ndarray::Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
-        &self,
-        dataset: &DatasetBase<ndarray::ArrayBase<D, ndarray::Ix1>, T>,
-    ) -> Result<Evaluation<L>> {
-        let log_probabilities = self.model().predict_log_proba(self.transform(&dataset.records))?;
-        Evaluation::of_model(
-            Truth::of(dataset)?,
-            self.model().classes(),
-            log_probabilities.view(),
-            None,
-        )
     }
 }

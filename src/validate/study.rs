@@ -1,18 +1,16 @@
 //! Counting some rows of a design, and scoring others against them.
 
 use super::{
-    FieldRows,
     judge::{Judge, Outcome, ScoreBlock},
     scores::FoldScore,
 };
 use crate::{
-    engine::{LabelledRows, Scorer, Scratch, Smoothing, find_invalid},
+    engine::{LabelledRows, Scorer, Smoothing, find_invalid},
     error::{Error, Result},
+    fields::{Field, FieldRows, Fields, ScoreBuffer, log_shares},
     math::lanes::Lanes,
-    model::log_shares,
     rows::Tile,
-    tally::{AnyTally, CHUNK_CELLS, describe},
-    text::Documents,
+    tally::{AnyTally, CHUNK_CELLS},
 };
 
 /// Labelled rows. Its functions take row numbers, so subsets need no copy.
@@ -27,61 +25,15 @@ pub struct Study<'a, 'm> {
     pub keeps_rows: bool,
 }
 
+/// The counts of some rows, under all classes and columns of a study.
+pub type Training = Fields<usize>;
+
 /// One way to smooth a tally.
 #[derive(Clone)]
 pub struct Variant {
     pub smoothing: Smoothing,
     /// Unscaled, for every class of the study. `None` for frequencies.
     pub priors: Option<Vec<f64>>,
-}
-
-/// For each field: the tally of some rows and, for words, how many of the rows hold each.
-#[derive(Clone)]
-pub struct Training(pub Vec<(Box<dyn AnyTally>, Documents)>);
-
-impl Training {
-    pub fn merge(&mut self, other: &Self) {
-        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
-            ours.0.merge(&*theirs.0);
-            ours.1.merge(&theirs.1);
-        }
-    }
-
-    pub fn class_weights(&self) -> &[f64] {
-        self.0[0].0.weights()
-    }
-}
-
-/// Adds up the scores of fields. A single field writes them where they are wanted.
-#[derive(Default)]
-pub struct FieldSum {
-    scratches: Vec<Scratch>,
-    part: Vec<f64>,
-    pub scores: Vec<f64>,
-}
-
-impl FieldSum {
-    /// Has `score` write each field's scores of `rows` rows, and returns the lanes of their sum.
-    pub fn add_up(
-        &mut self,
-        rows: usize,
-        fields: &[Lanes],
-        mut score: impl FnMut(usize, &mut Scratch, &mut [f64]) -> Result<()>,
-    ) -> Result<Lanes> {
-        let lanes = Lanes::of_sum(fields);
-        self.scratches.resize_with(fields.len(), Scratch::default);
-        self.scores.resize(rows * lanes.stride(), 0.0);
-        if let [scratch] = &mut self.scratches[..] {
-            return score(0, scratch, &mut self.scores).map(|()| lanes);
-        }
-        self.scores.fill(0.0);
-        for (field, (&own, scratch)) in fields.iter().zip(&mut self.scratches).enumerate() {
-            self.part.resize(rows * own.stride(), 0.0);
-            score(field, scratch, &mut self.part)?;
-            lanes.add_rows(&mut self.scores, own, &self.part);
-        }
-        Ok(lanes)
-    }
 }
 
 impl Study<'_, '_> {
@@ -145,25 +97,20 @@ impl Study<'_, '_> {
     }
 
     pub fn nothing(&self) -> Training {
-        let empty = |FieldRows { matrix, family, words }: &FieldRows| {
-            (
-                family.emptied(self.classes(), matrix.width()),
-                Documents(vec![0; words.map_or(0, |_| matrix.width())]),
-            )
-        };
-        Training(self.fields.iter().map(empty).collect())
+        let empty = |rows: &FieldRows| rows.field.emptied(self.classes(), rows.matrix.width());
+        Fields {
+            classes: (0..self.classes()).collect(),
+            all: self.fields.iter().map(empty).collect(),
+        }
     }
 
     pub fn add_rows(&self, training: &mut Training, rows: &[usize]) -> Result<()> {
         // Each batch costs some work for every class and column, which its rows should dwarf.
         let cells = (self.classes() * self.width()).saturating_mul(16).clamp(1 << 14, 1 << 19);
         self.in_batches_of((cells / self.row_cells()).max(1), rows, |rows, batches| {
-            for ((tally, documents), &batch) in training.0.iter_mut().zip(batches) {
-                if !documents.0.is_empty() {
-                    documents.add_rows(batch.matrix, None);
-                }
-                if tally.observe(batch) {
-                    find_invalid(tally.domain(), batch.matrix, &|row| Some(rows[row]))?;
+            for (field, &batch) in training.all.iter_mut().zip(batches) {
+                if field.observe(batch) {
+                    find_invalid(field.tally.domain(), batch.matrix, &|row| Some(rows[row]))?;
                 }
             }
             Ok(())
@@ -176,7 +123,7 @@ impl Study<'_, '_> {
             let (first, second) = rows.split_at(rows.len() / 2);
             let (first, second) = rayon::join(|| self.count(first), || self.count(second));
             let mut training = first?;
-            training.merge(&second?);
+            training.absorb(&second?);
             return Ok(training);
         }
         let mut training = self.nothing();
@@ -186,11 +133,12 @@ impl Study<'_, '_> {
 
     /// Checks the tallies, and gives the columns of each field that count for a model of them.
     pub fn kept_columns(&self, training: &Training) -> Result<Vec<Option<Vec<bool>>>> {
-        let kept = |(field, (tally, documents)): (&FieldRows, &(Box<dyn AnyTally>, Documents))| {
-            tally.verify().map_err(|fault| describe(fault, self.labels, &[]))?;
-            Ok(field.words.map(|rule| documents.kept(rule)))
+        let kept = |field: &Field| {
+            field.verify(self.labels)?;
+            let words = field.words().zip(field.word_rule());
+            Ok(words.map(|(words, rule)| words.vocabulary.documents.kept(rule)))
         };
-        self.fields.iter().zip(&training.0).map(kept).collect()
+        training.all.iter().map(kept).collect()
     }
 
     /// Scores `rows` as one fold against `training`, for each variant.
@@ -202,14 +150,14 @@ impl Study<'_, '_> {
     ) -> Result<Vec<Outcome>> {
         let kept = self.kept_columns(training)?;
         let (mut present, compacted): (Vec<_>, Vec<_>) =
-            training.0.iter().map(|(tally, _)| tally.populated()).unzip();
+            training.all.iter().map(|field| field.tally.populated()).unzip();
         let present = present.swap_remove(0);
         if present.is_empty() {
             return Err(Error::NoRows);
         }
-        let tallies = training.0.iter().zip(&compacted).zip(&kept);
+        let tallies = training.all.iter().zip(&compacted).zip(&kept);
         let fields: Vec<_> = tallies
-            .map(|((all, part), kept)| (&**part.as_ref().unwrap_or(&all.0), kept.as_deref()))
+            .map(|((all, part), kept)| (&**part.as_ref().unwrap_or(&all.tally), kept.as_deref()))
             .collect();
         let mut outcomes = vec![
             Outcome { folds: vec![FoldScore::default()], ..Outcome::default() };
@@ -238,27 +186,28 @@ impl Study<'_, '_> {
         outcomes: &mut [Outcome],
     ) -> Result<()> {
         let (mut sum, mut judge, sharing) =
-            (FieldSum::default(), Judge::default(), outcomes.len() / models.len());
+            (ScoreBuffer::default(), Judge::default(), outcomes.len() / models.len());
         let lanes: Vec<Vec<Lanes>> = models
             .iter()
             .map(|scorers| scorers.iter().map(|scorer| scorer.lanes()).collect())
             .collect();
         self.for_each_batch(rows, |rows, batches| {
             for (model, scorers) in models.iter().enumerate() {
-                let all = sum.add_up(rows.len(), &lanes[model], |field, scratch, scores| {
-                    let (scorer, matrix) = (&scorers[field], batches[field].matrix);
-                    let suspect = if model == 0 {
-                        scorer.score(matrix, scratch, scores)
+                let suspect = sum.add_up(rows.len(), &lanes[model], |field, scratch, scores| {
+                    if model == 0 {
+                        scorers[field].score(batches[field].matrix, scratch, scores)
                     } else {
-                        scorer.score_again(matrix, scratch, scores)
-                    };
-                    let domain = self.fields[field].family.domain();
-                    if suspect {
-                        find_invalid(domain, matrix, &|row| Some(rows[row]))
-                    } else {
-                        Ok(())
+                        scorers[field].score_again(batches[field].matrix, scratch, scores)
                     }
-                })?;
+                });
+                if suspect {
+                    for (own, batch) in self.fields.iter().zip(batches) {
+                        find_invalid(own.field.tally.domain(), batch.matrix, &|row| {
+                            Some(rows[row])
+                        })?;
+                    }
+                }
+                let all = Lanes::of_sum(&lanes[model]);
                 for turn in 0..sharing {
                     let variant = model * sharing + turn;
                     let block = ScoreBlock {

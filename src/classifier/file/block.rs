@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    classifier::{check::require, field::Field},
+    classifier::check::require,
     error::{Error, Result},
+    fields::Field,
     statistics::{CountTable, Sums},
     tally::SavedStatistics,
-    text::Vocabulary,
+    words::Vocabulary,
 };
 
 /// A block ends with the first word that takes it past this.
@@ -31,7 +32,7 @@ pub struct WordBlock {
 
 /// The blocks of a field's words. A new one starts at each of the ascending `breaks`.
 pub fn encode(field: &Field, breaks: &[&str]) -> postcard::Result<Vec<WordBlock>> {
-    let (Some(words), Some(sums)) = (&field.words, field.tally.sums()) else {
+    let (Some(words), Some(sums)) = (field.words(), field.tally.sums()) else {
         return Ok(Vec::new());
     };
     let (counts, mut breaks) = (sums.counts.by_column(), breaks.iter().peekable());
@@ -122,11 +123,9 @@ impl Entries {
             tally.loaded(&counting, statistics, tally.weights().to_vec(), width)
         });
         field.tally = filled.map_err(Error::model)?;
-        field
-            .words
-            .iter_mut()
-            .zip([Vocabulary::new(self.words, self.documents)])
-            .for_each(|(words, all)| words.vocabulary = all);
+        if let Some(words) = field.words_mut() {
+            words.vocabulary = Vocabulary::new(self.words, self.documents);
+        }
         Ok(())
     }
 }

@@ -3,7 +3,6 @@
 use std::{
     fmt::Display,
     io::{self, BufRead, Write},
-    sync::OnceLock,
 };
 
 use serde_json::value::RawValue;
@@ -13,21 +12,19 @@ use super::{
     saved::{self, FORMAT, LATEST_VERSION},
 };
 use crate::{
-    classifier::{
-        Classifier, ModelKind,
-        check::require,
-        field::{Field, Fields, Words},
-    },
+    classifier::{Classifier, ModelKind, check::require},
     error::{Error, Result, expect_length},
+    fields::{Columns, Field, Fields, Words},
     input::{ColumnType, Schema},
+    model::Model,
     statistics::{CountTable, Sums},
     tally::SavedStatistics,
-    text::{Tokens, Vocabulary},
+    words::{Tokens, Vocabulary},
 };
 
 /// What version 1 cannot hold of a model, if anything.
 fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
-    let Classifier { schema, kind, counted, .. } = model;
+    let Classifier { schema, kind, .. } = model;
     let is_released_type = |kind| {
         matches!(
             kind,
@@ -47,17 +44,17 @@ fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
             | ModelKind::Categorical
             | ModelKind::Mixed
     );
-    let [Field { tally, words }] = &counted.fields[..] else {
+    let [field @ Field { tally, .. }] = &model.fields().all[..] else {
         return Some("there are several fields");
     };
     let by_type = kind.family(schema.cells()).0;
-    if model.refined.is_some()
+    if model.is_refined()
         || !is_released_kind
         || tally.traits().name != by_type.traits().name
         || !schema.columns.iter().all(|column| is_released_type(column.kind))
     {
         Some("the family or the type of a column is unknown")
-    } else if words.as_ref().is_some_and(|Words { params, .. }| {
+    } else if field.words().is_some_and(|Words { params, .. }| {
         params.tokens != Tokens::Alphanumeric || params.max_words.is_some()
     }) {
         Some("the way to cut text is unknown")
@@ -82,16 +79,13 @@ fn counts_of<'a>(
         family: tally.traits().name.into(),
         params: saved::SavedParams {
             counting: RawValue::from_string(tally.counting_json()?)?,
-            smoothing: model.smoothing,
-            priors: model.priors.clone(),
+            smoothing: model.model.smoothing(),
+            priors: model.model.priors().clone(),
         },
         classes: classes.to_vec(),
         class_weights: tally.weights().to_vec(),
         features: tally.width(),
-        feature_names: match &field.words {
-            Some(words) => words.vocabulary.words[..].into(),
-            None => model.schema.feature_names()[..tally.width()].to_vec().into(),
-        },
+        feature_names: field.names()[..].into(),
         kept: field.kept(),
         tally: thin
             .is_none()
@@ -105,15 +99,15 @@ fn counts_of<'a>(
 
 pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
     let (mut fields, mut has_pairs) = (saved::SavedModel::default(), false);
-    for field in &model.counted.fields {
+    for field in &model.fields().all {
         let counts = counts_of(model, field)?;
         has_pairs |= counts.pairs.is_some();
-        let Some(Words { text, params, vocabulary }) = &field.words else {
+        let Some(Words { text, params, vocabulary }) = field.words() else {
             fields.table = Some(counts);
             continue;
         };
         let column =
-            (model.counted.fields.len() > 1).then(|| model.schema.texts()[*text].name.clone());
+            (model.fields().all.len() > 1).then(|| model.schema.texts()[*text].name.clone());
         let text = saved::SavedText {
             column,
             vectorizer: params.clone(),
@@ -122,21 +116,12 @@ pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
         };
         if text.column.is_some() { fields.texts.push(text) } else { fields.text = Some(text) }
     }
-    fields.refined = model.refined.as_deref().map(std::borrow::Cow::Borrowed);
-    let Schema { label, label_position, columns, file_columns, has_header, keep_case, missing } =
-        model.schema.clone();
+    fields.refined = model.model.refined().map(|tables| std::borrow::Cow::Borrowed(&**tables));
+
     let file = saved::SavedFile {
         format: FORMAT.into(),
         version: if has_pairs || beyond_version_1(model).is_some() { LATEST_VERSION } else { 1 },
-        schema: saved::SavedSchema {
-            label,
-            label_position,
-            columns: columns.into(),
-            file_columns,
-            has_header,
-            keep_case,
-            missing,
-        },
+        schema: (&model.schema).into(),
         model: [(model.kind.to_string(), fields)].into(),
     };
     serde_json::to_writer(&mut stream, &file)?;
@@ -188,87 +173,71 @@ pub fn read_unchecked(name: &dyn Display, mut stream: impl BufRead) -> Result<(C
         }
         _ => return Err(not_a_model()),
     }
-    let file = serde_json::from_slice(json).map_err(damaged)?;
-    classifier_of(file).map_err(as_damage(name))
+    let file: saved::SavedFile = serde_json::from_slice(json).map_err(damaged)?;
+    let version = file.version;
+    Ok((classifier_of(file).map_err(as_damage(name))?, version))
 }
 
 fn classifier_of(
-    saved::SavedFile { version, schema, mut model, .. }: saved::SavedFile,
-) -> Result<(Classifier, u64)> {
-    let saved::SavedSchema {
-        label,
-        label_position,
-        columns,
-        file_columns,
-        has_header,
-        keep_case,
-        missing,
-    } = schema;
-    let schema = Schema {
-        label,
-        label_position,
-        columns: columns.into_owned(),
-        file_columns,
-        has_header,
-        keep_case,
-        missing,
-    };
-    let (kind, saved::SavedModel { table, text, texts, refined }) = model
-        .pop_first()
-        .filter(|_| model.is_empty())
-        .ok_or_else(|| Error::model("there is not exactly one model"))?;
-    let mut parts = Vec::from_iter(table.map(|counts| (None, counts)));
-    for saved::SavedText { column, vectorizer, documents, model: mut counts } in
-        text.into_iter().chain(texts)
-    {
-        let text = column
-            .map_or(Some(0), |name| schema.texts().iter().position(|column| column.name == name));
-        let vocabulary = Vocabulary::new(
-            std::mem::take(&mut counts.feature_names).into_owned(),
-            documents.into_owned(),
-        );
-        let text = text.ok_or_else(|| Error::model("a text has no column"))?;
-        parts.push((Some(Words { text, params: vectorizer, vocabulary }), counts));
-    }
-    let (_, first) = parts.first().ok_or_else(|| Error::model("there are no fields"))?;
-    let (classes, weights, smoothing, priors) = (
-        first.classes.clone(),
-        first.class_weights.clone(),
-        first.params.smoothing,
-        first.params.priors.clone(),
-    );
-    let mut fields = Vec::new();
-    for (words, counts) in parts {
-        let is_alike = (
-            &counts.classes,
-            &counts.class_weights,
-            counts.params.smoothing,
-            &counts.params.priors,
-        ) == (&classes, &weights, smoothing, &priors);
-        require(is_alike, "the fields differ in their classes or parameters")?;
-        let names = schema.cells().iter().map(|column| &column.name);
+    saved::SavedFile { schema, mut model, .. }: saved::SavedFile,
+) -> Result<Classifier> {
+    let schema = Schema::from(schema);
+    let only = model.pop_first().filter(|_| model.is_empty());
+    let (kind, saved) = only.ok_or_else(|| Error::model("there is not exactly one model"))?;
+    let saved::SavedModel { table, text, texts, refined } = saved;
+
+    let mut parts = Vec::new();
+    if let Some(counts) = table {
         require(
-            words.is_some() || names.eq(&*counts.feature_names),
+            *counts.feature_names == schema.cell_names(),
             "the schema and the model name different columns",
         )?;
-        expect_length(
-            "features",
-            words.as_ref().map_or(counts.feature_names.len(), |words| words.vocabulary.words.len()),
-            counts.features,
-        )?;
-        fields.push(field_of(words, counts)?);
+        parts.push((Columns::named(schema.cell_names()), counts));
     }
+    for text in text.into_iter().chain(texts) {
+        parts.push(columns_of_text(text, &schema)?);
+    }
+    let (_, first) = parts.first().ok_or_else(|| Error::model("there are no fields"))?;
+    let is_alike = |counts: &saved::SavedCounts| {
+        counts.classes == first.classes
+            && counts.class_weights == first.class_weights
+            && counts.params.smoothing == first.params.smoothing
+            && counts.params.priors == first.params.priors
+    };
+    require(
+        parts.iter().all(|(_, counts)| is_alike(counts)),
+        "the fields differ in their classes or parameters",
+    )?;
+    let classes = first.classes.clone();
+    let smoothing = first.params.smoothing;
+    let priors = first.params.priors.clone();
+
+    let all = parts
+        .into_iter()
+        .map(|(columns, counts)| field_of(columns, counts))
+        .collect::<Result<_>>()?;
     let kind: ModelKind = kind.parse()?;
     require(kind != ModelKind::Auto, "the model has no family")?;
-    let (counted, refined) =
-        (Fields { classes, fields }, refined.map(|tables| tables.into_owned().into()));
-    Ok((
-        Classifier { schema, kind, counted, smoothing, priors, refined, scorers: OnceLock::new() },
-        version,
-    ))
+    let model = Model::unverified(Fields { classes, all }, smoothing, priors);
+    let refined = refined.map(|tables| tables.into_owned().into());
+    Ok(Classifier { schema, kind, model: model.with_refinement(refined) })
 }
 
-fn field_of(words: Option<Words>, counts: saved::SavedCounts) -> Result<Field> {
+fn columns_of_text<'a>(
+    saved: saved::SavedText<'a>,
+    schema: &Schema,
+) -> Result<(Columns, saved::SavedCounts<'a>)> {
+    let saved::SavedText { column, vectorizer, documents, model: mut counts } = saved;
+    let text =
+        column.map_or(Some(0), |name| schema.texts().iter().position(|column| column.name == name));
+    let text = text.ok_or_else(|| Error::model("a text has no column"))?;
+    let words = std::mem::take(&mut counts.feature_names).into_owned();
+    let vocabulary = Vocabulary::new(words, documents.into_owned());
+    Ok((Columns::Words(Words { text, params: vectorizer, vocabulary }), counts))
+}
+
+fn field_of(columns: Columns, counts: saved::SavedCounts) -> Result<Field> {
+    expect_length("features", columns.names().len(), counts.features)?;
     let statistics = match (&counts.tally, counts.pairs) {
         (Some(json), None) => SavedStatistics::Json(json.get()),
         (None, Some(pairs)) => {
@@ -290,5 +259,5 @@ fn field_of(words: Option<Words>, counts: saved::SavedCounts) -> Result<Field> {
         counts.class_weights,
         counts.features,
     );
-    Ok(Field { words, tally: tally.map_err(Error::model)? })
+    Ok(Field { columns, tally: tally.map_err(Error::model)? })
 }

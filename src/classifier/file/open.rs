@@ -12,10 +12,10 @@ use super::{
     replace::Replacement,
 };
 use crate::{
-    classifier::{Classifier, ModelKind, PredictOptions, PredictedRow},
+    classifier::{Classifier, ModelKind, PredictOptions, PredictedRow, batches::encode_anew},
     error::{Error, Result},
+    fields::Priors,
     input::{Batch, Class, Input},
-    model::Priors,
 };
 
 /// For more bytes of text or more words than this, it is quicker to read the whole model.
@@ -39,15 +39,15 @@ struct Rest {
 
 /// Whether a word's part in a score needs nothing of the other words.
 fn can_be_read_in_part(model: &Classifier) -> bool {
-    let field = &model.counted.fields[0];
-    let has_no_cap = field.words.as_ref().is_some_and(|words| words.params.max_words.is_none());
+    let field = model.fields().main();
+    let has_no_cap = field.words().is_some_and(|words| words.params.max_words.is_none());
     field.tally.traits().name == ModelKind::Robinson.to_string()
         && has_no_cap
-        && model.refined.is_none()
+        && !model.is_refined()
 }
 
 fn words_of(model: &Classifier) -> &[String] {
-    model.counted.fields[0].names(&[])
+    model.fields().main().names()
 }
 
 impl From<Classifier> for ModelFile {
@@ -109,12 +109,8 @@ impl ModelFile {
         if let Some(whole) = whole {
             return Ok(whole.clone());
         }
-        let words = self.head.counted.fields[0]
-            .encode_anew(batch)
-            .0
-            .map(|words| words.vocabulary.words)
-            .unwrap_or_default();
-        file.part(&self.head, &words, false).map(Arc::new)
+        let (columns, _) = encode_anew(self.head.fields().main(), batch);
+        file.part(&self.head, columns.names(), false).map(Arc::new)
     }
 
     /// The options, with no more reasons than the model can give.

@@ -4,7 +4,6 @@
 use std::{
     io::{self, Read, Seek, SeekFrom, Write},
     ops::Range,
-    sync::OnceLock,
 };
 
 use serde::{Deserialize, Serialize};
@@ -14,12 +13,10 @@ use super::{
     invalid, json,
 };
 use crate::{
-    classifier::{
-        Classifier,
-        field::{Field, Fields, Words},
-    },
+    classifier::Classifier,
     error::{Error, Result},
-    text::Vocabulary,
+    fields::{Columns, Field, Fields, Words},
+    model::Model,
 };
 
 /// As in PNG, these bytes show a file that was sent as text.
@@ -57,36 +54,28 @@ pub struct Packed<R> {
 /// Whether a field's words go into blocks.
 fn is_packed(field: &Field) -> bool {
     field.tally.sums().is_some_and(|sums| sums.missing.is_none())
-        && field.words.as_ref().is_some_and(|words| words.params.word_rule().is_some())
+        && field.words().is_some_and(|words| words.params.word_rule().is_some())
 }
 
-fn hollow(model: &Classifier) -> Classifier {
-    let hollow = |field: &Field| match field.words.as_ref().filter(|_| is_packed(field)) {
-        Some(Words { text, params, .. }) => Field {
-            words: Some(Words {
-                text: *text,
-                params: params.clone(),
-                vocabulary: Vocabulary::default(),
-            }),
-            tally: field
-                .tally
-                .rearranged(&(0..model.classes().len()).map(Some).collect::<Vec<_>>(), Some(&[])),
+/// The model without the words that go into blocks.
+fn hollow(classifier: &Classifier) -> Classifier {
+    let hollow = |field: &Field| match field.words().filter(|_| is_packed(field)) {
+        Some(words) => Field {
+            columns: Columns::Words(Words::new(words.text, words.params.clone())),
+            tally: field.tally.with_columns(&[]),
         },
         None => field.clone(),
     };
-    let counted = Fields {
+    let Classifier { schema, kind, model } = classifier;
+    let fields = Fields {
         classes: model.classes().to_vec(),
-        fields: model.counted.fields.iter().map(hollow).collect(),
+        all: model.fields().all.iter().map(hollow).collect(),
     };
-    let Classifier { schema, kind, smoothing, priors, refined, .. } = model;
+    let hollow = Model::unverified(fields, model.smoothing(), model.priors().clone());
     Classifier {
         schema: schema.clone(),
         kind: *kind,
-        counted,
-        smoothing: *smoothing,
-        priors: priors.clone(),
-        refined: refined.clone(),
-        scorers: OnceLock::new(),
+        model: hollow.with_refinement(model.refined().cloned()),
     }
 }
 
@@ -126,8 +115,8 @@ fn parts(block: &WordBlock) -> (&[u8], &[u8]) {
 pub fn write(model: &Classifier, stream: impl Write) -> io::Result<()> {
     let blocks = |field| if is_packed(field) { block::encode(field, &[]) } else { Ok(Vec::new()) };
     let fields = model
-        .counted
-        .fields
+        .fields()
+        .all
         .iter()
         .map(blocks)
         .collect::<postcard::Result<Vec<_>>>()
@@ -175,7 +164,7 @@ impl<R: Read + Seek> Packed<R> {
         file.places =
             blocks.into_iter().map(|blocks| blocks.into_iter().map(&mut place).collect()).collect();
         expect(&file, end)?;
-        if length > end || file.places.len() != model.counted.fields.len() {
+        if length > end || file.places.len() != model.fields().all.len() {
             return Err(file.damaged("the index does not fit the file"));
         }
         Ok((file, model))
@@ -253,14 +242,15 @@ impl<R: Read + Seek> Packed<R> {
     /// The `hollow` model with all its words.
     pub fn whole(&mut self, hollow: &Classifier) -> Result<Classifier> {
         let mut model = hollow.clone();
-        let filled = model.counted.fields.iter_mut().enumerate().try_for_each(|(index, field)| {
-            let (all, mut entries) =
-                (0..self.places[index].len(), Entries::new(hollow.classes().len()));
-            let bytes = self.read_blocks(index, all.clone())?;
-            self.split(index, all, &bytes)
-                .try_for_each(|(_, block)| entries.decode(block, None))?;
-            if bytes.is_empty() { Ok(()) } else { entries.fill(field) }
-        });
+        let filled =
+            model.model.fields_mut().all.iter_mut().enumerate().try_for_each(|(index, field)| {
+                let (all, mut entries) =
+                    (0..self.places[index].len(), Entries::new(hollow.classes().len()));
+                let bytes = self.read_blocks(index, all.clone())?;
+                self.split(index, all, &bytes)
+                    .try_for_each(|(_, block)| entries.decode(block, None))?;
+                if bytes.is_empty() { Ok(()) } else { entries.fill(field) }
+            });
         self.checked(filled.map(|()| model))
     }
 
@@ -284,7 +274,9 @@ impl<R: Read + Seek> Packed<R> {
             let wanted = rest.split_off(..run.len()).filter(|_| !has_neighbours);
             entries.decode(&self.read_blocks(0, run[0]..run[0] + 1)?, wanted)
         });
-        self.checked(read.and_then(|()| entries.fill(&mut model.counted.fields[0])).map(|()| model))
+        self.checked(
+            read.and_then(|()| entries.fill(&mut model.model.fields_mut().all[0])).map(|()| model),
+        )
     }
 
     /// Writes the file with the blocks of `words` replaced by the words of a [`part`](Self::part)
@@ -303,7 +295,7 @@ impl<R: Read + Seek> Packed<R> {
             .filter_map(|&block| str::from_utf8(self.first_word(&self.places[0][block])).ok())
             .collect();
         let new =
-            block::encode(&part.counted.fields[0], &breaks).map_err(|error| self.damaged(error))?;
+            block::encode(part.fields().main(), &breaks).map_err(|error| self.damaged(error))?;
         let file = &*self;
         Ok(move |stream: &mut std::fs::File| {
             let kept = file

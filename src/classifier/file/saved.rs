@@ -8,10 +8,10 @@ use serde_json::value::RawValue;
 
 use crate::{
     engine::Smoothing,
-    input::{Class, Column},
-    model::Priors,
+    fields::Priors,
+    input::{Class, Column, Schema},
     refine::Tables,
-    text::VectorizerParams,
+    words::VectorizerParams,
 };
 
 pub const FORMAT: &str = "linfa-tally";
@@ -44,6 +44,34 @@ pub struct SavedSchema<'a> {
     pub has_header: bool,
     pub keep_case: bool,
     pub missing: Option<Vec<String>>,
+}
+
+impl<'a> From<&'a Schema> for SavedSchema<'a> {
+    fn from(schema: &'a Schema) -> Self {
+        Self {
+            label: schema.label.clone(),
+            label_position: schema.label_position,
+            columns: schema.columns[..].into(),
+            file_columns: schema.file_columns,
+            has_header: schema.has_header,
+            keep_case: schema.keep_case,
+            missing: schema.missing.clone(),
+        }
+    }
+}
+
+impl From<SavedSchema<'_>> for Schema {
+    fn from(saved: SavedSchema) -> Self {
+        Self {
+            label: saved.label,
+            label_position: saved.label_position,
+            columns: saved.columns.into_owned(),
+            file_columns: saved.file_columns,
+            has_header: saved.has_header,
+            keep_case: saved.keep_case,
+            missing: saved.missing,
+        }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]

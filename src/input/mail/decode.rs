@@ -6,7 +6,7 @@ use mail_parser::{
     HeaderValue, Message, MessageParser, MimeHeaders, PartType, decoders::html::html_to_text,
 };
 
-use crate::text::FIELD_MARK;
+use crate::words::FIELD_MARK;
 
 /// Only so many bytes of a message are read, which bounds time and memory.
 pub const MOST_BYTES: usize = 1 << 20;

@@ -1,0 +1,79 @@
+//! Every model that suits a file, on the same folds.
+
+use super::Experiment;
+use crate::classifier::{ModelKind, Recipe, train::Choice};
+use crate::{
+    error::Result,
+    input::{Class, ColumnType},
+    validate::{Comparison, Folds},
+};
+
+impl Experiment {
+    /// Cross-validates `refined`, each family that suits the columns under its own name, and
+    /// `majority`, which always guesses the commonest class. `auto` is there if it equals no family.
+    /// Of the recipe, only the priors and the way to cut text are used.
+    ///
+    /// # Errors
+    ///
+    /// As [`cross_validate`](Self::cross_validate). Leave-one-out is refused, as refinement does.
+    pub fn compare(&self, folds: &Folds) -> Result<Comparison<Class>> {
+        let plain = self.recipe.without_model();
+        let run = |recipe: Recipe| {
+            Self { advance: self.advance.clone(), ..Self::on(self.rows.clone(), recipe)? }
+                .cross_validate(folds)
+        };
+        let mut comparison =
+            Comparison::new().with("refined", || run(plain.clone().refine(true)))?;
+        let choice = |kind| {
+            Choice::new(
+                &plain.clone().kind(kind),
+                &self.rows.schema,
+                &self.rows.typed,
+                &self.rows.census,
+            )
+        };
+        let mut kinds = self.suitable_kinds();
+        if !kinds.iter().any(|&kind| choice(kind) == choice(ModelKind::Auto)) {
+            kinds.push(ModelKind::Auto);
+        }
+        for kind in kinds {
+            comparison = comparison.with(kind.to_string(), || run(plain.clone().kind(kind)))?;
+        }
+        comparison.with("majority", || self.run(folds, |trials, _| trials.majority()))
+    }
+
+    fn suitable_kinds(&self) -> Vec<ModelKind> {
+        use ModelKind::{
+            Bernoulli, Binned, Categorical, Complement, Gaussian, Mixed, Multinomial, Robinson,
+        };
+        let schema = &self.rows.schema;
+        let all_are =
+            |kinds: &[ColumnType]| schema.columns.iter().all(|column| kinds.contains(&column.kind));
+        let counts: Vec<_> =
+            (0..schema.cells().len()).map(|column| self.rows.census.column(column)).collect();
+        let is_measured = schema
+            .cells()
+            .iter()
+            .zip(&counts)
+            .any(|(column, count)| column.kind == ColumnType::Number && !count.is_flag);
+        let is_plain = self.rows.typed.is_empty();
+        let is_counts = counts.is_empty()
+            || (is_plain
+                && all_are(&[ColumnType::Number, ColumnType::Flag])
+                && !counts.iter().any(|count| count.is_negative));
+        let suits = [
+            (Mixed, !counts.is_empty()),
+            (Binned, is_measured),
+            (Gaussian, is_plain && is_measured && all_are(&[ColumnType::Number])),
+            (Categorical, is_plain && all_are(&[ColumnType::Category])),
+            (
+                Bernoulli,
+                is_counts && (counts.is_empty() || counts.iter().any(|count| count.zeros > 0.0)),
+            ),
+            (Multinomial, is_counts),
+            (Complement, is_counts),
+            (Robinson, schema.is_mail()),
+        ];
+        suits.into_iter().filter_map(|(kind, suits)| suits.then_some(kind)).collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! The columns that validation carries along: ids to show with held-out predictions, groups and times.
+
+use std::io::Write;
+
+use super::Experiment;
+use crate::classifier::predict::Sheet;
+use crate::{
+    error::{Error, Result},
+    input::{Batch, Class, Log, Names, ReadOptions, Reader, counted, date, number, quoted},
+    validate::{Evaluation, Folds},
+};
+
+pub struct Carried {
+    ids: Vec<String>,
+    groups: Option<Vec<usize>>,
+    times: Option<Vec<f64>>,
+}
+
+/// A number, or a date as ISO 8601 or an e-mail writes it.
+fn time(cell: &str) -> Option<f64> {
+    let time = number(cell, false).or_else(|| number(cell, true)).or_else(|| date(cell));
+    #[cfg(feature = "mail")]
+    let time = time.or_else(|| crate::input::mail::days(cell));
+    time
+}
+
+/// Mail often has a broken date that its owner cannot mend, and is then taken for the earliest.
+fn times(
+    name: &str,
+    cells: &[String],
+    lines: &[u64],
+    is_mail: bool,
+    log: &mut Log,
+) -> Result<Vec<f64>> {
+    let times: Vec<Option<f64>> = cells.iter().map(|cell| time(cell.trim())).collect();
+    let undated = times.iter().filter(|time| time.is_none()).count();
+    if let Some(row) = times.iter().position(Option::is_none) {
+        if !is_mail || undated == times.len() {
+            let cause = format!(
+                "{} is neither a number nor a date such as 2024-01-31, so the rows cannot be ordered",
+                quoted(&cells[row])
+            );
+            return Err(log.error(Some(lines[row]), Some(name), cause));
+        }
+        log.note(format!(
+            "only trained on {} without a readable {}",
+            counted(undated, "message"),
+            quoted(name)
+        ));
+    }
+    Ok(times.into_iter().map(|time| time.unwrap_or(f64::NEG_INFINITY)).collect())
+}
+
+impl Carried {
+    pub fn new(options: &ReadOptions, reader: &mut Reader, batch: &Batch) -> Result<Self> {
+        let mut columns: Vec<_> = reader.carried.iter().zip(&batch.carried).collect();
+        let order = options.order.as_ref().and_then(|_| columns.pop());
+        let times = order.map(|(name, cells)| {
+            times(name, cells, &batch.lines, reader.schema.is_mail(), reader.log)
+        });
+        let groups = options.group.as_ref().and_then(|_| columns.pop()).map(|(_, cells)| {
+            let mut names = Names::literal(options.keep_case);
+            // A row without a group is a group of its own.
+            let group = |(row, cell): (usize, &String)| {
+                if cell.trim().is_empty() {
+                    usize::MAX - row
+                } else {
+                    names.find(cell.trim(), 1).unwrap_or_else(|| names.add(cell.trim(), 1))
+                }
+            };
+            cells.iter().enumerate().map(group).collect()
+        });
+        Ok(Self {
+            ids: columns.into_iter().map(|(name, _)| name.clone()).collect(),
+            groups,
+            times: times.transpose()?,
+        })
+    }
+
+    pub fn apply(&self, folds: Folds) -> Result<Folds<Vec<usize>>> {
+        match (&self.groups, &self.times) {
+            (Some(_), Some(_)) => Err(Error::parameter(
+                "columns to split by",
+                "a group and an order",
+                "one of the two",
+            )),
+            (Some(groups), None) => Ok(folds.groups(groups)),
+            (None, Some(times)) => folds.times(times),
+            (None, None) => Ok(folds.with_keys(Vec::new())),
+        }
+    }
+}
+
+impl Experiment {
+    /// Writes each row's held-out prediction as CSV: `line`, the ids, `label`, `prediction`,
+    /// `p_<class>` for each class, and `fold`, which counts from 1.
+    ///
+    /// # Errors
+    ///
+    /// If the evaluation is of other rows, or the output cannot be written.
+    pub fn write_predictions(
+        &self,
+        evaluation: &Evaluation<Class>,
+        output: impl Write,
+    ) -> Result<()> {
+        let (mut sheet, batch, ids) =
+            (Sheet::new(output), &self.rows.batch, &self.rows.carried.ids);
+        sheet.texts(
+            ["line"]
+                .into_iter()
+                .chain(ids.iter().map(String::as_str))
+                .chain(["label", "prediction"]),
+        )?;
+        sheet.heads(
+            "p_",
+            if evaluation.scores().has_probabilities() { evaluation.classes() } else { &[] },
+        )?;
+        sheet.texts(["fold"]).and_then(|()| sheet.end_row())?;
+        for row in evaluation.predictions() {
+            let line = batch.lines.get(row.row).ok_or_else(|| {
+                Error::parameter("evaluation", "one of other rows", "one of this experiment")
+            })?;
+            sheet.texts([line.to_string()])?;
+            sheet.texts(batch.carried[..ids.len()].iter().map(|cells| &cells[row.row]))?;
+            sheet.texts([row.label.as_str(), row.predicted.as_str()])?;
+            sheet.numbers(&row.probabilities)?;
+            sheet.texts([(row.fold + 1).to_string()]).and_then(|()| sheet.end_row())?;
+        }
+        sheet.flush()
+    }
+}

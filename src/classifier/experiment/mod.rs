@@ -1,0 +1,261 @@
+//! A file in memory, to validate and tune on.
+
+mod cautions;
+mod compare;
+mod held_out;
+mod tuning;
+
+use std::{
+    panic::{RefUnwindSafe, UnwindSafe},
+    sync::Arc,
+};
+
+use linfa::DatasetBase;
+use ndarray::Array1;
+
+pub(super) use cautions::RowSample;
+use held_out::Carried;
+pub use tuning::Tuning;
+
+use super::{
+    Classifier, ModelKind, Recipe,
+    batches::{count_like, encode, encode_anew, matrices},
+    check::expect_size,
+    train::{Blueprint, Census, Choice, expect_to_split_flags},
+};
+use crate::{
+    error::{Error, Result},
+    fields::{Field, FieldRows},
+    input::{Batch, Class, ColumnType, Input, Log, Names, Purpose, Schema, locate},
+    refine::{Examples, Refinement, Tables},
+    validate::{Design, Evaluation, Folds, Grid, Nested, Sweep, Trials, Truth},
+};
+
+/// The rows of a file, whatever is tried on them.
+struct FileRows {
+    pub log: Log,
+    /// With the types that were guessed before any model was chosen.
+    pub schema: Schema,
+    pub typed: Vec<String>,
+    pub batch: Batch,
+    pub census: Census,
+    pub classes: Vec<String>,
+    pub carried: Carried,
+}
+
+/// A labelled file in memory, with the recipe to try on it.
+pub struct Experiment {
+    rows: Arc<FileRows>,
+    recipe: Recipe,
+    schema: Schema,
+    blueprint: Blueprint,
+    advance: Arc<dyn Fn(f64) + Send + Sync + RefUnwindSafe + UnwindSafe>,
+}
+
+impl Experiment {
+    /// Reads a whole file. What the recipe leaves open is chosen, and told in the input's notes.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read or has fewer than two classes, or the recipe does not fit it.
+    pub fn read(input: &mut Input, recipe: &Recipe) -> Result<Self> {
+        input.options.all_columns |= recipe.refinement.is_some() && !input.options.names_text();
+        let options = input.options.clone();
+        input.read(Purpose::Train(recipe.features()), |reader| {
+            let (batch, classes) = reader.read_all()?;
+            let (schema, typed, log) = (reader.schema.clone(), reader.typed.clone(), reader.log.clone());
+            let categories: usize = schema.cells().iter().map(|column| column.categories.len()).sum();
+            expect_size(classes.len(), schema.cells().len() + categories)?;
+            let census = Census::new(&schema, std::slice::from_ref(&batch));
+            reader.log.notes.extend(Choice::new(recipe, &schema, &typed, &census).notes(recipe, &typed));
+            if let [only] = &classes[..] {
+                let cause = format!("every row has the label {only:?}, so there is nothing to validate; choose the column of classes with --label");
+                return Err(log.error(None, Some(&schema.label), cause));
+            }
+            let carried = Carried::new(&options, reader, &batch)?;
+Self::on(FileRows { log, schema, typed, batch, census, classes, carried }.into(), recipe.clone())
+        })
+    }
+
+    fn on(rows: Arc<FileRows>, recipe: Recipe) -> Result<Self> {
+        let choice = Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
+        let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
+        let mut blueprint = recipe.blueprint(&choice, &schema, &rows.log)?;
+        blueprint.spell_priors(&rows.class_names());
+        Ok(Self { rows, recipe, schema, blueprint, advance: Arc::new(|_| {}) })
+    }
+
+    /// Has refinement tell `advance` each share of a fit or a cross-validation as it is done.
+    #[must_use]
+    pub fn on_progress(self, advance: impl Fn(f64) + Send + Sync + 'static) -> Self {
+        let advance = std::panic::AssertUnwindSafe(advance);
+        Self { advance: Arc::new(move |share| (*advance)(share)), ..self }
+    }
+
+    /// The family that is tried.
+    pub fn kind(&self) -> ModelKind {
+        self.blueprint.kind
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows.batch.rows()
+    }
+
+    /// The class that a user means by `name`, however the file spells it.
+    pub fn class(&self, name: &str) -> Class {
+        self.rows.class_names().class(name)
+    }
+
+    /// The default [`Grid`], but for a mixed model with the parameters that its columns use: α if
+    /// any is not Gaussian, and the variance floor if any is.
+    pub fn default_grid(&self) -> Grid<Class> {
+        let gaussian = self
+            .schema
+            .columns
+            .iter()
+            .filter(|column| matches!(column.kind, ColumnType::Number | ColumnType::Date))
+            .count();
+        if self.kind() != ModelKind::Mixed || gaussian == 0 {
+            return Grid::new();
+        }
+        let grid = Grid::new().var_smoothings([1e-9, 1e-6, 1e-3, 1e-2, 1e-1]);
+        if gaussian == self.schema.columns.len() { grid.alphas([1.0]) } else { grid }
+    }
+
+    /// [`Folds::cross_validate`] on the file, with the groups or the order that its options name.
+    ///
+    /// # Errors
+    ///
+    /// If the folds do not fit the rows, or a value does not fit the family.
+    pub fn cross_validate(&self, folds: &Folds) -> Result<Evaluation<Class>> {
+        self.run(folds, |trials, design| trials.cross_validate(design))
+    }
+
+    fn sweep(&self, folds: &Folds, grid: &Grid<Class>) -> Result<Sweep<Recipe, Class>> {
+        for &threshold in
+            grid.thresholds.iter().flatten().filter(|_| self.kind() == ModelKind::Bernoulli)
+        {
+            expect_to_split_flags(threshold, &self.schema, &self.rows.log)?;
+        }
+        let sweep = self.run(folds, |trials, design| trials.sweep(design, grid))?;
+        let best = self.recipe.clone().with_setting(self.kind(), &sweep.best().setting);
+        Ok(sweep.with_params(best))
+    }
+
+    fn nested(&self, folds: &Folds, grid: &Grid<Class>) -> Result<Nested<Class>> {
+        self.run(folds, |trials, design| trials.nested(design, grid))
+    }
+
+    fn run<T>(
+        &self,
+        folds: &Folds,
+        run: impl FnOnce(Trials<Class>, &Design<Class>) -> Result<T>,
+    ) -> Result<T> {
+        let folds = self.rows.carried.apply(*folds)?;
+        let mut trials = Trials::new(&folds, self.rows.truth()?)?;
+        trials.advance = &*self.advance;
+        self.with_design(|design| run(trials, design))
+    }
+
+    fn with_design<T>(&self, run: impl FnOnce(&Design<Class>) -> Result<T>) -> Result<T> {
+        let Blueprint { blank, smoothing, priors, refinement, .. } = &self.blueprint;
+        let (columns, encoded): (Vec<_>, Vec<_>) =
+            blank.iter().map(|field| encode_anew(field, &self.rows.batch)).unzip();
+        let mut fields = Vec::new();
+        for ((blank, columns), matrix) in blank.iter().zip(columns).zip(matrices(&encoded)) {
+            if !blank.can_be_thin() {
+                expect_size(self.rows.classes.len(), matrix.width())?;
+            }
+            fields.push(FieldRows { matrix, field: Field { columns, tally: blank.tally.clone() } });
+        }
+        run(&Design {
+            fields,
+            smoothing: *smoothing,
+            priors: priors.clone(),
+            refinement: *refinement,
+        })
+        .map_err(|error| self.locate(error))
+    }
+
+    /// Trains on all rows.
+    ///
+    /// # Errors
+    ///
+    /// If a value does not fit the family.
+    pub fn fit(&self) -> Result<Classifier> {
+        let counted = count_like(&self.blueprint.blank, &self.rows.batch)
+            .map_err(|error| self.locate(error))?;
+        let categories: Vec<Names> =
+            (0..self.schema.cells().len()).map(|column| self.schema.categories(column)).collect();
+        let model = self.blueprint.model(counted, &self.rows.classes);
+        let mut classifier =
+            Classifier::assemble(self.schema.clone(), self.kind(), model, &categories)?;
+        if let Some(refinement) = self.blueprint.refinement {
+            let tables = self.refine(refinement, &classifier)?;
+            classifier.model = classifier.model.with_refinement(Some(tables.into()));
+        }
+        Ok(classifier)
+    }
+
+    fn refine(&self, refinement: Refinement, counted: &Classifier) -> Result<Tables> {
+        let (truth, batch) = (self.rows.truth()?, &self.rows.batch);
+        let weights = truth.weights.as_deref();
+        let rows: Vec<usize> = (0..self.rows())
+            .filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0))
+            .collect();
+        let recoded = batch.recoded(&self.schema, &counted.schema);
+        let mut encoded = encode(&counted.fields().all, batch, 0..self.rows());
+        if let Some(recoded) = &recoded {
+            encoded[0] = super::batches::Encoded::Cells(recoded.records());
+        }
+        let fields: Vec<_> = counted
+            .fields()
+            .all
+            .iter()
+            .zip(matrices(&encoded))
+            .map(|(field, matrix)| FieldRows { matrix, field: field.clone() })
+            .collect();
+        let examples = Examples {
+            fields: &fields,
+            rows: &rows,
+            classes: truth.classes.len(),
+            row_classes: &truth.ids,
+            weights,
+        };
+        let fitted =
+            refinement.fit(examples, (counted.model.priors(), &truth.classes), &*self.advance);
+        fitted.map(|(_, tables)| tables).map_err(|error| self.locate(error))
+    }
+
+    fn locate(&self, error: Error) -> Error {
+        locate(&self.rows.log, &self.schema, &self.rows.batch.lines, error)
+    }
+}
+
+impl FileRows {
+    fn class_names(&self) -> Names {
+        Names::new(self.schema.keep_case, self.classes.iter().map(String::as_str))
+    }
+
+    /// The classes are in the order of their codes.
+    pub fn truth(&self) -> Result<Truth<Class>> {
+        let labelled = DatasetBase::new(self.batch.records(), ndarray::aview1(&self.batch.labels));
+        let Truth { ids, weights, .. } =
+            Truth::of(&labelled.with_weights(Array1::from(self.batch.weights.clone())))?;
+        Ok(Truth {
+            classes: self.classes.iter().map(|name| Class::new(name)).collect(),
+            ids,
+            weights,
+        })
+    }
+}
+
+impl std::fmt::Debug for Experiment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Experiment")
+            .field("rows", &self.rows())
+            .field("recipe", &self.recipe)
+            .finish_non_exhaustive()
+    }
+}

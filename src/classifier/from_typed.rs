@@ -1,0 +1,194 @@
+//! Models that were fitted in Rust, as classifiers.
+
+use std::fmt::Display;
+
+use super::Classifier;
+use crate::{
+    engine::{Family, Role},
+    error::{Error, Result, expect_length, expect_same, expect_width},
+    fields::{Columns, Field, Fields, Priors},
+    input::{Class, ColumnType, Names, Schema, Table},
+    model::Model,
+    tally::Label,
+    typed::{NaiveBayes, Refined, RefinedText, TextModel},
+};
+
+impl Classifier {
+    /// A model that was fitted in Rust, to save for the command. Its columns are named as its
+    /// features were, the label `label`, and each class and category code as it prints.
+    ///
+    /// # Errors
+    ///
+    /// If two features or two classes have one name.
+    pub fn from_model<F: Family, L: Label + Display>(model: &NaiveBayes<F, L>) -> Result<Self> {
+        Self::of_matrix(&model.model)
+    }
+
+    /// A model that was fitted on rows of `table`, with the names of the table's columns,
+    /// categories and classes. Its labels are indices, or the names that [`Table::named`] gives.
+    ///
+    /// # Errors
+    ///
+    /// If the model has other columns, or takes categories for numbers.
+    pub fn from_table_model<F: Family, L: Label + Display>(
+        model: &NaiveBayes<F, L>,
+        table: &Table,
+    ) -> Result<Self> {
+        Self::of_table(&model.model, table)
+    }
+
+    /// A model of text that was fitted in Rust. Its columns are named `label` and `text`.
+    ///
+    /// # Errors
+    ///
+    /// If two classes have one name, or the tokenizer is a function of your own.
+    pub fn from_text_model<F: Family, L: Label + Display>(model: &TextModel<F, L>) -> Result<Self> {
+        Self::of_text(model.inner())
+    }
+
+    /// [`from_model`](Self::from_model) for a refined model or, with the table that it was fitted
+    /// on, [`from_table_model`](Self::from_table_model).
+    ///
+    /// # Errors
+    ///
+    /// As those.
+    pub fn from_refined_model<F: Family, L: Label + Display>(
+        model: &Refined<F, L>,
+        table: Option<&Table>,
+    ) -> Result<Self> {
+        match table {
+            Some(table) => Self::of_table(&model.model, table),
+            None => Self::of_matrix(&model.model),
+        }
+    }
+
+    /// [`from_text_model`](Self::from_text_model) for a refined model.
+    ///
+    /// # Errors
+    ///
+    /// As that.
+    pub fn from_refined_text<L: Label + Display>(model: &RefinedText<L>) -> Result<Self> {
+        Self::of_text(model.inner())
+    }
+
+    fn of_matrix<L: Label + Display>(model: &Model<L>) -> Result<Self> {
+        let field = model.fields().main();
+        let name = |column: usize| {
+            field.names().get(column).cloned().unwrap_or_else(|| format!("column {}", column + 2))
+        };
+        let kind = |column| match field.tally.role(column) {
+            Role::Category => ColumnType::Category,
+            _ => ColumnType::Number,
+        };
+        let mut schema = Schema::of_columns(
+            "label",
+            (0..field.tally.width()).map(|column| (name(column), kind(column))),
+        );
+        schema.has_header = !field.names().is_empty();
+        Self::of_typed(model, schema, L::to_string, |_, code| Some(code.to_string()))
+    }
+
+    fn of_table<L: Label + Display>(model: &Model<L>, table: &Table) -> Result<Self> {
+        let field = model.fields().main();
+        let mut schema = table.schema.clone();
+        expect_width(field.tally.width(), schema.columns.len())?;
+        field.expect_names(&schema.feature_names())?;
+        for (index, column) in schema.columns.iter_mut().enumerate() {
+            match (column.kind, field.tally.role(index)) {
+                (ColumnType::Category, role) => {
+                    expect_same("what a column of categories is taken for", &Role::Category, &role)?
+                }
+                (_, Role::Category) => column.kind = ColumnType::Category,
+                _ => {}
+            }
+        }
+        let is_index = std::any::type_name::<L>() == std::any::type_name::<usize>();
+        let class = |label: &L| {
+            let name = label.to_string();
+            name.parse()
+                .ok()
+                .and_then(|index: usize| table.classes.get(index))
+                .filter(|_| is_index)
+                .map_or(name, String::clone)
+        };
+        let category = |column: usize, code: f64| match table.schema.columns[column].kind {
+            ColumnType::Category => {
+                table.schema.columns[column].categories.get(code as usize).cloned()
+            }
+            ColumnType::Flag => Some(if code > 0.0 { "yes" } else { "no" }.into()),
+            _ => Some(code.to_string()),
+        };
+        Self::of_typed(model, schema, class, category)
+    }
+
+    fn of_text<L: Label + Display>(model: &Model<L>) -> Result<Self> {
+        if model
+            .fields()
+            .all
+            .iter()
+            .filter_map(Field::words)
+            .any(|words| words.params.custom.is_some())
+        {
+            return Err(Error::parameter(
+                "tokenizer",
+                "a function",
+                "one of `Tokens`, which can be saved",
+            ));
+        }
+        let schema = Schema::of_columns("label", [("text".into(), ColumnType::Text)].into_iter());
+        Self::of_typed(model, schema, L::to_string, |_, _| None)
+    }
+
+    /// `class` and `category` give the names.
+    fn of_typed<L: Label>(
+        typed: &Model<L>,
+        mut schema: Schema,
+        class: impl Fn(&L) -> String,
+        category: impl Fn(usize, f64) -> Option<String>,
+    ) -> Result<Self> {
+        let mut fields: Fields<L> = typed.fields().clone();
+        let mut categories = Vec::new();
+        for column in 0..schema.cells().len() {
+            let Field { columns, tally } = &mut fields.all[0];
+            let codes = tally.categories(column);
+            let names: Vec<String> =
+                codes.iter().filter_map(|&code| category(column, code)).collect();
+            categories.push(Names::new(schema.keep_case, names.iter().map(String::as_str)));
+            expect_length("names of categories", codes.len(), categories[column].names().len())?;
+            tally.recode(column, &|code| codes.partition_point(|&known| known < code) as f64);
+            schema.columns[column].categories.clear();
+            if column == 0 {
+                *columns = Columns::named(schema.cell_names());
+            }
+        }
+        let classes: Vec<String> = typed.classes().iter().map(&class).collect();
+        schema.keep_case |=
+            Names::new(false, classes.iter().map(String::as_str)).names().len() < classes.len();
+        let rename = |label: &L| Class::new(&class(label));
+        let priors = match typed.priors() {
+            Priors::Frequencies => Priors::Frequencies,
+            Priors::Uniform => Priors::Uniform,
+            Priors::Given(priors) => {
+                Priors::Given(priors.iter().map(|(label, prior)| (rename(label), *prior)).collect())
+            }
+        };
+        let kind = fields.main().tally.traits().name.parse()?;
+        let model = Model::unverified(fields.relabel(rename), typed.smoothing(), priors);
+        let mut classifier = Self::assemble(schema, kind, model, &categories)?;
+        if let Some(tables) = typed.refined() {
+            let mut order: Vec<usize> = (0..classes.len()).collect();
+            order.sort_by_cached_key(|&old| Class::new(&classes[old]));
+            let names: Vec<Names> =
+                (0..categories.len()).map(|column| classifier.schema.categories(column)).collect();
+            let code = |column: usize, old| {
+                category(column, old)
+                    .and_then(|name| names[column].get(&name))
+                    .map_or(f64::NAN, |code| code as f64)
+            };
+            classifier.model =
+                classifier.model.with_refinement(Some(tables.renumbered(&order, code).into()));
+        }
+        classifier.check()?;
+        Ok(classifier)
+    }
+}

@@ -1,0 +1,83 @@
+//! Reasons in the words of a file: its columns, categories and texts.
+
+use super::Classifier;
+use crate::{
+    engine::Role,
+    fields::{ColumnSpan, Evidence, Reason, Span, Words},
+    input::{Column, ColumnType, Schema},
+    model::Contribution,
+    numbers::{interval, short},
+};
+
+/// What the number of a plain model's reason is.
+#[derive(Clone, Copy)]
+pub enum Number {
+    /// The value that a row has.
+    OfARow,
+    /// The value that speaks most for a class, which says something only of a measurement.
+    Telling,
+}
+
+pub fn span_in_words(schema: &Schema, ColumnSpan { column, span }: ColumnSpan) -> String {
+    let Column { name, kind, categories, .. } = &schema.columns[column];
+    let span = match span {
+        Span::Between(_, top) if *kind == ColumnType::Flag => Span::Present(top >= 1.0),
+        span => span,
+    };
+    span.in_words(name, |code| categories.get(code as usize).cloned())
+}
+
+/// A word names its text, unless the model has nothing else.
+fn word(schema: &Schema, words: &Words, column: usize) -> String {
+    let word = words.params.shown(&words.vocabulary.words[column]);
+    match schema.only_text() {
+        Some(_) => word,
+        None => format!("{}: {word}", schema.texts()[words.text].name),
+    }
+}
+
+fn cell(
+    Column { name, kind, categories, .. }: &Column,
+    value: f64,
+    role: Role,
+    number: Number,
+) -> String {
+    match (kind, number) {
+        (ColumnType::Category, _) => {
+            format!("{name} = {}", categories.get(value as usize).map_or("?", String::as_str))
+        }
+        (ColumnType::Flag, _) => format!("{name} = {}", if value > 0.0 { "yes" } else { "no" }),
+        (_, Number::OfARow) => format!("{name} = {}", short(value)),
+        (_, Number::Telling) if role == Role::Number => format!("{name} near {}", short(value)),
+        (_, Number::Telling) => name.clone(),
+    }
+}
+
+impl Classifier {
+    pub(super) fn named(&self, reasons: &[Reason], number: Number) -> Vec<Contribution> {
+        reasons.iter().map(|reason| Contribution::new(reason, self.name(reason, number))).collect()
+    }
+
+    fn name(&self, reason: &Reason, number: Number) -> String {
+        let schema = &self.schema;
+        let (field, column) = match reason.evidence {
+            Evidence::Cell { field, column, .. } | Evidence::Word { field, column } => {
+                (&self.fields().all[field], column)
+            }
+            Evidence::Spans(ref spans) => {
+                let parts: Vec<String> =
+                    spans.iter().map(|&span| span_in_words(schema, span)).collect();
+                return parts.join(" with ");
+            }
+        };
+        if let Some(words) = field.words() {
+            return word(schema, words, column);
+        }
+        let own = &schema.columns[column];
+        match reason.evidence {
+            Evidence::Cell { bin: Some(edges), .. } => interval(&own.name, edges),
+            Evidence::Cell { .. } => cell(own, reason.value, field.tally.role(column), number),
+            _ => format!("count of {}", own.name),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Passing one message through, with its verdict in a header.
+
+use std::{
+    io::{self, BufRead, BufReader, Read, Write},
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
+use super::PredictOptions;
+use crate::classifier::{ModelFile, ModelKind};
+use crate::{
+    display::printable,
+    error::{Error, Result, expect_fraction, named_variants},
+    input::{
+        Batch, Class, Log,
+        mail::{MOST_BYTES, decode, header_name},
+    },
+};
+
+const HEADER: &str = "X-Tally";
+
+/// What a [`MailFilter`] makes of a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Its score is above the unsure band.
+    Spam,
+    /// Its score is at most the start of the band.
+    Ham,
+    /// Its score is in the band.
+    Unsure,
+}
+named_variants!(Verdict, "verdict": Spam = "spam", Ham = "ham", Unsure = "unsure");
+
+/// Copies a message byte for byte, with a header such as `X-Tally: spam score=0.9731 class=spam` in
+/// place of any `X-Tally` that it came with. The score is the probability of spam, and the class is
+/// the most probable one.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct MailFilter {
+    spam: Option<String>,
+    unsure: Option<(f64, f64)>,
+}
+
+impl MailFilter {
+    /// The defaults, under which good mail is almost never called spam.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The class that is spam. By default it is the one named `spam` or `junk`. A model without
+    /// such a class only sorts: every message is ham.
+    pub fn spam_class(self, class: impl Into<String>) -> Self {
+        Self { spam: Some(class.into()), ..self }
+    }
+
+    /// Scores above `low` and up to `high` are unsure. The default is 0.5 to 0.88 for the Robinson
+    /// family, whose scores are modest, and 0.5 to 0.9999 for others.
+    pub fn unsure(self, low: f64, high: f64) -> Self {
+        Self { unsure: Some((low, high)), ..self }
+    }
+
+    /// Filters one message. `model` is what opening the model gave, so that the message comes out
+    /// even if that failed.
+    ///
+    /// # Errors
+    ///
+    /// If there is no model or verdict; the message has then been written all the same, without a
+    /// header of ours. Or if a stream fails.
+    pub fn run(
+        &self,
+        model: Result<ModelFile>,
+        mut message: impl Read,
+        output: impl Write,
+    ) -> Result<Verdict> {
+        let mut start = Vec::new();
+        let read = (&mut message)
+            .take(MOST_BYTES as u64)
+            .read_to_end(&mut start)
+            .map_err(Error::io("the message"));
+        // Not even a fault in decoding may cost the message.
+        let judged = read.and(model).and_then(|model| {
+            catch_unwind(AssertUnwindSafe(|| self.judge(&model, &start))).unwrap_or_else(|_| {
+                Err(Error::io("the message")(io::Error::other("it could not be decoded")))
+            })
+        });
+        let header = judged.as_ref().ok().map(|(_, header)| header.as_str());
+        copy(BufReader::new(start.chain(message)), header, io::BufWriter::new(output))
+            .map_err(Error::io("the message"))?;
+        judged.map(|(verdict, _)| verdict)
+    }
+
+    fn judge(&self, file: &ModelFile, raw: &[u8]) -> Result<(Verdict, String)> {
+        let (classes, names) = (file.classes(), file.head.class_names());
+        if file.head.schema.only_text().is_none() {
+            return Err(Error::parameter("model", "one of a table", "one of mail or of one text"));
+        }
+        let spam = match &self.spam {
+            Some(name) => Some(
+                names.get(name).ok_or_else(|| Error::unknown_class(&Class::new(name), classes))?,
+            ),
+            None => classes
+                .iter()
+                .position(|class| ["spam", "junk"].contains(&&*class.as_str().to_lowercase())),
+        };
+        let (low, high) = self.unsure.unwrap_or((
+            0.5,
+            if file.kind() == ModelKind::Robinson && !file.head.is_refined() {
+                0.88
+            } else {
+                0.9999
+            },
+        ));
+        expect_fraction("start of the unsure band", low)
+            .and(expect_fraction("end of the unsure band", high))?;
+        if low > high {
+            return Err(Error::parameter(
+                "unsure band",
+                format!("{low} to {high}"),
+                "the lower score first",
+            ));
+        }
+        let batch =
+            Batch { lines: vec![1], texts: vec![vec![decode(raw, &[]).text]], ..Batch::default() };
+        let (log, mut judged) = (Log { file: "the message".into(), notes: Vec::new() }, None);
+        file.for_batch(&batch)?.predict_batch(&batch, &PredictOptions::new(), &log, |row| {
+            let score = spam.map_or(0.0, |spam| row.probabilities[spam]);
+            let verdict = if score > high {
+                Verdict::Spam
+            } else if score > low {
+                Verdict::Unsure
+            } else {
+                Verdict::Ham
+            };
+            judged = Some((
+                verdict,
+                format!("{HEADER}: {verdict} score={score:.4} class={}", printable(row.class)),
+            ));
+            Ok(())
+        })?;
+        judged.ok_or(Error::NoRows)
+    }
+}
+
+/// The header goes first, or second below the `From ` line of a mailbox.
+fn copy(
+    mut message: impl BufRead,
+    mut header: Option<&str>,
+    mut output: impl Write,
+) -> io::Result<()> {
+    let (mut line, mut is_line_start, mut is_forged, mut is_first) =
+        (Vec::new(), true, false, true);
+    loop {
+        line.clear();
+        (&mut message).take(1 << 16).read_until(b'\n', &mut line)?;
+        let is_envelope =
+            std::mem::take(&mut is_first) && line.starts_with(b"From ") && line.ends_with(b"\n");
+        if let Some(header) = header.take_if(|_| !is_envelope) {
+            write!(output, "{header}{}", if line.ends_with(b"\r\n") { "\r\n" } else { "\n" })?;
+        }
+        if is_line_start && !matches!(line.first(), Some(b' ' | b'\t')) {
+            is_forged =
+                header_name(&line).is_some_and(|name| name.eq_ignore_ascii_case(HEADER.as_bytes()));
+        }
+        output.write_all(if is_forged { &[] } else { &line })?;
+        if line.is_empty() || (is_line_start && matches!(&line[..], b"\n" | b"\r\n")) {
+            return io::copy(&mut message, &mut output).and_then(|_| output.flush());
+        }
+        is_line_start = line.ends_with(b"\n");
+    }
+}

@@ -1,0 +1,137 @@
+//! The scores of a batch, and the answer for each of its rows.
+
+use std::ops::Range;
+
+use ndarray::Array2;
+
+use super::{PredictOptions, PredictedRow};
+use crate::{
+    classifier::{
+        Classifier,
+        batches::{Encoded, encode, matrices},
+        naming::Number,
+    },
+    error::Result,
+    fields::{Question, keep_strongest},
+    input::{Batch, Log, locate},
+    math::posterior::{log_normalize, log_odds, normalize, winner},
+    model::Contribution,
+    rows::Matrix,
+};
+
+/// Rows scored at a time hold at most this many probabilities.
+const MOST_PROBABILITIES: usize = 1 << 19;
+
+/// Some rows of a batch, scored.
+pub struct ScoredSlice<'a> {
+    pub rows: Range<usize>,
+    /// The rows as each field takes them.
+    pub encoded: Vec<Encoded<'a>>,
+    /// Logarithms with the priors in them, a column for each class.
+    pub scores: Array2<f64>,
+}
+
+/// What one row gets. One row after another reuses its buffers.
+#[derive(Default)]
+struct Answer {
+    class: usize,
+    probabilities: Vec<f64>,
+    /// Only if an option needs them.
+    logs: Vec<f64>,
+    log_odds: Vec<f64>,
+}
+
+impl Classifier {
+    /// Scores a batch slice by slice.
+    pub(super) fn score_batch<'a>(
+        &self,
+        batch: &'a Batch,
+        log: &Log,
+    ) -> impl Iterator<Item = Result<ScoredSlice<'a>>> {
+        let step = (MOST_PROBABILITIES / self.classes().len()).max(1);
+        (0..batch.rows()).step_by(step).map(move |start| {
+            let rows = start..batch.rows().min(start + step);
+            let encoded = encode(&self.fields().all, batch, rows.clone());
+            let scores = self.model.per_class(&matrices(&encoded), |_| {});
+            let scores =
+                scores.map_err(|error| locate(log, &self.schema, &batch.lines[start..], error))?;
+            Ok(ScoredSlice { rows, encoded, scores })
+        })
+    }
+
+    pub(super) fn predict_batch(
+        &self,
+        batch: &Batch,
+        options: &PredictOptions,
+        log: &Log,
+        mut visit: impl FnMut(PredictedRow) -> Result<()>,
+    ) -> Result<()> {
+        let mut answer = Answer::default();
+        let mut ids = Vec::new();
+        for scored in self.score_batch(batch, log) {
+            let ScoredSlice { rows, encoded, scores } = scored?;
+            let matrices = matrices(&encoded);
+            for (at, (row, scores)) in rows.zip(scores.rows()).enumerate() {
+                answer.probabilities.clear();
+                answer.probabilities.extend(scores);
+                self.decide(&mut answer, options);
+                ids.clear();
+                ids.extend(batch.carried.iter().map(|cells| cells[row].as_str()));
+                let probability = answer.probabilities[answer.class];
+                visit(PredictedRow {
+                    line: batch.lines[row],
+                    id: ids.first().copied(),
+                    ids: &ids,
+                    class: &self.classes()[answer.class],
+                    probabilities: &answer.probabilities,
+                    log_odds: &answer.log_odds,
+                    is_sure: options.min_probability.is_none_or(|least| probability >= least),
+                    reasons: self.reasons(&matrices, at, &answer, options.reasons),
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Completes an answer whose `probabilities` are still scores.
+    fn decide(&self, answer: &mut Answer, options: &PredictOptions) {
+        if options.cutoff.is_some() || options.log_odds || options.reasons > 0 {
+            answer.logs.clone_from(&answer.probabilities);
+            log_normalize(&mut answer.logs);
+        }
+        answer.class = match &options.cutoff {
+            Some(cutoff) => cutoff.decide(self.classes(), &answer.logs),
+            None => winner(&answer.probabilities),
+        };
+        normalize(&mut answer.probabilities);
+        if options.log_odds {
+            answer.log_odds.clear();
+            answer
+                .log_odds
+                .extend((0..answer.logs.len()).map(|class| log_odds(&answer.logs, class)));
+        }
+    }
+
+    /// Up to `count` cells of a row that speak most for its class against the closest rival.
+    fn reasons(
+        &self,
+        rows: &[Matrix],
+        row: usize,
+        answer: &Answer,
+        count: usize,
+    ) -> Vec<Contribution> {
+        if count == 0 {
+            return Vec::new();
+        }
+        // The rival is ranked by logarithms: its probability has often rounded to 0.
+        let Answer { class, ref logs, .. } = *answer;
+        let others = (0..logs.len()).filter(|&other| other != class);
+        let rival =
+            others.reduce(|best, other| if logs[other] > logs[best] { other } else { best });
+        let question = Question { row, class, against: rival.unwrap_or(class), lists_zeros: false };
+        let mut reasons = self.model.scorer().reasons(rows, question).reasons;
+        reasons.retain(|reason| reason.log_odds > 0.0);
+        keep_strongest(&mut reasons, count);
+        self.named(&reasons, Number::OfARow)
+    }
+}

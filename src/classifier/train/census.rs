@@ -1,0 +1,167 @@
+//! What all rows together say about each column, in flat memory and in any order.
+
+use crate::{
+    input::{Batch, Schema},
+    math::vectorized,
+    words::{Tokens, is_unspaced},
+};
+
+/// A class with this much weight in a column is expected to vary there.
+const MANY_ROWS: f64 = 10.0;
+
+/// Weights of rows, a list for each measure so that a row's update vectorises.
+#[derive(Clone)]
+pub struct Census {
+    observed: Vec<f64>,
+    zeros: Vec<f64>,
+    ones: Vec<f64>,
+    /// The value that was expected to be commonest, and its weight.
+    candidates: Vec<f64>,
+    of_candidate: Vec<f64>,
+    /// Boyer and Moore's vote: the only value that can have a majority, and its lead.
+    leaders: Vec<f64>,
+    leads: Vec<f64>,
+    /// For each class and column: the least value, the greatest, and the weight observed.
+    classes: Vec<[Vec<f64>; 3]>,
+    /// For each text: its bytes, and those of scripts without spaces.
+    texts: Vec<[usize; 2]>,
+}
+
+/// One column of a [`Census`].
+pub struct ColumnCensus {
+    pub observed: f64,
+    pub zeros: f64,
+    pub is_negative: bool,
+    /// Whether it holds nothing but 0 and 1, and whether both.
+    pub is_binary: bool,
+    pub is_flag: bool,
+    /// Whether nine rows in ten hold one value and some another. `None` takes a recount.
+    pub is_lopsided: Option<bool>,
+    /// Whether the column varies, but not within some class of many rows.
+    pub has_flat_class: bool,
+}
+
+impl Census {
+    /// A census of `batches`, which also show the values to look out for in later ones.
+    pub fn new(schema: &Schema, batches: &[Batch]) -> Self {
+        let mut vote = Self::looking_for(vec![0.0; schema.cells().len()]);
+        batches.iter().for_each(|batch| vote.add(batch));
+        if !vote.needs_recount() {
+            return vote;
+        }
+        let mut census = vote.recount();
+        batches.iter().for_each(|batch| census.add(batch));
+        census
+    }
+
+    fn looking_for(candidates: Vec<f64>) -> Self {
+        let [observed, zeros, ones, of_candidate, leaders, leads] =
+            [(); 6].map(|()| vec![0.0; candidates.len()]);
+        Self {
+            observed,
+            zeros,
+            ones,
+            candidates,
+            of_candidate,
+            leaders,
+            leads,
+            classes: Vec::new(),
+            texts: Vec::new(),
+        }
+    }
+
+    pub fn needs_recount(&self) -> bool {
+        (0..self.observed.len()).any(|column| self.column(column).is_lopsided.is_none())
+    }
+
+    /// An empty census that is exact for the rows that this one has seen.
+    pub fn recount(&self) -> Self {
+        Self::looking_for(self.leaders.clone())
+    }
+
+    pub fn add(&mut self, batch: &Batch) {
+        self.texts.resize(batch.texts.len(), [0; 2]);
+        for ([bytes, unspaced], texts) in self.texts.iter_mut().zip(&batch.texts) {
+            *bytes += texts.iter().map(String::len).sum::<usize>();
+            for character in
+                texts.iter().filter(|text| !text.is_ascii()).flat_map(|text| text.chars())
+            {
+                *unspaced += if is_unspaced(character) { character.len_utf8() } else { 0 };
+            }
+        }
+        let width = self.observed.len();
+        let classes = batch.labels.iter().max().map_or(0, |last| last + 1).max(self.classes.len());
+        self.classes.resize_with(classes, || {
+            [f64::INFINITY, f64::NEG_INFINITY, 0.0].map(|start| vec![start; width])
+        });
+        vectorized!(_ => for (row, values) in batch.values.chunks(width.max(1)).enumerate() {
+            let weight = batch.weights.get(row).map_or(1.0, |&weight| f64::from(weight));
+            if weight > 0.0 {
+                self.add_row(batch.labels[row], weight, values);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn add_row(&mut self, class: usize, weight: f64, values: &[f64]) {
+        let when = |holds: bool| if holds { weight } else { 0.0 };
+        let [least, greatest, of_class] = &mut self.classes[class];
+        for (((&value, least), greatest), of_class) in
+            values.iter().zip(least).zip(greatest).zip(of_class)
+        {
+            *least = if value < *least { value } else { *least };
+            *greatest = if value > *greatest { value } else { *greatest };
+            *of_class += when(!value.is_nan());
+        }
+        for (((&value, observed), zeros), ones) in
+            values.iter().zip(&mut self.observed).zip(&mut self.zeros).zip(&mut self.ones)
+        {
+            *observed += when(!value.is_nan());
+            *zeros += when(value == 0.0);
+            *ones += when(value == 1.0);
+        }
+        for ((&value, &candidate), total) in
+            values.iter().zip(&self.candidates).zip(&mut self.of_candidate)
+        {
+            *total += when(value == candidate);
+        }
+        for ((&value, leader), lead) in values.iter().zip(&mut self.leaders).zip(&mut self.leads) {
+            let next = *lead + if value == *leader { weight } else { -when(!value.is_nan()) };
+            *leader = if next < 0.0 { value } else { *leader };
+            *lead = next.abs();
+        }
+    }
+
+    /// The tokens that suit a text.
+    pub fn tokens(&self, text: usize) -> Tokens {
+        let [bytes, unspaced] = self.texts.get(text).copied().unwrap_or_default();
+        if 2 * unspaced > bytes { Tokens::Unicode } else { Tokens::Words }
+    }
+
+    pub fn column(&self, column: usize) -> ColumnCensus {
+        let of_classes =
+            || self.classes.iter().map(|class| class.each_ref().map(|measure| measure[column]));
+        let least = of_classes().map(|[least, ..]| least).fold(f64::INFINITY, f64::min);
+        let varies = of_classes().any(|[_, greatest, _]| greatest > least);
+        let (observed, zeros, ones) =
+            (self.observed[column], self.zeros[column], self.ones[column]);
+        let is_binary = zeros + ones >= observed * (1.0 - 1e-12);
+        // A value in nine rows of ten leads by eight.
+        let could_be_lopsided = varies && 10.0 * self.leads[column] >= 8.0 * observed;
+        let is_counted = self.leaders[column] == self.candidates[column];
+        ColumnCensus {
+            observed,
+            zeros,
+            is_negative: least < 0.0,
+            is_binary,
+            is_flag: is_binary && zeros > 0.0 && ones > 0.0,
+            is_lopsided: match could_be_lopsided && !is_binary {
+                true => is_counted.then(|| 10.0 * self.of_candidate[column] >= 9.0 * observed),
+                false => Some(false),
+            },
+            has_flat_class: varies
+                && of_classes()
+                    .any(|[least, greatest, weight]| least == greatest && weight >= MANY_ROWS),
+        }
+    }
+}

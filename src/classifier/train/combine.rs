@@ -1,0 +1,205 @@
+//! Adding and subtracting classifiers whose columns, classes and categories match by name.
+
+use crate::{
+    classifier::{
+        Classifier,
+        check::{expect_classes, expect_room_for_sum},
+    },
+    engine::Union,
+    error::{Error, Result, expect_same},
+    fields::{Field, Fields, Priors},
+    input::{Class, Input, Names, Record, Schema, listed, quoted},
+};
+
+/// For each of our columns, which of theirs it is.
+fn match_columns(ours: &Schema, theirs: &Schema) -> Result<Vec<Option<usize>>> {
+    expect_same("whether they read text", &!ours.texts().is_empty(), &!theirs.texts().is_empty())?;
+    expect_same("whether they keep case", &ours.keep_case, &theirs.keep_case)?;
+    if ours.only_text().is_some() && theirs.only_text().is_some() {
+        return Ok(vec![Some(0)]);
+    }
+    let [our_places, their_places] = [ours, theirs].map(|schema| {
+        schema
+            .columns
+            .iter()
+            .map(|column| &*column.name)
+            .zip(0..)
+            .collect::<std::collections::BTreeMap<&str, usize>>()
+    });
+    if !our_places.keys().eq(their_places.keys()) {
+        let [ours, theirs] =
+            [(&our_places, &their_places), (&their_places, &our_places)].map(|(these, those)| {
+                let only = listed(these.keys().copied().filter(|name| !those.contains_key(name)));
+                if only.is_empty() { "none".into() } else { only }
+            });
+        return Err(Error::Incompatible {
+            what: "their columns",
+            ours: format!("only the first has {ours},"),
+            theirs: format!("only the second has {theirs}"),
+        });
+    }
+    let place = |column: &crate::input::Column| {
+        let (place, name) = (their_places[&*column.name], quoted(&column.name));
+        match theirs.columns[place].kind {
+            kind if kind == column.kind => Ok(Some(place)),
+            kind => Err(Error::Incompatible {
+                what: "the type of a column",
+                ours: format!("{name} is a {}", column.kind),
+                theirs: format!("a {kind}"),
+            }),
+        }
+    };
+    ours.columns.iter().map(place).collect()
+}
+
+impl Classifier {
+    /// Adds the rows of a file. The input's notes name each new class.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read or lacks a column, or the model would outgrow a limit. The
+    /// model is then unchanged.
+    pub fn learn(&mut self, input: &mut Input) -> Result<()> {
+        self.absorb(self.shard(input, Priors::Frequencies)?)
+    }
+
+    /// [`learn`](Self::learn) for one row in memory. The counts of words are not copied.
+    ///
+    /// # Errors
+    ///
+    /// If the record names a column that the model lacks, or a value does not fit its column.
+    pub fn learn_one(
+        &mut self,
+        record: impl Into<Record>,
+        class: impl std::fmt::Display,
+    ) -> Result<()> {
+        self.learn(&mut Input::from_records([record.into().labelled(class)]))
+    }
+
+    /// Takes the rows of a file out again, as [`NaiveBayes::forget`](crate::NaiveBayes::forget) does.
+    ///
+    /// # Errors
+    ///
+    /// If the rows cannot have been learned, or are all that the model has. It is then unchanged.
+    pub fn forget(&mut self, input: &mut Input) -> Result<()> {
+        self.subtract(self.shard(input, Priors::Frequencies)?)
+    }
+
+    /// Adds another model, matching columns, classes, categories and words by name. The smoothing
+    /// and priors of `self` stay.
+    ///
+    /// # Errors
+    ///
+    /// If the two differ in family, columns or how they count. The model is then unchanged.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        self.absorb(other.clone())
+    }
+
+    /// Drops the words that fewer than `min_documents` messages hold, for good. Messages that held
+    /// them can then no longer be forgotten.
+    ///
+    /// # Errors
+    ///
+    /// If the model is refined, or has no text.
+    pub fn prune(&mut self, min_documents: u64) -> Result<()> {
+        if self.schema.texts().is_empty() {
+            return Err(Error::parameter("model", "one without words", "one of text, to prune"));
+        }
+        self.model.prune(min_documents)
+    }
+
+    pub(crate) fn absorb(&mut self, other: Self) -> Result<()> {
+        let Aligned { fields, categories } = self.align(other)?;
+        expect_classes(Union::of(self.classes(), &fields.classes).len)?;
+        let category_count = categories.iter().map(|names| names.names().len()).sum();
+        expect_room_for_sum(self.fields(), &fields, category_count)?;
+        self.model.add(&fields)?;
+        self.sort_categories(&categories);
+        Ok(())
+    }
+
+    pub(crate) fn subtract(&mut self, other: Self) -> Result<()> {
+        let Aligned { fields, categories } = self.align(other)?;
+        self.model.forget(&fields)?;
+        self.sort_categories(&categories);
+        Ok(())
+    }
+
+    fn align(&self, other: Self) -> Result<Aligned> {
+        self.model.expect_plain().and(other.model.expect_plain())?;
+        expect_same_family(&self.kind.to_string(), &other.kind.to_string())?;
+        let columns = match_columns(&self.schema, &other.schema)?;
+        let cells = self.schema.cells().len();
+
+        let mut fields = self.with_our_classes(other.model.into_fields())?;
+        let our_column = |text| columns.iter().position(|&place| place == Some(cells + text));
+        fields.all.sort_by_key(|field| field.words().map(|words| our_column(words.text)));
+        expect_same("their number of fields", &self.fields().all.len(), &fields.all.len())?;
+        for (ours, theirs) in self.fields().all.iter().zip(&fields.all) {
+            expect_same_counting(ours, theirs)?;
+        }
+
+        let mut categories: Vec<Names> =
+            (0..cells).map(|column| self.schema.categories(column)).collect();
+        if let Some((ours, theirs)) = self.fields().cells().zip(fields.cells_mut()) {
+            for (column, &place) in columns[..cells].iter().flatten().enumerate() {
+                expect_same(
+                    "the family of a column",
+                    &ours.tally.role(column),
+                    &theirs.tally.role(place),
+                )?;
+                let names = &other.schema.columns[place].categories;
+                let codes: Vec<usize> =
+                    names.iter().map(|name| categories[column].add(name, 0)).collect();
+                theirs.tally.recode(place, &|code| codes[code as usize] as f64);
+            }
+            theirs.tally = theirs.tally.with_columns(&columns[..cells]);
+            theirs.columns = ours.columns.clone();
+        }
+        Ok(Aligned { fields, categories })
+    }
+
+    /// The fields with each class that we have too in our spelling.
+    fn with_our_classes(&self, fields: Fields<Class>) -> Result<Fields<Class>> {
+        let mut names = self.class_names();
+        for class in &fields.classes {
+            names.add(class.as_str(), 0);
+        }
+        let fields = fields.relabel(|class| names.class(class.as_str()));
+        if let Some(pair) = fields.classes.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Error::Incompatible {
+                what: "their classes",
+                ours: format!("one class {:?}", pair[0]),
+                theirs: "several spellings of it, kept apart".into(),
+            });
+        }
+        Ok(fields)
+    }
+}
+
+/// Another model's counts under our classes, columns and codes.
+struct Aligned {
+    fields: Fields<Class>,
+    /// The names of those codes.
+    categories: Vec<Names>,
+}
+
+fn expect_same_family(ours: &str, theirs: &str) -> Result<()> {
+    if ours == theirs {
+        return Ok(());
+    }
+    Err(Error::Incompatible { what: "their family", ours: ours.into(), theirs: theirs.into() })
+}
+
+fn expect_same_counting(ours: &Field, theirs: &Field) -> Result<()> {
+    let our_family = ours.tally.traits();
+    let their_family = theirs.tally.traits();
+    expect_same_family(our_family.name, their_family.name)?;
+    if let Some((ours, theirs)) = ours.words().zip(theirs.words())
+        && !(ours.could_be_cut_as(theirs) || theirs.could_be_cut_as(ours))
+    {
+        expect_same("their tokens", &ours.params.tokens, &theirs.params.tokens)?;
+        expect_same("how they read text", &ours.params, &theirs.params)?;
+    }
+    expect_same("their threshold", &our_family.threshold, &their_family.threshold)
+}

@@ -1,0 +1,241 @@
+//! From a stream of batches to a classifier.
+
+mod census;
+mod choice;
+mod combine;
+mod recipe;
+
+pub use census::Census;
+pub use recipe::Recipe;
+pub(super) use recipe::{Blueprint, Choice, expect_to_split_flags};
+
+use super::{Classifier, ModelKind, batches::count_like, check::expect_room_for_sum};
+use crate::{
+    error::{Error, Result},
+    fields::{Field, Fields, Priors, Words},
+    input::{Batch, Class, Features, Input, Names, Purpose, Reader, Schema, locate},
+    model::Model,
+    words::{Tokens, is_mark},
+};
+
+/// The batches that the first choice is made from.
+const FIRST_BATCHES: usize = 8;
+
+/// The batches of a table that are counted while the next ones are read.
+const GROUP: usize = 8;
+
+/// What a reading has found out about all rows, for the next reading of the same columns.
+struct EarlierReading {
+    schema: Schema,
+    census: Census,
+}
+
+impl Classifier {
+    /// Trains on a file. What the recipe leaves open is chosen, and told in the input's notes.
+    /// To refine, it holds the file in memory.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read or has no labelled row, or the recipe does not fit it.
+    pub fn train(input: &mut Input, recipe: &Recipe) -> Result<Self> {
+        if recipe.refinement.is_some() {
+            return super::Experiment::read(input, recipe)?.fit();
+        }
+        let mut hindsight = None;
+        input.read(Purpose::Train(recipe.features()), |reader| {
+            Self::train_once(reader, recipe, &mut hindsight)
+        })
+    }
+
+    fn train_once(
+        reader: &mut Reader,
+        recipe: &Recipe,
+        hindsight: &mut Option<EarlierReading>,
+    ) -> Result<Self> {
+        let (schema, notes) = (reader.schema.clone(), reader.log.notes.len());
+        let most = if schema.texts().is_empty() { FIRST_BATCHES } else { 1 };
+        let first: Vec<Batch> = std::iter::from_fn(|| reader.next_batch().transpose())
+            .take(most)
+            .collect::<Result<_>>()?;
+        let earlier = hindsight.take().filter(|earlier| earlier.schema == schema);
+        let known = earlier.map_or_else(|| Census::new(&schema, &first), |earlier| earlier.census);
+        let choice = Choice::new(recipe, &schema, &reader.typed, &known);
+        reader.log.notes.splice(notes..notes, choice.notes(recipe, &reader.typed));
+        reader.schema.columns.clone_from(&choice.columns);
+        let mut blueprint = recipe.blueprint(&choice, &reader.schema, reader.log)?;
+
+        let is_open = recipe.kind == ModelKind::Auto
+            || recipe.features() == Features::ByType
+            || !schema.texts().is_empty();
+        let mut census = is_open.then(|| known.recount());
+        let counted = count_all(reader, first, &blueprint.blank, |batch| {
+            if let Some(census) = &mut census {
+                census.add(batch);
+            }
+        })?;
+        if let Some(census) = census {
+            let better = Choice::new(recipe, &schema, &reader.typed, &census);
+            let is_unsure = recipe.kind == ModelKind::Auto
+                && better.kind == ModelKind::Mixed
+                && census.needs_recount();
+            reader.objection = better
+                .instead_of(&choice)
+                .or_else(|| is_unsure.then(|| "use --model mixed".into()));
+            *hindsight = Some(EarlierReading { schema, census });
+        }
+        if let [only] = counted.classes[..] {
+            reader.log.note(format!("every row has the label {:?}", reader.labels.names()[only]));
+        }
+        blueprint.spell_priors(&reader.labels);
+        let model = blueprint.model(counted, reader.labels.names());
+        Self::assemble(reader.schema.clone(), blueprint.kind, model, &reader.categories)
+    }
+
+    /// Trains a new model on a file with this one's columns, types and parameters, so that the
+    /// two can be [merged](Self::merge) whatever the file would have been guessed to be.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read, lacks a column or has no labelled row.
+    pub fn train_alike(&self, input: &mut Input) -> Result<Self> {
+        self.shard(input, self.model.priors().clone())
+    }
+
+    pub(crate) fn shard(&self, input: &mut Input, priors: Priors<Class>) -> Result<Self> {
+        self.model.expect_plain()?;
+        input.read(Purpose::Update(self.known()), |reader| {
+            let counted = count_all(reader, Vec::new(), &self.fields().all, |_| {})?;
+            let counted = counted.relabel(|&code| Class::new(&reader.labels.names()[code]));
+            let model = Model::unverified(counted, self.model.smoothing(), priors.clone());
+            Self::assemble(reader.schema.clone(), self.kind, model, &reader.categories)
+        })
+    }
+
+    /// The model's codes index `categories`.
+    pub(crate) fn assemble(
+        schema: Schema,
+        kind: ModelKind,
+        model: Model<Class>,
+        categories: &[Names],
+    ) -> Result<Self> {
+        let mut classifier = Self { schema, kind, model };
+        classifier.sort_categories(categories);
+        classifier.verify()?;
+        Ok(classifier)
+    }
+
+    /// Numbers the categories in use in the order of their names, and lists them in the schema, so
+    /// that the same rows give the same classifier in whatever batches they came.
+    fn sort_categories(&mut self, categories: &[Names]) {
+        let Some(Field { tally, .. }) = self.model.fields_mut().cells_mut() else { return };
+        for (column, names) in categories.iter().enumerate() {
+            if names.names().is_empty() {
+                continue;
+            }
+            let used = tally.categories(column).into_iter().map(|code| code as usize);
+            let (sorted, places) = names.sorted(used);
+            tally.recode(column, &|code| places[code as usize] as f64);
+            self.schema.columns[column].categories = sorted;
+        }
+    }
+}
+
+impl Blueprint {
+    /// The labels of `counted` index `classes`.
+    pub fn model(&self, counted: Fields<usize>, classes: &[String]) -> Model<Class> {
+        let mut counted = counted.relabel(|&code| Class::new(&classes[code]));
+        if let [only] = &mut counted.all[..]
+            && let Some(words) = only.words_mut()
+            && self.has_open_tokens
+        {
+            prefer_released_tokens(words);
+        }
+        Model::unverified(counted, self.smoothing, self.priors.clone())
+    }
+}
+
+/// Takes the rule of format version 1 if that cuts the training text alike, so that the model
+/// can still be saved in that version.
+fn prefer_released_tokens(words: &mut Words) {
+    let has_mark =
+        words.vocabulary.words.iter().any(|word| !word.is_ascii() && word.contains(is_mark));
+    let released = words.params.clone().tokens(Tokens::Alphanumeric);
+    if words.params.tokens == Tokens::Words
+        && !has_mark
+        && released.unmatchable() == words.params.unmatchable()
+    {
+        words.params = released;
+    }
+}
+
+/// Counts the `first` batches and all that the reader has left, as `like` counts.
+fn count_all(
+    reader: &mut Reader,
+    first: Vec<Batch>,
+    like: &[Field],
+    mut visit: impl FnMut(&Batch) + Send,
+) -> Result<Fields<usize>> {
+    let mut total: Option<Fields<usize>> = None;
+    let mut group = if first.is_empty() {
+        Group::next(reader)
+    } else {
+        Group { batches: first, has_more: Ok(true) }
+    };
+    let log = reader.log.clone();
+    let schema = reader.schema.clone();
+    let mut count = |batches: &[Batch]| {
+        for batch in batches {
+            visit(batch);
+            let part = count_like(like, batch)
+                .map_err(|error| locate(&log, &schema, &batch.lines, error))?;
+            match total.as_mut().filter(|total| !total.classes.is_empty()) {
+                Some(total) => {
+                    expect_room_for_sum(total, &part, 0)?;
+                    total.absorb(&part);
+                }
+                None => total = Some(part),
+            }
+        }
+        Ok(())
+    };
+    loop {
+        let mut counted: Result<()> = Ok(());
+        let mut next = None;
+        if matches!(group.has_more, Ok(true)) && group.batches.len() > 1 {
+            // Both steps have a serial part, which this hides behind the other.
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| counted = count(&group.batches));
+                next = Some(Group::next(reader));
+            });
+        } else {
+            counted = count(&group.batches);
+        }
+        counted?;
+        if !group.has_more? {
+            break;
+        }
+        group = next.unwrap_or_else(|| Group::next(reader));
+    }
+    total.filter(|total| !total.classes.is_empty()).ok_or_else(|| reader.locate(&[], Error::NoRows))
+}
+
+/// Some batches that are counted together.
+struct Group {
+    batches: Vec<Batch>,
+    /// Whether more may follow, or the error that came after them.
+    has_more: Result<bool>,
+}
+
+impl Group {
+    fn next(reader: &mut Reader) -> Self {
+        let size = if reader.schema.texts().is_empty() { GROUP } else { 1 };
+        let mut batches = Vec::new();
+        while batches.len() < size {
+            match reader.next_batch() {
+                Ok(Some(batch)) => batches.push(batch),
+                end => return Self { batches, has_more: end.map(|_| false) },
+            }
+        }
+        Self { batches, has_more: Ok(true) }
+    }
+}

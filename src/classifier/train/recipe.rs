@@ -1,0 +1,275 @@
+//! The family and parameters of a model, before there is a file to say what its columns are.
+
+use crate::{
+    classifier::ModelKind,
+    engine::Smoothing,
+    error::{Error, Result},
+    fields::{Columns, Field, Priors, Words},
+    input::{Class, Column, ColumnType, Features, Log, Names, Schema},
+    refine::Refinement,
+    tally::Traits,
+    validate::Setting,
+    words::{Tokens, VectorizerParams},
+};
+
+/// What to train. A parameter that is not set has the default of [`Params`](crate::Params); one
+/// that the family lacks is an error.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Recipe {
+    pub(crate) kind: ModelKind,
+    alpha: Option<f64>,
+    var_smoothing: Option<f64>,
+    shared_variance_floor: bool,
+    pub(crate) binarize: Option<f64>,
+    /// The threshold that a sweep chose for the flags of a mixed model.
+    flag_threshold: Option<f64>,
+    priors: Option<Priors<Class>>,
+    vectorizer: Option<VectorizerParams>,
+    tokens: Option<Tokens>,
+    pub(crate) refinement: Option<Refinement>,
+}
+
+/// What a recipe leaves for the rows to decide.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Choice {
+    pub kind: ModelKind,
+    /// The schema's columns, with their final types.
+    pub columns: Vec<Column>,
+    /// For each text.
+    pub tokens: Vec<Tokens>,
+}
+
+/// A recipe with nothing left open.
+#[derive(Clone)]
+pub(crate) struct Blueprint {
+    pub kind: ModelKind,
+    /// Fields of no rows.
+    pub blank: Vec<Field>,
+    pub smoothing: Smoothing,
+    pub priors: Priors<Class>,
+    /// Whether the tokens were left to the text.
+    pub has_open_tokens: bool,
+    pub refinement: Option<Refinement>,
+}
+
+impl Blueprint {
+    /// Gives the classes of the priors the names that they have in a file.
+    pub fn spell_priors(&mut self, labels: &Names) {
+        if let Priors::Given(priors) = &mut self.priors {
+            priors.iter_mut().for_each(|(class, _)| *class = labels.class(class.as_str()));
+        }
+    }
+}
+
+impl Recipe {
+    /// Leaves everything open.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The family.
+    pub fn kind(self, kind: ModelKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// The count added to every outcome.
+    pub fn alpha(self, alpha: f64) -> Self {
+        Self { alpha: Some(alpha), ..self }
+    }
+
+    /// The variance floor of Gaussian columns.
+    pub fn var_smoothing(self, var_smoothing: f64) -> Self {
+        Self { var_smoothing: Some(var_smoothing), ..self }
+    }
+
+    /// Whether all Gaussian columns get the floor of the one with the largest variance.
+    pub fn shared_variance_floor(self, shared_variance_floor: bool) -> Self {
+        Self { shared_variance_floor, ..self }
+    }
+
+    /// The threshold above which a Bernoulli model takes a value for present.
+    pub fn binarize(self, threshold: f64) -> Self {
+        Self { binarize: Some(threshold), ..self }
+    }
+
+    /// The priors. Classes may be spelled in any way that the file could.
+    pub fn priors(self, priors: Priors<Class>) -> Self {
+        Self { priors: Some(priors), ..self }
+    }
+
+    /// How text is cut into words.
+    pub fn vectorizer(self, vectorizer: VectorizerParams) -> Self {
+        Self { vectorizer: Some(vectorizer), ..self }
+    }
+
+    /// How text is cut. Unless this or the vectorizer says, text that is mostly in a script without
+    /// spaces gets [`Tokens::Unicode`].
+    pub fn tokens(self, tokens: Tokens) -> Self {
+        Self { tokens: Some(tokens), ..self }
+    }
+
+    /// Whether to train a [`Refined`](crate::Refined) model. Unless texts are named, it uses all
+    /// columns. It takes no smoothing.
+    pub fn refine(self, refine: bool) -> Self {
+        Self { refinement: refine.then(|| self.refinement.unwrap_or_default()), ..self }
+    }
+
+    /// Refines, with or without tables for pairs of columns.
+    pub fn refine_pairs(self, pairs: bool) -> Self {
+        Self { refinement: Some(Refinement { pairs }), ..self }
+    }
+
+    /// The tokens, unless the text is to decide.
+    pub(crate) fn set_tokens(&self) -> Option<Tokens> {
+        let is_set =
+            |words: &&VectorizerParams| words.tokens != Tokens::Words || words.custom.is_some();
+        self.tokens.or(self.vectorizer.as_ref().filter(is_set).map(|words| words.tokens))
+    }
+
+    pub(crate) fn words(&self, tokens: Tokens) -> VectorizerParams {
+        let words = self.vectorizer.clone().unwrap_or_default();
+        let words = if words.tokens == tokens { words } else { words.tokens(tokens) };
+        if tokens == Tokens::Mail { words.presence(true) } else { words }
+    }
+
+    /// Only what every family takes: the priors, and how text is cut.
+    pub(crate) fn without_model(&self) -> Self {
+        Self {
+            priors: self.priors.clone(),
+            vectorizer: self.vectorizer.clone(),
+            tokens: self.tokens,
+            ..Self::new()
+        }
+    }
+
+    /// The recipe for the winner of a sweep over a model of this kind.
+    pub(crate) fn with_setting(self, kind: ModelKind, setting: &Setting<Class>) -> Self {
+        let (binarize, flag_threshold) = if kind == ModelKind::Bernoulli {
+            (setting.binarize, None)
+        } else {
+            (None, setting.binarize)
+        };
+        let (alpha, var_smoothing, priors) =
+            (setting.alpha, setting.var_smoothing, Some(setting.priors.clone()));
+        Self { alpha, var_smoothing, binarize, flag_threshold, priors, ..self }
+    }
+
+    pub(crate) fn features(&self) -> Features {
+        let has_threshold = self.kind == ModelKind::Auto && self.binarize.is_some();
+        if has_threshold { Features::Numbers } else { self.kind.family(&[]).1 }
+    }
+
+    /// The schema has the columns of the choice.
+    pub(crate) fn blueprint(
+        &self,
+        &Choice { kind, ref tokens, .. }: &Choice,
+        schema: &Schema,
+        log: &Log,
+    ) -> Result<Blueprint> {
+        if (self.vectorizer.is_some() || self.tokens.is_some()) && schema.texts().is_empty() {
+            return Err(log.error(
+                None,
+                None,
+                "options for text are set, but no column is read as text; name one with --text",
+            ));
+        }
+        let mut fields = self.blank_fields(kind, tokens, schema)?;
+        let families: Vec<Traits> = fields.iter().map(|field| field.tally.traits()).collect();
+        self.expect_all_used(kind, &families)?;
+        self.binarize
+            .iter()
+            .try_for_each(|&threshold| expect_to_split_flags(threshold, schema, log))?;
+        for field in &mut fields {
+            if let Some(threshold) = self.binarize.or(self.flag_threshold) {
+                field.tally.set_threshold(threshold);
+            }
+            field.tally.check(schema.columns.len())?;
+        }
+        let (last, defaults) = (families[families.len() - 1], Smoothing::default());
+        let smoothing = Smoothing {
+            alpha: self.alpha.or(last.alpha).unwrap_or(defaults.alpha),
+            var_smoothing: self.var_smoothing.unwrap_or(defaults.var_smoothing),
+            shared_variance_floor: self.shared_variance_floor,
+        };
+        let priors = self.priors.clone().unwrap_or(if last.uniform_priors {
+            Priors::Uniform
+        } else {
+            Priors::Frequencies
+        });
+        smoothing.check().and(priors.check())?;
+        Ok(Blueprint {
+            kind,
+            blank: fields,
+            smoothing,
+            priors,
+            has_open_tokens: self.set_tokens().is_none() && self.refinement.is_none(),
+            refinement: self.refinement,
+        })
+    }
+
+    /// `tokens` are those of each text.
+    fn blank_fields(
+        &self,
+        kind: ModelKind,
+        tokens: &[Tokens],
+        schema: &Schema,
+    ) -> Result<Vec<Field>> {
+        let mut fields = Vec::new();
+        if !schema.cells().is_empty() {
+            let tally = kind.of_cells(schema).family(schema.cells()).0;
+            fields.push(Field { columns: Columns::named(schema.cell_names()), tally });
+        }
+        let family = if self.refinement.is_some() && kind != ModelKind::Bernoulli {
+            ModelKind::Multinomial
+        } else {
+            kind.of_texts(schema)
+        };
+        for (text, &tokens) in tokens.iter().enumerate() {
+            let words = self.words(tokens);
+            words.check()?;
+            let characters = self.refinement.and(words.characters());
+            for params in [words].into_iter().chain(characters) {
+                let columns = Columns::Words(Words::new(text, params));
+                fields.push(Field { columns, tally: family.family(&[]).0 });
+            }
+        }
+        Ok(fields)
+    }
+
+    fn expect_all_used(&self, kind: ModelKind, families: &[Traits]) -> Result<()> {
+        let has_alpha =
+            self.refinement.is_none() && families.iter().any(|family| family.alpha.is_some());
+        let has_floor =
+            self.refinement.is_none() && families.iter().any(|family| family.has_variance_floor);
+        let name_of_model =
+            if self.refinement.is_some() { format!("refined {kind}") } else { kind.to_string() };
+        let text = |value: Option<f64>| value.map(|value| value.to_string());
+        for (name, value, is_used) in [
+            ("alpha", text(self.alpha), has_alpha),
+            ("var_smoothing", text(self.var_smoothing), has_floor),
+            ("shared_variance_floor", self.shared_variance_floor.then(|| "true".into()), has_floor),
+            ("binarize", text(self.binarize), kind == ModelKind::Bernoulli),
+        ] {
+            if let (Some(value), false) = (value, is_used) {
+                return Err(Error::parameter(
+                    name,
+                    value,
+                    format!("none, since the {name_of_model} model does not use it"),
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn expect_to_split_flags(threshold: f64, schema: &Schema, log: &Log) -> Result<()> {
+    match schema.columns.iter().find(|column| column.kind == ColumnType::Flag) {
+        Some(flag) if !(0.0..1.0).contains(&threshold) => Err(log.error(
+            None,
+            Some(&flag.name),
+            format!("--binarize {threshold} cannot tell yes (1) from no (0)"),
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,214 @@
+//! A field: some columns, and one family's tally of them.
+
+use std::sync::Arc;
+
+use crate::{
+    engine::{LabelledRows, Suspect, Union},
+    error::{Result, expect_same},
+    rows::SparseRows,
+    tally::{AnyTally, describe},
+    words::{Tokens, VectorizerParams, Vocabulary, WordRule},
+};
+
+/// How one text becomes counts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Words {
+    /// Which of a row's texts it is.
+    pub text: usize,
+    pub params: VectorizerParams,
+    pub vocabulary: Vocabulary,
+}
+
+impl Words {
+    /// No words yet.
+    pub fn new(text: usize, params: VectorizerParams) -> Self {
+        Self { text, params, vocabulary: Vocabulary::default() }
+    }
+
+    /// A row for each message. Unknown words are skipped.
+    pub fn transform(&self, texts: &[&str]) -> SparseRows {
+        self.vocabulary.transform(&self.params, texts)
+    }
+
+    /// The words of these messages alone, and the rows over them.
+    pub fn count_anew(&self, texts: &[&str], weights: Option<&[f32]>) -> (Self, SparseRows) {
+        let (vocabulary, rows) = Vocabulary::count(&self.params, texts, weights);
+        (Self { text: self.text, params: self.params.clone(), vocabulary }, rows)
+    }
+
+    /// Whether these words were cut as `other`'s were, or would have been the same if they had.
+    pub fn could_be_cut_as(&self, other: &Self) -> bool {
+        let is_released =
+            (self.params.tokens, other.params.tokens) == (Tokens::Alphanumeric, Tokens::Words);
+        self.params == other.params
+            || (is_released
+                && self.params.clone().tokens(Tokens::Words) == other.params
+                && self.vocabulary.words.iter().all(|word| word.is_ascii()))
+    }
+}
+
+/// What the columns of a field stand for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Columns {
+    /// The cells of a table or matrix, as they are.
+    Cells {
+        /// One for each column, or none.
+        names: Arc<Vec<String>>,
+        /// The columns that count, if not all. Only cells that once were words have this.
+        kept: Option<Vec<bool>>,
+    },
+    Words(Words),
+}
+
+impl Columns {
+    pub fn names(&self) -> &Arc<Vec<String>> {
+        match self {
+            Self::Cells { names, .. } => names,
+            Self::Words(words) => &words.vocabulary.words,
+        }
+    }
+
+    pub fn named(names: Vec<String>) -> Self {
+        Self::Cells { names: names.into(), kept: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub columns: Columns,
+    pub tally: Box<dyn AnyTally>,
+}
+
+impl PartialEq for Field {
+    fn eq(&self, other: &Self) -> bool {
+        self.columns == other.columns && *self.tally == *other.tally
+    }
+}
+
+impl Field {
+    pub fn words(&self) -> Option<&Words> {
+        match &self.columns {
+            Columns::Words(words) => Some(words),
+            Columns::Cells { .. } => None,
+        }
+    }
+
+    pub fn words_mut(&mut self) -> Option<&mut Words> {
+        match &mut self.columns {
+            Columns::Words(words) => Some(words),
+            Columns::Cells { .. } => None,
+        }
+    }
+
+    /// Which words count, if the columns are words that were found in the rows.
+    pub fn word_rule(&self) -> Option<WordRule> {
+        self.words()?.params.word_rule()
+    }
+
+    /// The names of the cells, or the words.
+    pub fn names(&self) -> &Arc<Vec<String>> {
+        self.columns.names()
+    }
+
+    /// Names that disagree with ours mean that the columns are not the same.
+    pub fn expect_names(&self, names: &[String]) -> Result<()> {
+        for (ours, theirs) in self.names().iter().zip(names) {
+            expect_same("the name of a feature", ours, theirs)?;
+        }
+        Ok(())
+    }
+
+    /// The columns that count, unless all do.
+    pub fn kept(&self) -> Option<Vec<bool>> {
+        match &self.columns {
+            Columns::Cells { kept, .. } => kept.clone(),
+            Columns::Words(words) => words.vocabulary.kept(&words.params),
+        }
+    }
+
+    /// Takes the words for plain columns from now on.
+    pub fn turn_into_cells(&mut self) {
+        if self.words().is_some() {
+            self.columns = Columns::Cells { names: self.names().clone(), kept: self.kept() };
+        }
+    }
+
+    /// Whether the field stores only the counts that occur, once it is large.
+    pub fn can_be_thin(&self) -> bool {
+        self.words().is_some() && self.tally.sums().is_some()
+    }
+
+    pub fn verify(&self, classes: &[impl std::fmt::Debug]) -> Result<()> {
+        self.tally.verify().map_err(|fault| describe(fault, classes, self.names()))
+    }
+
+    /// The same columns with no rows counted.
+    pub fn emptied(&self, classes: usize, width: usize) -> Self {
+        let columns = match &self.columns {
+            Columns::Words(Words { text, params, vocabulary }) => {
+                let vocabulary = Vocabulary::new(vocabulary.words.clone(), vec![0; width]);
+                Columns::Words(Words { text: *text, params: params.clone(), vocabulary })
+            }
+            cells => cells.clone(),
+        };
+        Self { columns, tally: self.tally.emptied(classes, width) }
+    }
+
+    /// Counts rows that have this field's classes and columns.
+    pub fn observe(&mut self, rows: LabelledRows) -> Suspect {
+        if let Some(words) = self.words_mut() {
+            words.vocabulary.documents.add_rows(rows.matrix, rows.weights);
+        }
+        self.tally.observe(rows)
+    }
+
+    /// Drops the words that fewer messages hold, unless the vocabulary is fixed.
+    pub fn prune(&mut self, fewest: u64) {
+        if let Columns::Words(words) = &mut self.columns
+            && words.params.word_rule().is_some()
+            && let Some(left) = words.vocabulary.prune(fewest)
+        {
+            self.tally = self.tally.with_columns(&left);
+        }
+    }
+
+    /// Adds a field of the same kind, in place if its family can. Of two sets of cells, the narrower
+    /// had zeros in the columns that it lacks.
+    pub(super) fn absorb(&mut self, other: &Self, classes: &Union) {
+        let columns = match (&mut self.columns, other.words()) {
+            (Columns::Words(ours), Some(theirs)) => {
+                if ours.params != theirs.params && ours.could_be_cut_as(theirs) {
+                    ours.params.clone_from(&theirs.params);
+                }
+                ours.vocabulary.absorb(&theirs.vocabulary)
+            }
+            _ => self.widen_cells(other),
+        };
+        self.tally.absorb(&*other.tally, classes, &columns);
+    }
+
+    fn widen_cells(&mut self, other: &Self) -> Union {
+        let columns = Union::of_prefixes(self.tally.width(), other.tally.width());
+        let complete =
+            [self.names(), other.names()].into_iter().find(|all| all.len() == columns.len);
+        let names = complete.cloned().unwrap_or_default();
+        let mut kept = self.kept();
+        if let Some(kept) = &mut kept {
+            kept.resize(columns.len, true);
+        }
+        self.columns = Columns::Cells { names, kept };
+        columns
+    }
+
+    /// Takes the messages of `other` out of the vocabulary, and says which of its columns each of
+    /// ours is.
+    pub(super) fn release_columns(&mut self, other: &Self) -> Result<Vec<Option<usize>>> {
+        let width = self.tally.width();
+        if let (Some(ours), Some(theirs)) = (self.words_mut(), other.words()) {
+            return ours.vocabulary.remove(&theirs.vocabulary);
+        }
+        let columns = Union::of_prefixes(width, other.tally.width());
+        crate::error::expect_width(width, columns.len)?;
+        Ok(columns.their_items())
+    }
+}

@@ -1,0 +1,137 @@
+//! Fields that have counted the same rows: the only place where counts are added and subtracted.
+
+mod field;
+mod plain;
+mod priors;
+mod reason;
+mod scorer;
+
+pub use field::{Columns, Field, Words};
+pub use plain::PlainScorer;
+pub use priors::{Priors, log_shares};
+pub use reason::{ColumnSpan, Effect, Evidence, Reason, Span, Strongest, keep_strongest};
+pub use scorer::{ModelScorer, Question, ScoreBuffer, Shares};
+
+use crate::{
+    engine::Union,
+    error::{Error, Result},
+    rows::Matrix,
+    tally::{
+        Label, describe,
+        labels::{places, union},
+    },
+};
+
+/// Some rows as one field takes them.
+#[derive(Clone)]
+pub struct FieldRows<'a> {
+    pub matrix: Matrix<'a>,
+    /// It says what the columns are and how to count them. Its own counts are not used.
+    pub field: Field,
+}
+
+/// Fields of no rows say how to count others.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fields<L> {
+    /// In ascending order.
+    pub classes: Vec<L>,
+    /// At least one. That of the cells is first, if there is one, and then come the texts.
+    pub all: Vec<Field>,
+}
+
+impl<L> Fields<L> {
+    /// The field of the columns that are not text.
+    pub fn cells(&self) -> Option<&Field> {
+        self.all.first().filter(|field| field.words().is_none())
+    }
+
+    pub fn cells_mut(&mut self) -> Option<&mut Field> {
+        self.all.first_mut().filter(|field| field.words().is_none())
+    }
+
+    /// The field of a model that has just one, or else that which the others accompany.
+    pub fn main(&self) -> &Field {
+        &self.all[0]
+    }
+
+    pub fn class_weights(&self) -> &[f64] {
+        self.main().tally.weights()
+    }
+
+    /// The columns and words of all fields.
+    pub fn width(&self) -> usize {
+        self.all.iter().map(|field| field.tally.width()).sum()
+    }
+}
+
+impl<L: Label> Fields<L> {
+    pub fn verify(&self) -> Result<()> {
+        if self.classes.is_empty() {
+            return Err(Error::NoRows);
+        }
+        for field in &self.all {
+            field.verify(&self.classes)?;
+        }
+        Ok(())
+    }
+
+    /// Adds fields of the same kinds. The sum has not been verified.
+    pub fn absorb(&mut self, other: &Self) {
+        let classes = Union::of(&self.classes, &other.classes);
+        classes.extend(&mut self.classes, &other.classes);
+        for (ours, theirs) in self.all.iter_mut().zip(&other.all) {
+            ours.absorb(theirs, &classes);
+        }
+    }
+
+    /// [`absorb`](Self::absorb), unless the sum is unsound. Nothing has changed then.
+    pub fn add(&mut self, other: &Self) -> Result<()> {
+        // Counts of words are too small to overflow, so they need no copy to fall back on.
+        if self.all.iter().all(Field::can_be_thin) {
+            self.absorb(other);
+            return Ok(());
+        }
+        let mut sum = self.clone();
+        sum.absorb(other);
+        sum.verify()?;
+        *self = sum;
+        Ok(())
+    }
+
+    /// The fields without the rows of `other`, and without the classes and words that only those had.
+    pub fn without(&self, other: &Self) -> Result<Self> {
+        let classes = union(&self.classes, &other.classes);
+        let mut rest = self.clone();
+        for (ours, theirs) in rest.all.iter_mut().zip(&other.all) {
+            let columns = ours.release_columns(theirs)?;
+            let part = theirs.tally.rearranged(&places(&classes, &other.classes), Some(&columns));
+            let mut tally = ours.tally.rearranged(&places(&classes, &self.classes), None);
+            let removed = tally.remove(&*part).and_then(|()| tally.verify());
+            removed.map_err(|fault| describe(fault, &classes, ours.names()))?;
+
+            let (left, only_those) = tally.populated();
+            if left.is_empty() {
+                return Err(Error::NoRows);
+            }
+            rest.classes = left.into_iter().map(|class| classes[class].clone()).collect();
+            ours.tally = only_those.unwrap_or(tally);
+            ours.prune(1);
+        }
+        Ok(rest)
+    }
+
+    /// The same counts under other labels, which must stay distinct.
+    #[cfg(feature = "io")]
+    pub fn relabel<M: Label>(mut self, label: impl Fn(&L) -> M) -> Fields<M> {
+        let labels: Vec<M> = self.classes.iter().map(label).collect();
+        let mut order: Vec<usize> = (0..labels.len()).collect();
+        order.sort_by_key(|&old| &labels[old]);
+        if !order.is_sorted() {
+            let order: Vec<_> = order.iter().copied().map(Some).collect();
+            for field in &mut self.all {
+                field.tally = field.tally.rearranged(&order, None);
+            }
+        }
+        Fields { classes: order.iter().map(|&old| labels[old].clone()).collect(), all: self.all }
+    }
+}

@@ -1,0 +1,119 @@
+//! What a model has learned.
+
+use ndarray::Array2;
+
+use super::{NaiveBayes, ValidParams};
+use crate::{
+    engine::{Family, Scorer, Statistics},
+    error::{Error, Result, expect_index},
+    family::{Bernoulli, Categorical, Complement, Gaussian, Mixed, Multinomial},
+    rows::Precision,
+    tally::Label,
+};
+
+impl<F: Family, L: Label> NaiveBayes<F, L> {
+    /// The parameters in use.
+    pub fn fitted_params(&self) -> &ValidParams<F, L> {
+        &self.params
+    }
+
+    /// What one value of one feature adds to the log-likelihood of a class: the logarithm of its
+    /// probability or density, or 0 if it is left out.
+    ///
+    /// # Errors
+    ///
+    /// If the model lacks the class or the column, or the value is invalid.
+    pub fn feature_log_likelihood(&self, class: &L, column: usize, value: f64) -> Result<f64> {
+        expect_index("column", column, self.n_features())?;
+        if let Some(expected) = self.params.family.objection(column, value) {
+            return Err(Error::InvalidValue { row: 0, column, value, expected });
+        }
+        Ok(self
+            .scorer()
+            .term(self.model.class_index(class)?, column, value, Precision::Double)
+            .limit())
+    }
+
+    fn scorer(&self) -> &dyn Scorer {
+        &*self.model.scorer().as_plain().expect("the model is plain").scorers[0]
+    }
+
+    fn statistics(&self) -> &F::Stats {
+        self.model
+            .fields()
+            .main()
+            .tally
+            .statistics()
+            .downcast_ref()
+            .expect("the field is of this family")
+    }
+
+    fn table(&self, cell: impl Fn(usize, usize) -> f64) -> Array2<f64> {
+        Array2::from_shape_fn((self.classes().len(), self.n_features()), |(class, column)| {
+            cell(class, column)
+        })
+    }
+
+    /// exp(`sign` · term) of the one telling value of each cell; `otherwise` where it is left out.
+    fn rates(&self, sign: f64, otherwise: f64) -> Array2<f64> {
+        let scorer = self.scorer();
+        self.table(|class, column| match scorer.telling_values(class, column).first() {
+            Some(&value) => {
+                (scorer.term(class, column, value, Precision::Double) * sign).limit().exp()
+            }
+            None => otherwise,
+        })
+    }
+}
+
+macro_rules! rates {
+    ($family:ty, $doc:literal, sign: $sign:literal, left_out: $otherwise:expr) => {
+        impl<L: Label> NaiveBayes<$family, L> {
+            #[doc = concat!($doc, ", smoothed: a row per class and a column per feature.")]
+            pub fn feature_probabilities(&self) -> Array2<f64> {
+                self.rates($sign, $otherwise)
+            }
+
+            /// The unsmoothed, weighted counts: a row per class and a column per feature.
+            pub fn feature_counts(&self) -> Array2<f64> {
+                let counts = self.statistics().counts.full();
+                self.table(|class, column| counts[class][column])
+            }
+        }
+    };
+}
+rates!(Bernoulli, "P(present | class)", sign: 1.0, left_out: f64::NAN);
+rates!(Multinomial, "P(word | class)", sign: 1.0, left_out: 0.0);
+rates!(Complement, "P(word | any other class)", sign: -1.0, left_out: 0.0);
+
+impl<L: Label> NaiveBayes<Gaussian, L> {
+    /// The mean of each class (row) and feature (column). NaN where the class had no value.
+    pub fn means(&self) -> Array2<f64> {
+        self.table(|class, column| {
+            let moments = self.statistics().get(class, column);
+            if moments.weight > 0.0 { moments.mean } else { f64::NAN }
+        })
+    }
+
+    /// The maximum-likelihood variances, before the floor is added. Laid out as [`means`](Self::means).
+    pub fn variances(&self) -> Array2<f64> {
+        self.table(|class, column| self.statistics().get(class, column).variance())
+    }
+}
+
+macro_rules! categories {
+    ($($family:ty),*) => {$(
+        impl<L: Label> NaiveBayes<$family, L> {
+            /// The codes that a categorical column took in training, in ascending order.
+            ///
+            /// # Errors
+            ///
+            /// If the model lacks the column.
+            pub fn categories(&self, column: usize) -> Result<Vec<f64>> {
+                expect_index("column", column, self.n_features())?;
+                Ok(self.statistics().categories(column))
+            }
+        }
+    )*};
+}
+categories!(Categorical, Mixed);

@@ -1,0 +1,249 @@
+//! Serialisation: the tally and the parameters, never the log tables. Loading checks everything.
+
+use std::borrow::Cow;
+
+use linfa::ParamGuard;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::{NaiveBayes, Params, Refined, RefinedText, TextModel, ValidParams};
+use crate::{
+    engine::{Engine, Family, Smoothing},
+    error::{Error, Result, expect_length, expect_same},
+    family::{Mixed, Multinomial},
+    fields::{Columns, Field, Fields, Priors, Words},
+    model::Model,
+    refine::Tables,
+    tally::{AnyTally, Counts, Label},
+    words::{VectorizerParams, Vocabulary},
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredParams<F, L> {
+    counting: F,
+    smoothing: Smoothing,
+    priors: Priors<L>,
+}
+
+impl<'de, F: Family, L: Deserialize<'de>> Deserialize<'de> for Params<F, L> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let StoredParams { counting, smoothing, priors } = StoredParams::deserialize(deserializer)?;
+        Ok(Self(ValidParams { family: counting, smoothing, priors }))
+    }
+}
+
+impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for ValidParams<F, L> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Params::deserialize(deserializer)?.check().map_err(de::Error::custom)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    bound(serialize = "L: Serialize", deserialize = "L: Deserialize<'de>")
+)]
+struct StoredModel<'a, F: Family, L: Label> {
+    family: Cow<'a, str>,
+    params: ValidParams<F, L>,
+    classes: Cow<'a, [L]>,
+    class_weights: Cow<'a, [f64]>,
+    features: usize,
+    feature_names: Cow<'a, [String]>,
+    kept: Option<Vec<bool>>,
+    tally: Cow<'a, F::Stats>,
+}
+
+impl<'a, F: Family, L: Label> StoredModel<'a, F, L> {
+    /// One field of a model.
+    fn of(family: &F, model: &'a Model<L>, field: &'a Field) -> Self {
+        let statistics = field.tally.statistics().downcast_ref();
+        Self {
+            family: F::NAME.into(),
+            params: ValidParams {
+                family: family.clone(),
+                smoothing: model.smoothing(),
+                priors: model.priors().clone(),
+            },
+            classes: model.classes().into(),
+            class_weights: field.tally.weights().into(),
+            features: field.tally.width(),
+            feature_names: field.names()[..].into(),
+            kept: field.kept(),
+            tally: Cow::Borrowed(statistics.expect("the field is of this family")),
+        }
+    }
+
+    fn check(self) -> Result<NaiveBayes<F, L>> {
+        if self.family != F::NAME {
+            return Err(Error::model(format!(
+                "it is a {} model, not a {} one",
+                self.family,
+                F::NAME
+            )));
+        }
+        if !self.classes.is_sorted_by(|a, b| a < b) {
+            return Err(Error::model("the classes are not distinct and in ascending order"));
+        }
+        expect_length("class weights", self.classes.len(), self.class_weights.len())?;
+        if let Some(weight) = self.class_weights.iter().find(|&&weight| weight <= 0.0) {
+            return Err(Error::model(format!("a class has the weight {weight}")));
+        }
+        if !self.feature_names.is_empty() {
+            expect_length("feature names", self.features, self.feature_names.len())?;
+        }
+        if let Some(kept) = &self.kept {
+            expect_length("marks in `kept`", self.features, kept.len())?;
+        }
+        self.params.family.check(Some(self.features))?;
+        let counts = Counts {
+            weights: self.class_weights.into_owned(),
+            width: self.features,
+            stats: self.tally.into_owned(),
+        };
+        let field = Field {
+            columns: Columns::Cells {
+                names: self.feature_names.into_owned().into(),
+                kept: self.kept,
+            },
+            tally: <dyn AnyTally>::new(self.params.family.clone(), counts),
+        };
+        let fields = Fields { classes: self.classes.into_owned(), all: vec![field] };
+        match NaiveBayes::new(self.params, fields) {
+            Err(Error::NeverLearned { place }) => {
+                Err(Error::model(format!("the counts of {place} are impossible")))
+            }
+            other => other,
+        }
+    }
+}
+
+impl<F: Family, L: Label + Serialize> Serialize for NaiveBayes<F, L> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StoredModel::of(&self.params.family, &self.model, self.model.fields().main())
+            .serialize(serializer)
+    }
+}
+
+impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for NaiveBayes<F, L> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        StoredModel::deserialize(deserializer)?.check().map_err(de::Error::custom)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    bound(serialize = "L: Serialize", deserialize = "L: Deserialize<'de>")
+)]
+struct StoredText<'a, F: Family, L: Label> {
+    vectorizer: Cow<'a, VectorizerParams>,
+    documents: Cow<'a, [u64]>,
+    model: StoredModel<'a, F, L>,
+}
+
+impl<'a, F: Family, L: Label> StoredText<'a, F, L> {
+    /// Each field of a model of messages.
+    fn all_of(family: &F, model: &'a Model<L>) -> Vec<Self> {
+        let stored = |field: &'a Field| {
+            let words = field.words()?;
+            Some(Self {
+                vectorizer: Cow::Borrowed(&words.params),
+                documents: words.vocabulary.documents.0[..].into(),
+                model: StoredModel::of(family, model, field),
+            })
+        };
+        model.fields().all.iter().filter_map(stored).collect()
+    }
+
+    fn check(self) -> Result<TextModel<F, L>> {
+        if F::NAME == Mixed::NAME {
+            return Err(Error::model("a mixed model has no vocabulary"));
+        }
+        let mut plain = self.model.check()?;
+        for field in &mut plain.model.fields_mut().all {
+            expect_length("words", field.tally.width(), field.names().len())?;
+            let vocabulary = Vocabulary::new(field.names().clone(), self.documents.to_vec());
+            vocabulary.check(&self.vectorizer)?;
+            let params = self.vectorizer.clone().into_owned();
+            field.columns = Columns::Words(Words { text: 0, params, vocabulary });
+        }
+        Ok(TextModel { plain })
+    }
+}
+
+impl<F: Family, L: Label + Serialize> Serialize for TextModel<F, L> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StoredText::all_of(&self.plain.params.family, self.inner())[0].serialize(serializer)
+    }
+}
+
+impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for TextModel<F, L> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        StoredText::deserialize(deserializer)?.check().map_err(de::Error::custom)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Refined", deny_unknown_fields)]
+struct StoredRefined<P, T> {
+    plain: P,
+    tables: T,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "RefinedText", deny_unknown_fields)]
+struct StoredRefinedText<M, T> {
+    fields: Vec<M>,
+    tables: T,
+}
+
+fn with_tables<L: Label>(model: Model<L>, tables: Tables) -> Result<Model<L>> {
+    let widths: Vec<usize> = model.fields().all.iter().map(|field| field.tally.width()).collect();
+    tables.check(model.classes(), &widths)?;
+    Ok(model.with_refinement(Some(tables.into())))
+}
+
+/// One model of the fields of several.
+fn joined<L: Label>(parts: Vec<TextModel<Multinomial, L>>) -> Result<Model<L>> {
+    let mut parts = parts.into_iter().map(|part| part.plain.model);
+    let mut model = parts.next().ok_or_else(|| Error::model("there are no fields"))?;
+    for mut part in parts {
+        expect_same("the classes", model.classes(), part.classes())?;
+        model.fields_mut().all.append(&mut part.fields_mut().all);
+    }
+    Ok(model)
+}
+
+impl<F: Family, L: Label + Serialize> Serialize for Refined<F, L> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let plain = StoredModel::of(&self.family, &self.model, self.model.fields().main());
+        let tables = &**self.model.refined().expect("the model is refined");
+        StoredRefined { plain, tables }.serialize(serializer)
+    }
+}
+
+impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for Refined<F, L> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let StoredRefined { plain, tables } = Deserialize::deserialize(deserializer)?;
+        let NaiveBayes { params, model } = plain;
+        let model = with_tables(model, tables).map_err(de::Error::custom)?;
+        Ok(Self { family: params.family, model })
+    }
+}
+
+impl<L: Label + Serialize> Serialize for RefinedText<L> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let fields = StoredText::all_of(&Multinomial::default(), &self.model);
+        let tables = &**self.model.refined().expect("the model is refined");
+        StoredRefinedText { fields, tables }.serialize(serializer)
+    }
+}
+
+impl<'de, L: Label + Deserialize<'de>> Deserialize<'de> for RefinedText<L> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let StoredRefinedText { fields, tables } = Deserialize::deserialize(deserializer)?;
+        let model = joined(fields).and_then(|model| with_tables(model, tables));
+        Ok(Self { model: model.map_err(de::Error::custom)? })
+    }
+}

@@ -1,0 +1,92 @@
+//! Scoring a fitted model on labelled rows.
+
+use linfa::{
+    DatasetBase,
+    dataset::{AsSingleTargets, Records},
+};
+use ndarray::{ArrayBase, Data, Ix1};
+
+use super::{Evaluation, evaluation::Truth};
+use crate::{
+    engine::Family,
+    error::Result,
+    model::Model,
+    rows::{Matrix, Rows},
+    tally::Label,
+    typed::{NaiveBayes, Refined, RefinedText, TextModel, Transformed, checked_matrix},
+};
+
+/// `rows` are the records of the dataset, as each field takes them.
+fn evaluate<L: Label>(
+    model: &Model<L>,
+    rows: &[Matrix],
+    dataset: &DatasetBase<impl Records, impl AsSingleTargets<Elem = L>>,
+) -> Result<Evaluation<L>> {
+    let log_probabilities = model.log_probabilities(rows)?;
+    Evaluation::of_model(Truth::of(dataset)?, model.classes(), log_probabilities.view(), None)
+}
+
+impl<F: Family, L: Label> NaiveBayes<F, L> {
+    /// Scores the model on labelled rows, as a single fold. Rows of a class that the model lacks
+    /// count as errors.
+    ///
+    /// # Errors
+    ///
+    /// If there are no rows, or they or their feature names do not fit the model.
+    pub fn evaluate<R: Rows, T: AsSingleTargets<Elem = L>>(
+        &self,
+        dataset: &DatasetBase<R, T>,
+    ) -> Result<Evaluation<L>> {
+        evaluate(&self.model, &checked_matrix(&self.model, dataset)?, dataset)
+    }
+}
+
+impl<F: Family, L: Label> Refined<F, L> {
+    /// As [`NaiveBayes::evaluate`].
+    ///
+    /// # Errors
+    ///
+    /// If there are no rows, or they or their feature names do not fit the model.
+    pub fn evaluate<R: Rows, T: AsSingleTargets<Elem = L>>(
+        &self,
+        dataset: &DatasetBase<R, T>,
+    ) -> Result<Evaluation<L>> {
+        evaluate(&self.model, &checked_matrix(&self.model, dataset)?, dataset)
+    }
+}
+
+impl<F: Family, L: Label> TextModel<F, L> {
+    /// As [`NaiveBayes::evaluate`].
+    ///
+    /// # Errors
+    ///
+    /// If there are no rows.
+    pub fn evaluate<D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
+        &self,
+        dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
+    ) -> Result<Evaluation<L>> {
+        evaluate(
+            self.inner(),
+            &Transformed::new(self.inner(), &dataset.records).matrices(),
+            dataset,
+        )
+    }
+}
+
+impl<L: Label> RefinedText<L> {
+    /// As [`NaiveBayes::evaluate`].
+    ///
+    /// # Errors
+    ///
+    /// If there are no rows.
+    pub fn evaluate<D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
+        &self,
+        dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
+    ) -> Result<Evaluation<L>> {
+        evaluate(
+            self.inner(),
+            &Transformed::new(self.inner(), &dataset.records).matrices(),
+            dataset,
+        )
+    }
+}

@@ -1,0 +1,24 @@
+//! From messages to sparse rows: the tokenizers and the vocabulary.
+
+mod count;
+mod letters;
+mod mail;
+mod params;
+mod tokenize;
+mod tokens;
+#[cfg(feature = "unicode")]
+mod unicode;
+mod vectorizer;
+mod vocabulary;
+
+pub use count::as_strs;
+#[cfg(feature = "io")]
+pub use letters::is_mark;
+#[cfg(feature = "mail")]
+pub use mail::FIELD_MARK;
+pub use params::{VectorizerParams, WordRule};
+pub use tokens::Tokens;
+#[cfg(feature = "io")]
+pub use unicode::is_unspaced;
+pub use vectorizer::Vectorizer;
+pub use vocabulary::{Documents, Vocabulary};

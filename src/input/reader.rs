@@ -162,6 +162,12 @@ impl<'r> Reader<'r> {
         if !self.is_frozen {
             self.categories.iter_mut().chain([&mut self.labels]).for_each(Names::settle);
         }
+        self.note_oddities();
+        self.note_names();
+        self.note_single_rows();
+    }
+
+    fn note_oddities(&mut self) {
         let [unlabelled, headers, empty, overflowing, swallowing, scored] = self.oddities;
         let marker = self.marker.as_deref().map(|marker| {
             format!("; the label {} counts as missing (--missing lists what does)", quoted(marker))
@@ -195,6 +201,9 @@ impl<'r> Reader<'r> {
                 ));
             }
         }
+    }
+
+    fn note_names(&mut self) {
         for classes in self.labels.new_names().chunks(8).filter(|_| self.is_update) {
             self.log.note(format!(
                 "a new class, which the model did not have: {}",
@@ -206,7 +215,10 @@ impl<'r> Reader<'r> {
         for (names, column) in [(&self.labels, &self.schema.label)].into_iter().chain(features) {
             self.log.notes.extend(names.note(column).into_iter().chain(names.near_miss(column)));
         }
-        // Among many rows, a class of one is often a slip or a row of totals.
+    }
+
+    /// Among many rows, a class of one is often a slip or a row of totals.
+    fn note_single_rows(&mut self) {
         let is_large = self.class_rows.iter().map(|rows| rows.count).sum::<u64>() >= 20;
         let single = self
             .class_rows

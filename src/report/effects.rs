@@ -1,10 +1,10 @@
 //! What the columns of a refined model contribute across their ranges.
 
-use std::fmt::Display;
+use std::{fmt::Display, ops::Range};
 
 use plotters::{prelude::*, style::text_anchor::HPos};
 
-use super::canvas::{COLOURS, FAINT, INK, figure, label, legend, text, text_width};
+use super::canvas::{Area, COLOURS, Drawn, FAINT, INK, figure, label, legend, text, text_width};
 use crate::{
     error::{Error, Result},
     fields::Effect,
@@ -57,34 +57,41 @@ pub fn effects_figure<L: Display>(classes: &[L], effects: &[Effect]) -> Result<S
     );
     figure("What each column contributes", size, |area| {
         for (panel, effect) in effects.iter().enumerate() {
-            let (zero, top) = (
-                (panel % across) as i32 * width + left + HALF,
-                (panel / across) as i32 * height + LINE / 2,
-            );
-            let x = |odds: f64| zero + (odds / reach * f64::from(HALF)) as i32;
-            let end = top + LINE * shown(effect).count() as i32 + LINE / 2;
-            area.draw_text(&label(&effect.name), &text(HPos::Center), (zero, top))?;
-            for tick in [-reach, 0.0, reach] {
-                area.draw(&PathElement::new(
-                    [(x(tick), top + LINE / 2), (x(tick), end)],
-                    if tick == 0.0 { INK } else { FAINT },
-                ))?;
-                area.draw_text(&tick.to_string(), &text(HPos::Center), (x(tick), end + 12))?;
-            }
-            for (value, y) in shown(effect).zip((top + LINE..).step_by(LINE as usize)) {
-                area.draw_text(
-                    &label(&effect.values[value]),
-                    &text(HPos::Right),
-                    (zero - HALF - 12, y),
-                )?;
-                for (&odds, colour) in
-                    effect.log_odds[value].iter().skip(drawn.start).zip(&COLOURS[..key.len()])
-                {
-                    area.draw(&PathElement::new([(zero, y), (x(odds), y)], colour.mix(0.4)))?;
-                    area.draw(&Circle::new((x(odds), y), 4, colour.filled()))?;
-                }
-            }
+            let zero = (panel % across) as i32 * width + left + HALF;
+            let top = (panel / across) as i32 * height + LINE / 2;
+            draw_panel(area, effect, drawn.clone(), reach, zero, top)?;
         }
         legend(&area.margin(bottom - 16, 0, 16, 0), &key)
     })
+}
+
+/// `zero` and `top` place the panel, whose axis goes from −`reach` to `reach`.
+fn draw_panel(
+    area: &Area,
+    effect: &Effect,
+    drawn: Range<usize>,
+    reach: f64,
+    zero: i32,
+    top: i32,
+) -> Drawn {
+    let x = |odds: f64| zero + (odds / reach * f64::from(HALF)) as i32;
+    let end = top + LINE * shown(effect).count() as i32 + LINE / 2;
+    area.draw_text(&label(&effect.name), &text(HPos::Center), (zero, top))?;
+    for tick in [-reach, 0.0, reach] {
+        area.draw(&PathElement::new(
+            [(x(tick), top + LINE / 2), (x(tick), end)],
+            if tick == 0.0 { INK } else { FAINT },
+        ))?;
+        area.draw_text(&tick.to_string(), &text(HPos::Center), (x(tick), end + 12))?;
+    }
+    for (value, y) in shown(effect).zip((top + LINE..).step_by(LINE as usize)) {
+        area.draw_text(&label(&effect.values[value]), &text(HPos::Right), (zero - HALF - 12, y))?;
+        for (&odds, colour) in
+            effect.log_odds[value].iter().skip(drawn.start).zip(&COLOURS[..drawn.len()])
+        {
+            area.draw(&PathElement::new([(zero, y), (x(odds), y)], colour.mix(0.4)))?;
+            area.draw(&Circle::new((x(odds), y), 4, colour.filled()))?;
+        }
+    }
+    Ok(())
 }

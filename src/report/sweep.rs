@@ -63,20 +63,7 @@ pub fn sweep_figure<P, L: PartialEq>(sweep: &Sweep<P, L>, parameter: Parameter) 
     let chosen = parameter.of(&best.setting).ok_or_else(|| {
         Error::parameter("parameter", parameter.name(), "one that the family has")
     })?;
-    let others = [Parameter::Alpha, Parameter::VarSmoothing, Parameter::Binarize]
-        .into_iter()
-        .filter(|&other| other != parameter);
-    let is_on_line = |setting: &Setting<L>| {
-        setting.priors == best.setting.priors
-            && others.clone().all(|other| other.of(setting) == other.of(&best.setting))
-    };
-    let mut values: Vec<(f64, &Scores)> = sweep
-        .trials()
-        .iter()
-        .filter(|trial| is_on_line(&trial.setting))
-        .filter_map(|trial| Some((parameter.of(&trial.setting)?, &trial.scores)))
-        .collect();
-    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let values = through_best(sweep, parameter);
 
     let is_log = parameter != Parameter::Binarize;
     let zero = values
@@ -119,23 +106,47 @@ pub fn sweep_figure<P, L: PartialEq>(sweep: &Sweep<P, L>, parameter: Parameter) 
             let (left, right) = charts.split_horizontally(432);
             panel(&left, &line, "accuracy", FoldScore::accuracy)?;
             panel(&right, &line, "squared loss", FoldScore::brier)?;
-            if best.scores.folds().len() <= MOST_FOLD_LINES {
-                key.draw(&PathElement::new([(80, 14), (104, 14)], FAINT))?;
-                key.draw_text("one fold", &text(HPos::Left), (112, 14))?;
-            }
-            key.draw(&Rectangle::new([(210, 7), (234, 21)], COLOURS[0].mix(0.2).filled()))?;
-            key.draw(&PathElement::new([(210, 14), (234, 14)], COLOURS[0].stroke_width(2)))?;
-            key.draw_text("mean ± standard error", &text(HPos::Left), (242, 14))?;
-            key.draw(&Circle::new((450, 14), 7, COLOURS[1].stroke_width(3)))?;
-            let verdict = format!(
-                "best: {} = {}, accuracy {:.4}",
-                parameter.name(),
-                short(chosen),
-                best.scores.mean_accuracy()
-            );
-            key.draw_text(&verdict, &text(HPos::Left), (466, 14))
+            draw_key(&key, parameter, chosen, &best.scores)
         },
     )
+}
+
+/// The scores of the settings that differ from the best in this parameter alone, by its value.
+fn through_best<P, L: PartialEq>(sweep: &Sweep<P, L>, parameter: Parameter) -> Vec<(f64, &Scores)> {
+    let best = sweep.best();
+    let others = [Parameter::Alpha, Parameter::VarSmoothing, Parameter::Binarize]
+        .into_iter()
+        .filter(|&other| other != parameter);
+    let is_on_line = |setting: &Setting<L>| {
+        setting.priors == best.setting.priors
+            && others.clone().all(|other| other.of(setting) == other.of(&best.setting))
+    };
+    let mut values: Vec<(f64, &Scores)> = sweep
+        .trials()
+        .iter()
+        .filter(|trial| is_on_line(&trial.setting))
+        .filter_map(|trial| Some((parameter.of(&trial.setting)?, &trial.scores)))
+        .collect();
+    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    values
+}
+
+fn draw_key(key: &Area, parameter: Parameter, chosen: f64, best: &Scores) -> Drawn {
+    if best.folds().len() <= MOST_FOLD_LINES {
+        key.draw(&PathElement::new([(80, 14), (104, 14)], FAINT))?;
+        key.draw_text("one fold", &text(HPos::Left), (112, 14))?;
+    }
+    key.draw(&Rectangle::new([(210, 7), (234, 21)], COLOURS[0].mix(0.2).filled()))?;
+    key.draw(&PathElement::new([(210, 14), (234, 14)], COLOURS[0].stroke_width(2)))?;
+    key.draw_text("mean ± standard error", &text(HPos::Left), (242, 14))?;
+    key.draw(&Circle::new((450, 14), 7, COLOURS[1].stroke_width(3)))?;
+    let verdict = format!(
+        "best: {} = {}, accuracy {:.4}",
+        parameter.name(),
+        short(chosen),
+        best.mean_accuracy()
+    );
+    key.draw_text(&verdict, &text(HPos::Left), (466, 14))
 }
 
 fn padded(values: impl Iterator<Item = f64>, least_margin: f64) -> std::ops::Range<f64> {

@@ -224,9 +224,9 @@ impl Folds<&[usize]> {
         }
     }
 
-    /// A partition for each repeat, given the class of each row.
-    pub(super) fn partitions(&self, classes: &[u32]) -> Result<Vec<Partition>> {
-        let (rows, is_in_time) = (classes.len(), self.split == Split::Time);
+    /// The number of folds, if the plan fits so many rows.
+    fn checked_count(&self, rows: usize) -> Result<usize> {
+        let is_in_time = self.split == Split::Time;
         if rows == 0 {
             return Err(Error::NoRows);
         }
@@ -266,6 +266,14 @@ impl Folds<&[usize]> {
                 "1, or more with stratified folds",
             ));
         }
+        Ok(count)
+    }
+
+    /// A partition for each repeat, given the class of each row.
+    pub(super) fn partitions(&self, classes: &[u32]) -> Result<Vec<Partition>> {
+        let rows = classes.len();
+        let count = self.checked_count(rows)?;
+        let is_in_time = self.split == Split::Time;
         let (mut random, groups) = (SplitMix(self.seed), self.members());
         let partition = |_| match (self.key, self.count) {
             (Some(Key::Time), _) => Partition::in_time(self.keys, count),

@@ -4,6 +4,8 @@ mod cautions;
 mod compare;
 mod held_out;
 mod tuning;
+#[cfg(feature = "plot")]
+mod tuning_report;
 
 use std::{
     panic::{RefUnwindSafe, UnwindSafe},

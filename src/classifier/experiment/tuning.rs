@@ -71,7 +71,7 @@ impl Tuning {
         })
     }
 
-    fn nested_line(&self) -> String {
+    pub(super) fn nested_line(&self) -> String {
         self.nested.as_ref().map_or("too few rows for a nested score".into(), |scores| {
             format!(
                 "nested accuracy {:.4} ± {:.4}: what tuning like this gives on new rows",
@@ -79,85 +79,6 @@ impl Tuning {
                 scores.standard_error()
             )
         })
-    }
-
-    /// Writes `report.md` and its SVG figures into a folder, which is made if need be.
-    ///
-    /// # Errors
-    ///
-    /// If a file cannot be written.
-    #[cfg(feature = "plot")]
-    pub fn write_report(&self, folder: impl AsRef<std::path::Path>) -> Result<()> {
-        use crate::{
-            display::markdown,
-            error::Error,
-            report::{self, Parameter},
-        };
-
-        let (folder, summary, best) =
-            (folder.as_ref(), self.evaluation.summary(), &self.sweep.best().setting);
-        std::fs::create_dir_all(folder).map_err(Error::io(folder.display()))?;
-        let write = |name: &str, text: &str| {
-            std::fs::write(folder.join(name), text).map_err(Error::io(folder.join(name).display()))
-        };
-        let figure = |name: &str, caption: &str, svg: String| {
-            write(&format!("{name}.svg"), &svg).map(|()| format!("![{caption}]({name}.svg)\n\n"))
-        };
-        let description = self.classifier.describe(10)?;
-        let mut page = format!(
-            "# Tuning a {} model of {}\n\n{} rows, {} classes, {} folds.\n\n{}\n**Best by {}: {}.**\n\nIts mean accuracy is {:.4}, a little flattered by the choice; {}.\n\n## Every setting\n\n",
-            self.model,
-            markdown(&description.label),
-            description.rows,
-            summary.classes.len(),
-            summary.scores.folds().len(),
-            self.provenance
-                .iter()
-                .map(|line| format!("- {}\n", markdown(line)))
-                .collect::<String>(),
-            self.sweep.criterion,
-            markdown(best),
-            summary.scores.mean_accuracy(),
-            self.nested_line(),
-        );
-        page.extend(self.edge_note().map(|note| format!("Note that {}.\n\n", markdown(note))));
-        for (name, parameter) in [
-            ("alpha", Parameter::Alpha),
-            ("var_smoothing", Parameter::VarSmoothing),
-            ("binarize", Parameter::Binarize),
-        ] {
-            if self
-                .sweep
-                .trials()
-                .iter()
-                .any(|trial| parameter.of(&trial.setting) != parameter.of(best))
-            {
-                page += &figure(
-                    name,
-                    &format!("Scores against {name}"),
-                    report::sweep_figure(&self.sweep, parameter)?,
-                )?;
-            }
-        }
-        page += &format!(
-            "{}\n## The best setting\n\n{}\n",
-            self.sweep.table().to_markdown(),
-            summary.class_table().to_markdown()
-        );
-        let features: Vec<_> = description
-            .classes
-            .into_iter()
-            .map(|class| (class.class, class.top_features))
-            .collect();
-        page += &figure("confusion", "Confusion matrix", report::confusion_figure(&summary)?)?;
-        page += &figure("roc", "ROC curve", report::roc_figure(&self.evaluation)?)?;
-        page += &figure(
-            "reliability",
-            "Reliability diagram",
-            report::reliability_figure(&self.evaluation)?,
-        )?;
-        page += &figure("features", "Most telling features", report::features_figure(&features)?)?;
-        write("report.md", &format!("{}\n", page.trim_end()))
     }
 }
 

@@ -9,6 +9,21 @@ use crate::{
     input::{Input, LONGEST_ROW, ReadOptions, Record},
 };
 
+const NAME: &str = "the stream";
+
+fn next_line(lines: impl BufRead) -> Result<Option<Vec<u8>>> {
+    let mut line = Vec::new();
+    lines.take(LONGEST_ROW as u64 + 1).read_until(b'\n', &mut line).map_err(Error::io(NAME))?;
+    if line.len() > LONGEST_ROW {
+        return Err(Error::parameter(
+            "length of a line",
+            "more",
+            format!("at most {LONGEST_ROW} bytes"),
+        ));
+    }
+    Ok((!line.is_empty()).then_some(line))
+}
+
 impl Classifier {
     /// [`write_predictions`](Self::write_predictions) for a caller that waits for each answer: every
     /// line is one row, and its answer is flushed before the next line is read. For a model of one
@@ -24,7 +39,6 @@ impl Classifier {
         options: &PredictOptions,
         output: impl Write,
     ) -> Result<()> {
-        const NAME: &str = "the stream";
         if self.reads_mail() {
             return Err(Error::parameter(
                 "model",
@@ -39,41 +53,25 @@ impl Classifier {
         let (mut sheet, mut header, mut ids) =
             (PredictionSheet::new(output, self.classes(), &options), Vec::new(), Vec::new());
         for number in 1.. {
-            let mut line = Vec::new();
-            if (&mut lines)
-                .take(LONGEST_ROW as u64 + 1)
-                .read_until(b'\n', &mut line)
-                .map_err(Error::io(NAME))?
-                == 0
-            {
-                break;
-            }
+            let Some(line) = next_line(&mut lines)? else { break };
             let here = |error| match error {
                 Error::InvalidFile { column, cause, .. } => {
                     Error::InvalidFile { file: NAME.into(), line: Some(number), column, cause }
                 }
                 other => other,
             };
-            if line.len() > LONGEST_ROW {
-                return Err(Error::parameter(
-                    "length of a line",
-                    "more",
-                    format!("at most {LONGEST_ROW} bytes"),
-                ));
-            }
-            let mut input = match (
-                is_messages,
-                line.iter().all(|byte| byte.is_ascii_whitespace() || b",;|".contains(byte)),
-                number,
-            ) {
-                (true, ..) => Input::from_records([&*String::from_utf8_lossy(&line)]),
-                (_, true, _) => Input::from_records([Record::new()]),
-                (.., 1) => Input::new(NAME, &line[..], reading.clone().skip_lines(0)),
-                _ => Input::new(
-                    NAME,
-                    header.chain(&line[..]),
-                    reading.clone().skip_lines(0).header(!header.is_empty()),
-                ),
+
+            let is_bare =
+                line.iter().all(|byte| byte.is_ascii_whitespace() || b",;|".contains(byte));
+            let mut input = if is_messages {
+                Input::from_records([&*String::from_utf8_lossy(&line)])
+            } else if is_bare {
+                Input::from_records([Record::new()])
+            } else {
+                let reading = reading.clone().skip_lines(0);
+                let reading =
+                    if number == 1 { reading } else { reading.header(!header.is_empty()) };
+                Input::new(NAME, header.chain(&line[..]), reading)
             };
             let (mut is_answered, blank) = (false, vec![""; ids.len()]);
             let names = self.predict_all(&mut input, &options, None, &mut |names, row| {

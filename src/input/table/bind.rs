@@ -18,6 +18,42 @@ pub struct Places {
 }
 
 impl Places {
+    /// Takes the ignored features as missing, and refuses any other that has no place.
+    fn leave_out(
+        &mut self,
+        ignored: &[String],
+        names: &[String],
+        schema: &Schema,
+        log: &Log,
+    ) -> Result<()> {
+        let model_names = schema.feature_names();
+        let mut absent = Vec::new();
+        for (place, name) in self.features.iter_mut().zip(&model_names) {
+            if ignored.contains(&name.to_lowercase())
+                || place
+                    .and_then(|place| names.get(place))
+                    .is_some_and(|name| ignored.contains(&name.to_lowercase()))
+            {
+                *place = None;
+            } else if place.is_none() {
+                absent.push(name.as_str());
+            }
+        }
+        if let Some(first) = absent.first() {
+            let remedy = if schema.texts().iter().any(|text| text.name == *first) {
+                "--text names another".into()
+            } else {
+                format!("--ignore {} takes one as missing", quoted(first))
+            };
+            return Err(log.error(
+                None,
+                None,
+                format!("the file lacks the model's column {}; {remedy}", listed(absent)),
+            ));
+        }
+        Ok(())
+    }
+
     /// As in the file that the schema was made from.
     pub fn of(schema: &Schema) -> Self {
         Self {
@@ -45,15 +81,7 @@ pub fn bind(
     carried: &[usize],
     log: &mut Log,
 ) -> Result<Places> {
-    let model_names = schema.feature_names();
-    let mut ignored = Vec::new();
-    for column in &options.ignored {
-        let name = match find_column(names, column) {
-            Some(column) => &names[column],
-            None => &model_names[expect_column(&model_names, column, log)?],
-        };
-        ignored.push(name.to_lowercase());
-    }
+    let ignored = ignored_names(names, schema, options, log)?;
     let texts =
         options.types.iter().filter(|(_, kind)| kind.is_text() && !schema.texts().is_empty());
     let texts =
@@ -88,30 +116,7 @@ pub fn bind(
     if let Some(column) = &options.label {
         places.label = Some(expect_column(names, column, log)?);
     }
-    let mut absent = Vec::new();
-    for (place, name) in places.features.iter_mut().zip(&model_names) {
-        if ignored.contains(&name.to_lowercase())
-            || place
-                .and_then(|place| names.get(place))
-                .is_some_and(|name| ignored.contains(&name.to_lowercase()))
-        {
-            *place = None;
-        } else if place.is_none() {
-            absent.push(name.as_str());
-        }
-    }
-    if let Some(first) = absent.first() {
-        let remedy = if schema.texts().iter().any(|text| text.name == *first) {
-            "--text names another".into()
-        } else {
-            format!("--ignore {} takes one as missing", quoted(first))
-        };
-        return Err(log.error(
-            None,
-            None,
-            format!("the file lacks the model's column {}; {remedy}", listed(absent)),
-        ));
-    }
+    places.leave_out(&ignored, names, schema, log)?;
     if let Some(label) = places
         .label
         .filter(|label| options.label.is_some() && places.features.contains(&Some(*label)))
@@ -123,6 +128,25 @@ pub fn bind(
         ));
     }
     Ok(places)
+}
+
+/// The names of the columns to ignore, of the file or of the model, in lower case.
+fn ignored_names(
+    names: &[String],
+    schema: &Schema,
+    options: &ReadOptions,
+    log: &Log,
+) -> Result<Vec<String>> {
+    let model_names = schema.feature_names();
+    let mut ignored = Vec::new();
+    for column in &options.ignored {
+        let name = match find_column(names, column) {
+            Some(column) => &names[column],
+            None => &model_names[expect_column(&model_names, column, log)?],
+        };
+        ignored.push(name.to_lowercase());
+    }
+    Ok(ignored)
 }
 
 fn by_name(names: &[String], schema: &Schema) -> Places {

@@ -36,14 +36,23 @@ fn counts_up(cells: &[String]) -> bool {
         && numbers.windows(2).all(|pair| pair[0] + 1 == pair[1])
 }
 
-/// Weighs each cell of the first row against the column below it.
 pub fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> FirstRow {
+    judge_by_hints(first, hints)
+        .unwrap_or_else(|| Signs::count(first, body, hints).judge(first, body))
+}
+
+fn is_value(cell: &str) -> bool {
+    is_number(cell) || flag(cell).is_some()
+}
+
+/// What the options and a trained model say of the row, if they decide.
+fn judge_by_hints(first: &[String], hints: &Hints) -> Option<FirstRow> {
     let known: HashSet<String> = hints.names.iter().map(|name| name.to_lowercase()).collect();
     let named: Vec<&String> =
         first.iter().filter(|cell| known.contains(&cell.to_lowercase())).collect();
-    let is_value = |cell: &str| is_number(cell) || flag(cell).is_some();
+
     if named.iter().any(|cell| !is_value(cell)) && 2 * named.len() >= first.len().min(known.len()) {
-        return FirstRow::Header;
+        return Some(FirstRow::Header);
     }
     let ReadOptions { label, ignored, types, weight, .. } = hints.options;
     let asked_for = label
@@ -56,69 +65,88 @@ pub fn judge_header(first: &[String], body: &[Row], hints: &Hints) -> FirstRow {
         .filter(|name| !is_number(name))
         .any(|name| first.iter().any(|cell| cell.eq_ignore_ascii_case(name)))
     {
-        return FirstRow::Header;
+        return Some(FirstRow::Header);
     }
     let is_known_value = |cell: &String| {
         !is_number(cell) && hints.values.iter().any(|value| value.eq_ignore_ascii_case(cell))
     };
-    if first.iter().take(64).any(is_known_value) {
-        return FirstRow::Data;
-    }
-    // Cells for a header: a word above numbers or flags, and a new value above a few that repeat.
-    // Cells against: one that recurs below, and a number or flag.
-    let (mut new_among_few, mut recurring, mut values, mut words_over_values) = (0, 0, 0, 0);
-    for (column, cell) in
-        first.iter().enumerate().filter(|(_, cell)| !hints.spelling.is_missing(cell))
-    {
-        let below: Vec<&str> = body
-            .iter()
-            .take(2000)
-            .map(|row| row.cell(column))
-            .filter(|cell| !hints.spelling.is_missing(cell))
-            .collect();
-        let recurs = below.iter().filter(|other| other.eq_ignore_ascii_case(cell)).count();
-        let mostly = |test: &dyn Fn(&str) -> bool| {
-            2 * below.iter().filter(|cell| test(cell)).count() > below.len()
-        };
-        let looks_numeric =
-            cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
-        let is_short_over_text = mean_words(below.iter().copied()) >= 3.0
-            && !cell.contains(' ')
-            && cell.chars().all(|c| c.is_alphanumeric() || c == '_');
-        if (mostly(&is_number) && !looks_numeric)
-            || (mostly(&|cell| flag(cell).is_some()) && !is_value(cell) && recurs == 0)
+    first.iter().take(64).any(is_known_value).then_some(FirstRow::Data)
+}
+
+/// The cells of the first row, by how each stands to the column below it.
+#[derive(Default)]
+struct Signs {
+    /// For a header: a word above numbers or flags, and a new value above a few that repeat.
+    words_over_values: usize,
+    new_among_few: usize,
+    /// Against: a cell that recurs below, and a number or flag.
+    recurring: usize,
+    values: usize,
+}
+
+impl Signs {
+    fn count(first: &[String], body: &[Row], hints: &Hints) -> Self {
+        let mut signs = Self::default();
+        for (column, cell) in
+            first.iter().enumerate().filter(|(_, cell)| !hints.spelling.is_missing(cell))
         {
-            words_over_values += 1;
-        } else if recurs > 0 {
-            recurring += 1;
-            values += usize::from(is_value(cell));
-        } else if is_value(cell) || looks_numeric {
-            values += 1;
-            // A label of 7 above nothing but 0 and 1 is more likely a name.
-            new_among_few += usize::from(
-                column == 0 && below.len() >= 20 && below.iter().collect::<HashSet<_>>().len() <= 2,
-            );
-        } else if is_short_over_text
-            || (below.len() > 1
-                && 2 * below.iter().collect::<HashSet<_>>().len() <= below.len() + 1)
-        {
-            new_among_few += 1;
+            let below: Vec<&str> = body
+                .iter()
+                .take(2000)
+                .map(|row| row.cell(column))
+                .filter(|cell| !hints.spelling.is_missing(cell))
+                .collect();
+            let recurs = below.iter().filter(|other| other.eq_ignore_ascii_case(cell)).count();
+            let mostly = |test: &dyn Fn(&str) -> bool| {
+                2 * below.iter().filter(|cell| test(cell)).count() > below.len()
+            };
+            let looks_numeric =
+                cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
+            let is_short_over_text = mean_words(below.iter().copied()) >= 3.0
+                && !cell.contains(' ')
+                && cell.chars().all(|c| c.is_alphanumeric() || c == '_');
+            if (mostly(&is_number) && !looks_numeric)
+                || (mostly(&|cell| flag(cell).is_some()) && !is_value(cell) && recurs == 0)
+            {
+                signs.words_over_values += 1;
+            } else if recurs > 0 {
+                signs.recurring += 1;
+                signs.values += usize::from(is_value(cell));
+            } else if is_value(cell) || looks_numeric {
+                signs.values += 1;
+                // A label of 7 above nothing but 0 and 1 is more likely a name.
+                signs.new_among_few += usize::from(
+                    column == 0
+                        && below.len() >= 20
+                        && below.iter().collect::<HashSet<_>>().len() <= 2,
+                );
+            } else if is_short_over_text
+                || (below.len() > 1
+                    && 2 * below.iter().collect::<HashSet<_>>().len() <= below.len() + 1)
+            {
+                signs.new_among_few += 1;
+            }
         }
+        signs
     }
-    let is_distinct = first.iter().collect::<HashSet<_>>().len() == first.len();
-    if words_over_values > 0 && 2 * words_over_values >= recurring.min(values) {
-        if recurring == 0 { FirstRow::Header } else { FirstRow::ProbablyHeader }
-    } else if counts_up(first) && !body.is_empty() {
-        FirstRow::ProbablyHeader
-    } else if words_over_values > 0 || (new_among_few > 0 && (recurring > 0 || !is_distinct)) {
-        FirstRow::ProbablyData
-    } else if new_among_few > 1 && values == 0 {
-        FirstRow::Header
-    } else if new_among_few > 0 {
-        FirstRow::ProbablyHeader
-    } else if recurring + values > 0 {
-        FirstRow::Data
-    } else {
-        FirstRow::ProbablyData
+
+    fn judge(self, first: &[String], body: &[Row]) -> FirstRow {
+        let Self { words_over_values, new_among_few, recurring, values } = self;
+        let is_distinct = first.iter().collect::<HashSet<_>>().len() == first.len();
+        if words_over_values > 0 && 2 * words_over_values >= recurring.min(values) {
+            if recurring == 0 { FirstRow::Header } else { FirstRow::ProbablyHeader }
+        } else if counts_up(first) && !body.is_empty() {
+            FirstRow::ProbablyHeader
+        } else if words_over_values > 0 || (new_among_few > 0 && (recurring > 0 || !is_distinct)) {
+            FirstRow::ProbablyData
+        } else if new_among_few > 1 && values == 0 {
+            FirstRow::Header
+        } else if new_among_few > 0 {
+            FirstRow::ProbablyHeader
+        } else if recurring + values > 0 {
+            FirstRow::Data
+        } else {
+            FirstRow::ProbablyData
+        }
     }
 }

@@ -90,30 +90,7 @@ pub fn infer(
         ));
     };
     survey.check_label(label, log)?;
-    // A name such as `1` wins over that position, which the user may have meant.
-    let position = options.label.as_ref().and_then(|wanted| wanted.parse::<usize>().ok());
-    if position.is_some_and(|position| position != label + 1 && position <= names.len()) {
-        log.note(format!(
-            "the labels are in the column named {}, at position {}",
-            quoted(&names[label]),
-            label + 1
-        ));
-    } else if chosen_label.is_none() {
-        let rival = features
-            .iter()
-            .find(|&&column| is_label_name(&names[column]) && !is_label_name(&names[label]));
-        let doubt = match rival {
-            Some(&rival) => format!(", not in {}", quoted(&names[rival])),
-            None if survey.is_quantity(label) && survey.profiles[label].distinct() > 12 => {
-                ", which look like quantities".into()
-            }
-            None => String::new(),
-        };
-        log.note(format!(
-            "the labels are in {}{doubt} (--label names another)",
-            quoted(&names[label])
-        ));
-    }
+    survey.note_label(label, &features, options, log);
     let mut columns = survey.choose(&features, wanted, options.all_columns, log)?;
     columns.sort_by_key(|column| column.kind.is_text());
     // Beside a text, the family that takes only numbers is that of the text.
@@ -189,6 +166,35 @@ impl Survey<'_, '_> {
         Some(candidates.iter().copied().filter(|_| is_doubtful).find(is_better).unwrap_or(first))
     }
 
+    /// Says where the labels are, unless the user has said so beyond doubt.
+    fn note_label(&self, label: usize, features: &[usize], options: &ReadOptions, log: &mut Log) {
+        let names = self.names;
+        // A name such as `1` wins over that position, which the user may have meant.
+        let position = options.label.as_ref().and_then(|wanted| wanted.parse::<usize>().ok());
+        if position.is_some_and(|position| position != label + 1 && position <= names.len()) {
+            log.note(format!(
+                "the labels are in the column named {}, at position {}",
+                quoted(&names[label]),
+                label + 1
+            ));
+        } else if options.label.is_none() {
+            let rival = features
+                .iter()
+                .find(|&&column| is_label_name(&names[column]) && !is_label_name(&names[label]));
+            let doubt = match rival {
+                Some(&rival) => format!(", not in {}", quoted(&names[rival])),
+                None if self.is_quantity(label) && self.profiles[label].distinct() > 12 => {
+                    ", which look like quantities".into()
+                }
+                None => String::new(),
+            };
+            log.note(format!(
+                "the labels are in {}{doubt} (--label names another)",
+                quoted(&names[label])
+            ));
+        }
+    }
+
     fn check_label(&self, label: usize, log: &Log) -> Result<()> {
         let profile = &self.profiles[label];
         let distinct = profile.distinct();
@@ -235,27 +241,8 @@ impl Survey<'_, '_> {
         if all_columns && !matches!(wanted, Features::NoText | Features::OneText) {
             return Ok(features.iter().map(|&at| column(at, kind(at))).collect());
         }
-        let words = |column: &usize| self.profiles[*column].words();
-        let wordiest = |columns: &[usize]| {
-            columns.iter().copied().max_by(|a, b| words(a).total_cmp(&words(b)))
-        };
         let wants_table = matches!(wanted, Features::ByType | Features::NoText);
-        let mut chosen: Vec<usize> =
-            texts.iter().copied().filter(|&column| self.types[column].is_some()).collect();
-        match (chosen.len(), wanted) {
-            (0, Features::OneText) => chosen.extend(wordiest(features)),
-            (0, _) => chosen.extend(wordiest(&texts).filter(|column| {
-                cells.is_empty() || (!wants_table && words(column) >= WORDS_OF_A_MESSAGE)
-            })),
-            (2.., Features::OneText) => {
-                return Err(log.error(
-                    None,
-                    None,
-                    format!("only one column can be text, not {}", self.listed(&chosen)),
-                ));
-            }
-            _ => {}
-        }
+        let chosen = self.choose_texts(features, &texts, wanted, log)?;
         let Some(&text) = chosen.first() else {
             if !texts.is_empty() {
                 log.note(format!("left out as free text: {} (--all-columns uses it too; --text classifies by it alone)", self.listed(&texts)));
@@ -276,6 +263,39 @@ impl Survey<'_, '_> {
             ));
         }
         Ok(chosen.iter().map(|&at| column(at, ColumnType::Text)).collect())
+    }
+
+    /// Those of the `texts` among the features to classify by.
+    fn choose_texts(
+        &self,
+        features: &[usize],
+        texts: &[usize],
+        wanted: Features,
+        log: &Log,
+    ) -> Result<Vec<usize>> {
+        let words = |column: &usize| self.profiles[*column].words();
+        let wordiest = |columns: &[usize]| {
+            columns.iter().copied().max_by(|a, b| words(a).total_cmp(&words(b)))
+        };
+        let wants_table = matches!(wanted, Features::ByType | Features::NoText);
+        let mut chosen: Vec<usize> =
+            texts.iter().copied().filter(|&column| self.types[column].is_some()).collect();
+        match (chosen.len(), wanted) {
+            (0, Features::OneText) => chosen.extend(wordiest(features)),
+            (0, _) => chosen.extend(wordiest(texts).filter(|column| {
+                texts.len() == features.len()
+                    || (!wants_table && words(column) >= WORDS_OF_A_MESSAGE)
+            })),
+            (2.., Features::OneText) => {
+                return Err(log.error(
+                    None,
+                    None,
+                    format!("only one column can be text, not {}", self.listed(&chosen)),
+                ));
+            }
+            _ => {}
+        }
+        Ok(chosen)
     }
 
     /// The type that a column gets for the model that it will serve.
@@ -332,16 +352,22 @@ impl Survey<'_, '_> {
                 )
             }
             (ColumnType::Number, _) if !is_set && wanted != Features::Numbers => {
-                if let Some(code) = profile.padded_code() {
-                    log.note(format!("{name} holds codes such as {}, so it is read as categories (--type {position}=number reads numbers)", quoted(code)));
-                    return Ok(ColumnType::Category);
-                }
-                if is_code_name(&column.name) && profile.is_whole() && !profile.is_binary() {
-                    log.note(format!("{name} is read as a quantity, though it is named like a code (--type {position}=category reads codes)"));
-                }
-                Ok(ColumnType::Number)
+                Ok(number_or_code(column, profile, log))
             }
             (kind, _) => Ok(kind),
         }
     }
+}
+
+fn number_or_code(column: &Column, profile: &Profile, log: &mut Log) -> ColumnType {
+    let name = quoted(&column.name);
+    let position = column.position;
+    if let Some(code) = profile.padded_code() {
+        log.note(format!("{name} holds codes such as {}, so it is read as categories (--type {position}=number reads numbers)", quoted(code)));
+        return ColumnType::Category;
+    }
+    if is_code_name(&column.name) && profile.is_whole() && !profile.is_binary() {
+        log.note(format!("{name} is read as a quantity, though it is named like a code (--type {position}=category reads codes)"));
+    }
+    ColumnType::Number
 }

@@ -1,9 +1,10 @@
 //! Everything that is decided from a sample of a file, before its rows are parsed.
 
 use super::{
-    Class, ColumnType, Delimiter, Known, Log, Names, Purpose, Quotes, ReadOptions,
+    Class, Column, ColumnType, Delimiter, Features, Known, Log, Names, Purpose, Quotes,
+    ReadOptions, Schema,
     bind::{Places, bind, has_columns},
-    cell::Spelling,
+    cell::{Spelling, is_padded_code},
     decimal::guess_decimal_comma,
     dialect::{guess_quotes, rows},
     formats::other_format,
@@ -50,120 +51,32 @@ impl Layout {
         log: &mut Log,
     ) -> Result<Self> {
         let known = purpose.known();
-        let missing = options.missing.clone().or_else(|| known?.schema.missing.clone());
-        let mut spelling = Spelling {
-            missing,
+        let spelling = Spelling {
+            missing: options.missing.clone().or_else(|| known?.schema.missing.clone()),
             decimal_comma: false,
             points_group: options.decimal_comma == Some(true),
         };
-        let (known_names, known_values) = known.map(known_words).unwrap_or_default();
-        let hints = Hints {
-            options,
-            spelling: &spelling,
-            names: &known_names,
-            values: &known_values,
-            is_whole: sample == Sample::WholeFile,
-        };
-        let mut shape = match purpose {
-            Purpose::Predict(known) if known.schema.only_text().is_some() => {
-                shape_of_messages(text, &hints, known, log)?
-            }
-            _ => match other_format(text)
-                .filter(|_| options.skip_lines.is_none() && options.delimiter.is_none())
-            {
-                Some(cause) => return Err(log.error(None, None, cause)),
-                None => Shape::find(text, &hints, log)?,
-            },
-        };
-        log.notes.append(&mut shape.notes);
-        let mut names = shape.names();
+        let shape = find_shape(text, sample, options, purpose, &spelling, log)?;
+        let names = shape.names();
         let find = |column: &String| expect_column(&names, column, log);
         let carried = options.carried().map(find).collect::<Result<Vec<_>>>()?;
         let weight = options.weight.as_ref().map(find).transpose()?;
-        let mut typed = Vec::new();
-        let (schema, places) = match purpose {
-            Purpose::Train(features) => {
-                let ignored: Vec<_> =
-                    options.ignored.iter().map(|column| find_column(&names, column)).collect();
-                let columns = (0..shape.width).filter(|&column| !ignored.contains(&Some(column)));
-                spelling.decimal_comma = options
-                    .decimal_comma
-                    .map_or_else(|| guess_decimal_comma(&shape, &names, columns, log), Ok)?;
-                let schema = infer(
-                    &shape,
-                    &names,
-                    &spelling,
-                    options,
-                    (features, sample == Sample::Spread),
-                    log,
-                )?;
-                typed.extend(
-                    options.types.iter().filter_map(|(column, _)| {
-                        Some(names[find_column(&names, column)?].clone())
-                    }),
-                );
-                let places = Places::of(&schema);
-                (schema, places)
-            }
-            Purpose::Update(Known { schema, .. })
-            | Purpose::Evaluate(Known { schema, .. })
-            | Purpose::Predict(Known { schema, .. }) => {
-                let apart: Vec<usize> = carried.iter().copied().chain(weight).collect();
-                let mut places = bind(&shape, &names, schema, options, &apart, log)?;
-                if !purpose.reads_labels() {
-                    places.label = None;
-                } else if places.label.is_none() {
-                    let cause = format!(
-                        "the file lacks the label column {}; --label names another",
-                        quoted(&schema.label)
-                    );
-                    return Err(log.error(None, None, cause));
-                }
-                // Without a header, a last column can be empty throughout the sample.
-                let used: Vec<usize> = places
-                    .features
-                    .iter()
-                    .chain([&places.label, &weight])
-                    .flatten()
-                    .copied()
-                    .collect();
-                let needed = used.iter().max().map_or(0, |last| last + 1);
-                names.extend((names.len()..needed).map(|column| format!("column {}", column + 1)));
-                let columns = used
-                    .into_iter()
-                    .filter(|&column| !schema.cells().is_empty() || Some(column) == weight);
-                spelling.decimal_comma = options
-                    .decimal_comma
-                    .map_or_else(|| guess_decimal_comma(&shape, &names, columns, log), Ok)?;
-                (schema.clone(), places)
-            }
-        };
 
-        // Numbers that are all 0 and 1 may also be spelled yes and no.
-        let (mut takes_flags, mut witnesses) = (Vec::new(), std::collections::BTreeMap::new());
-        for (column, &place) in schema.cells().iter().zip(&places.features) {
-            let cells = place.into_iter().flat_map(|place| shape.cells(place));
-            let profile = Profile::new(cells.take(200), &spelling);
-            takes_flags.push(
-                column.kind == ColumnType::Number
-                    && profile.is_binary()
-                    && !profile.cells.is_empty(),
-            );
-            let is_telling = |cell: &str| {
-                !spelling.is_missing(cell)
-                    && (spelling.number(cell).is_none() || super::cell::is_padded_code(cell))
-            };
-            if let (Some(place), ColumnType::Category | ColumnType::Flag) = (place, column.kind) {
-                witnesses.extend(
-                    shape
-                        .rows
-                        .iter()
-                        .find(|row| is_telling(row.cell(place)))
-                        .map(|row| (row.lines_before, row.source)),
-                );
-            }
-        }
-        let (mut dialect, body_start) = (shape.dialect, shape.body_start(text));
+        let mut draft =
+            Draft { shape, names, spelling, carried, weight, typed: Vec::new(), options };
+        let (schema, places) = match purpose {
+            Purpose::Train(features) => draft.infer_columns(features, sample, log)?,
+            Purpose::Update(known) | Purpose::Evaluate(known) | Purpose::Predict(known) => (
+                known.schema.clone(),
+                draft.bind_columns(known.schema, purpose.reads_labels(), log)?,
+            ),
+        };
+        let takes_flags = draft.takes_flags(&schema, &places);
+        let witnesses = draft.witnesses(&schema, &places);
+
+        let Draft { shape, names, spelling, carried, weight, typed, .. } = draft;
+        let body_start = shape.body_start(text);
+        let mut dialect = shape.dialect;
         if schema.only_text().is_some() && places.features[0] == Some(names.len() - 1) {
             dialect.last_text = places.features[0];
         }
@@ -179,7 +92,146 @@ impl Layout {
             weight,
             is_bound: known.is_some(),
         };
-        Ok(Self { parser, typed, body_start, witnesses: witnesses.into_values().collect() })
+        Ok(Self { parser, typed, body_start, witnesses })
+    }
+}
+
+fn find_shape<'t>(
+    text: &'t str,
+    sample: Sample,
+    options: &ReadOptions,
+    purpose: Purpose,
+    spelling: &Spelling,
+    log: &mut Log,
+) -> Result<Shape<'t>> {
+    let (names, values) = purpose.known().map(known_words).unwrap_or_default();
+    let hints = Hints {
+        options,
+        spelling,
+        names: &names,
+        values: &values,
+        is_whole: sample == Sample::WholeFile,
+    };
+    let is_laid_out = options.skip_lines.is_some() || options.delimiter.is_some();
+    let mut shape = match purpose {
+        Purpose::Predict(known) if known.schema.only_text().is_some() => {
+            shape_of_messages(text, &hints, known, log)?
+        }
+        _ => match other_format(text).filter(|_| !is_laid_out) {
+            Some(cause) => return Err(log.error(None, None, cause)),
+            None => Shape::find(text, &hints, log)?,
+        },
+    };
+    log.notes.append(&mut shape.notes);
+    Ok(shape)
+}
+
+/// A layout whose features have yet to be found. The fields are as in [`Parser`] and [`Layout`].
+struct Draft<'a> {
+    shape: Shape<'a>,
+    names: Vec<String>,
+    spelling: Spelling,
+    carried: Vec<usize>,
+    weight: Option<usize>,
+    typed: Vec<String>,
+    options: &'a ReadOptions,
+}
+
+impl Draft<'_> {
+    fn set_decimal_mark(&mut self, columns: Vec<usize>, log: &mut Log) -> Result<()> {
+        self.spelling.decimal_comma = match self.options.decimal_comma {
+            Some(is_comma) => is_comma,
+            None => guess_decimal_comma(&self.shape, &self.names, columns.into_iter(), log)?,
+        };
+        Ok(())
+    }
+
+    fn infer_columns(
+        &mut self,
+        features: Features,
+        sample: Sample,
+        log: &mut Log,
+    ) -> Result<(Schema, Places)> {
+        let ignored: Vec<_> =
+            self.options.ignored.iter().map(|column| find_column(&self.names, column)).collect();
+        let used = (0..self.shape.width).filter(|&column| !ignored.contains(&Some(column)));
+        self.set_decimal_mark(used.collect(), log)?;
+        let is_spread = sample == Sample::Spread;
+        let schema = infer(
+            &self.shape,
+            &self.names,
+            &self.spelling,
+            self.options,
+            (features, is_spread),
+            log,
+        )?;
+        for (column, _) in &self.options.types {
+            self.typed
+                .extend(find_column(&self.names, column).map(|column| self.names[column].clone()));
+        }
+        let places = Places::of(&schema);
+        Ok((schema, places))
+    }
+
+    fn bind_columns(
+        &mut self,
+        schema: &Schema,
+        reads_labels: bool,
+        log: &mut Log,
+    ) -> Result<Places> {
+        let apart: Vec<usize> = self.carried.iter().copied().chain(self.weight).collect();
+        let mut places = bind(&self.shape, &self.names, schema, self.options, &apart, log)?;
+        if !reads_labels {
+            places.label = None;
+        } else if places.label.is_none() {
+            let cause = format!(
+                "the file lacks the label column {}; --label names another",
+                quoted(&schema.label)
+            );
+            return Err(log.error(None, None, cause));
+        }
+        let mut used: Vec<usize> = places
+            .features
+            .iter()
+            .chain([&places.label, &self.weight])
+            .flatten()
+            .copied()
+            .collect();
+        // Without a header, a last column can be empty throughout the sample.
+        let needed = used.iter().max().map_or(0, |last| last + 1);
+        for column in self.names.len()..needed {
+            self.names.push(format!("column {}", column + 1));
+        }
+        used.retain(|&column| !schema.cells().is_empty() || Some(column) == self.weight);
+        self.set_decimal_mark(used, log)?;
+        Ok(places)
+    }
+
+    /// Numbers that are all 0 and 1 may also be spelled yes and no.
+    fn takes_flags(&self, schema: &Schema, places: &Places) -> Vec<bool> {
+        let takes_flags = |(column, place): (&Column, &Option<usize>)| {
+            let cells = place.iter().flat_map(|&place| self.shape.cells(place));
+            let profile = Profile::new(cells.take(200), &self.spelling);
+            column.kind == ColumnType::Number && profile.is_binary() && !profile.cells.is_empty()
+        };
+        schema.cells().iter().zip(&places.features).map(takes_flags).collect()
+    }
+
+    fn witnesses(&self, schema: &Schema, places: &Places) -> String {
+        let is_telling = |cell: &str| {
+            !self.spelling.is_missing(cell)
+                && (self.spelling.number(cell).is_none() || is_padded_code(cell))
+        };
+        let mut rows = std::collections::BTreeMap::new();
+        for (column, &place) in schema.cells().iter().zip(&places.features) {
+            if matches!(column.kind, ColumnType::Category | ColumnType::Flag)
+                && let Some(place) = place
+                && let Some(row) = self.shape.rows.iter().find(|row| is_telling(row.cell(place)))
+            {
+                rows.insert(row.lines_before, row.source);
+            }
+        }
+        rows.into_values().collect()
     }
 }
 
@@ -210,10 +262,7 @@ fn shape_of_messages<'t>(
     if is_laid_out || shape.as_ref().is_ok_and(|shape| has_columns(shape, schema, &classes)) {
         return shape;
     }
-    let is_name = |cell: &str| {
-        cell.starts_with(char::is_alphabetic)
-            && cell.chars().all(|c| c.is_alphanumeric() || c == '_')
-    };
+
     if let Ok(Shape {
         dialect: Dialect { delimiter: Delimiter::Byte(_), .. },
         header: Some(names),
@@ -229,6 +278,21 @@ fn shape_of_messages<'t>(
         );
         return Err(log.error(None, None, cause));
     }
+    shape_of_lines(sample, hints, schema, log)
+}
+
+fn is_name(cell: &str) -> bool {
+    cell.starts_with(char::is_alphabetic) && cell.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+/// A message on each line, perhaps below the name of the column.
+fn shape_of_lines<'t>(
+    sample: &'t str,
+    hints: &Hints,
+    schema: &Schema,
+    log: &Log,
+) -> Result<Shape<'t>> {
+    let options = hints.options;
     let first = sample
         .lines()
         .nth(options.skip_lines.unwrap_or(0))

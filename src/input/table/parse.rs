@@ -72,24 +72,35 @@ impl Parser {
             let rest =
                 rest.inspect_err(|_| witnesses.extend(text.split_inclusive('\n').take(20)))?;
             let source = &text[..text.len() - rest.len()];
-            for ((has_code, place), column) in
-                has_code.iter_mut().zip(&self.places.features).zip(self.schema.cells())
-            {
-                if !*has_code
-                    && column.kind == ColumnType::Number
-                    && place
-                        .and_then(|place| fields.get(place))
-                        .is_some_and(|field| is_padded_code(&field.raw))
-                {
-                    *has_code = true;
-                    witnesses.push_str(source);
-                }
-            }
+            self.witness_codes(&fields, source, &mut has_code, witnesses);
             line +=
                 if fields.iter().any(|field| field.is_quoted) { count_lines(source) } else { 1 };
             text = rest;
         }
         Ok(rows.finish())
+    }
+
+    /// Keeps the first row that has a code such as `02134` in each column of numbers.
+    fn witness_codes(
+        &self,
+        fields: &[RawCell],
+        source: &str,
+        has_code: &mut [bool],
+        witnesses: &mut String,
+    ) {
+        for ((has_code, place), column) in
+            has_code.iter_mut().zip(&self.places.features).zip(self.schema.cells())
+        {
+            if !*has_code
+                && column.kind == ColumnType::Number
+                && place
+                    .and_then(|place| fields.get(place))
+                    .is_some_and(|field| is_padded_code(&field.raw))
+            {
+                *has_code = true;
+                witnesses.push_str(source);
+            }
+        }
     }
 
     fn categories(&self) -> impl Iterator<Item = usize> {
@@ -164,21 +175,26 @@ impl Parser {
             cells.push(fields[place].raw.to_string());
         }
         if let Some(place) = self.weight {
-            let cell = fields[place].cell();
-            let weight = self
-                .spelling
-                .number(&cell)
-                .map(|weight| weight as f32)
-                .filter(|weight| (0.0..f32::INFINITY).contains(weight));
-            let invalid = || {
-                log.error(
-                    Some(line),
-                    Some(&self.names[place]),
-                    format!("{} is not a weight: a finite number of at least 0", quoted(&cell)),
-                )
-            };
-            rows.batch.weights.push(weight.ok_or_else(invalid)?);
+            rows.batch.weights.push(self.weight(&fields[place].cell(), place, line, log)?);
         }
+        self.push_features(fields, line, rows, log)
+    }
+
+    fn weight(&self, cell: &str, place: usize, line: u64, log: &Log) -> Result<f32> {
+        let weight = self.spelling.number(cell).map(|weight| weight as f32);
+        weight.filter(|weight| (0.0..f32::INFINITY).contains(weight)).ok_or_else(|| {
+            let cause = format!("{} is not a weight: a finite number of at least 0", quoted(cell));
+            log.error(Some(line), Some(&self.names[place]), cause)
+        })
+    }
+
+    fn push_features<'t>(
+        &self,
+        fields: &[RawCell<'t>],
+        line: u64,
+        rows: &mut ChunkWriter<'t>,
+        log: &Log,
+    ) -> Result<()> {
         let (cells, texts) = self.places.features.split_at(self.takes_flags.len());
         for (feature, (place, column)) in cells.iter().zip(&self.schema.columns).enumerate() {
             // Most numbers need no tidying, and no default marker of missing values is one.
@@ -200,7 +216,9 @@ impl Parser {
         }
         for (text, &place) in texts.iter().enumerate() {
             let (message, is_overflowing) = self.message(fields, place);
-            is_overflowing.then(|| rows.note(Oddity::DelimiterInText, line));
+            if is_overflowing {
+                rows.note(Oddity::DelimiterInText, line);
+            }
             rows.batch.texts[text].push(message);
         }
         Ok(())

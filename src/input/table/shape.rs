@@ -45,6 +45,20 @@ fn announced(text: &str) -> Option<Delimiter> {
     rest.get(..1)?.parse().ok()
 }
 
+fn find_dialect(sample: &str, announced: Option<Delimiter>, hints: &Hints) -> Result<Dialect> {
+    let options = hints.options;
+    let delimiter = options.delimiter.or(announced).unwrap_or_else(|| guess_delimiter(sample));
+    if let Delimiter::Byte(byte @ (b'"' | b'\n' | b'\r' | b' ' | 128..)) = delimiter {
+        return Err(crate::error::Error::parameter(
+            "delimiter",
+            byte.escape_ascii(),
+            "an ASCII character that is no quote, space or line end",
+        ));
+    }
+    let quotes = options.quotes.unwrap_or_else(|| guess_quotes(delimiter, sample, hints.is_whole));
+    Ok(Dialect { delimiter, quotes, last_text: None })
+}
+
 impl<'t> Shape<'t> {
     pub fn find(mut sample: &'t str, hints: &Hints, log: &Log) -> Result<Self> {
         let (options, mut skipped_lines) = (hints.options, 0);
@@ -55,17 +69,8 @@ impl<'t> Shape<'t> {
         if announced.is_some() {
             (sample, skipped_lines) = (after_line(sample), skipped_lines + 1);
         }
-        let delimiter = options.delimiter.or(announced).unwrap_or_else(|| guess_delimiter(sample));
-        if let Delimiter::Byte(byte @ (b'"' | b'\n' | b'\r' | b' ' | 128..)) = delimiter {
-            return Err(crate::error::Error::parameter(
-                "delimiter",
-                byte.escape_ascii(),
-                "an ASCII character that is no quote, space or line end",
-            ));
-        }
-        let quotes =
-            options.quotes.unwrap_or_else(|| guess_quotes(delimiter, sample, hints.is_whole));
-        let dialect = Dialect { delimiter, quotes, last_text: None };
+        let dialect = find_dialect(sample, announced, hints)?;
+        let delimiter = dialect.delimiter;
         let (all, bad) = rows(dialect, sample, usize::MAX);
         // Blank lines are empty messages.
         let blank =

@@ -27,7 +27,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let herd = Dataset::new(records, (0..160).map(|row| SPECIES[row % 2].0).collect());
 
     let model = GaussianNb::params().fit(&herd)?;
-    let (means, deviations) = (model.means(), model.variances().sqrt());
+    let means = model.means();
+    let deviations = model.variances().sqrt();
     println!("160 generated animals. Rows: {:?}; columns: height, weight.", model.classes());
     println!("means:\n{means:.1}\nstandard deviations:\n{deviations:.1}");
     println!(
@@ -53,7 +54,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .x_label_area_size(44)
         .y_label_area_size(56)
         .build_cartesian_2d(70.0..140.0, 20.0..210.0)?;
-    let (font, whole) = (("sans-serif", 16), &|value: &f64| format!("{value:.0}"));
+    let font = ("sans-serif", 16);
+    let whole = &|value: &f64| format!("{value:.0}");
     let mut axes = chart.configure_mesh();
     axes.disable_mesh()
         .label_style(font)
@@ -83,7 +85,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     // The boundary is where the label changes, going up each column of a grid.
-    let (mut scorer, mut boundary) = (model.row_scorer(), Vec::new());
+    let mut scorer = model.row_scorer();
+    let mut boundary = Vec::new();
     for height in (700..1400).map(|step| f64::from(step) / 10.0) {
         let weights = (80..840).map(|step| f64::from(step) / 4.0);
         let labels = weights

@@ -12,13 +12,14 @@ fn repeated(rows: usize) -> Vec<usize> {
 
 fn main() -> Result<()> {
     println!("1. Crossed classes: the class is whether two features differ. Pairs mend this.");
-    let (cases, rows) = (array![[0.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]], repeated(4));
+    let cases = array![[0.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]];
+    let rows = repeated(4);
     let crossed = Dataset::new(
         cases.select(Axis(0), &rows),
         array!["same", "same", "differ", "differ"].select(Axis(0), &rows),
     );
-    let (plain, refined) =
-        (BernoulliNb::params().fit(&crossed)?, BernoulliNb::params().refined().fit(&crossed)?);
+    let plain = BernoulliNb::params().fit(&crossed)?;
+    let refined = BernoulliNb::params().refined().fit(&crossed)?;
     println!("   P(differ), plain:   {:.2}", plain.predict_proba(&cases)?.column(0));
     println!("   P(differ), refined: {:.2}", refined.predict_proba(&cases)?.column(0));
 
@@ -50,10 +51,11 @@ fn main() -> Result<()> {
         array!["spam", "spam", "ham", "ham"].select(Axis(0), &rows),
     );
     let params = MultinomialNb::params().on_text(Vectorizer::params());
-    let (plain, refined) = (params.fit(&mail)?, params.refined().fit(&mail)?);
+    let plain = params.fit(&mail)?;
+    let refined = params.refined().fit(&mail)?;
     for message in ["claim free prize", "claim free prize project meeting agenda notes attached"] {
-        let (label, spam) =
-            (plain.try_predict([message])?[0], plain.predict_proba([message])?[(0, 1)]);
+        let label = plain.try_predict([message])?[0];
+        let spam = plain.predict_proba([message])?[(0, 1)];
         println!(
             "   {label:<4} P(spam) = {spam:.3} plain, {:.3} refined  {message:?}",
             refined.predict_proba([message])?[(0, 1)]

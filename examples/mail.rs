@@ -42,7 +42,8 @@ fn main() -> Result<()> {
         ["office@example.org", "Monday", "Can we move the project meeting?"],
         ["deals@prize.example", "A winner!", "Claim a free prize today."],
     ];
-    let (all, last) = (mailbox(&new), mailbox(&new[1..]));
+    let all = mailbox(&new);
+    let last = mailbox(&new[1..]);
     let mut input = Mail::new().stream("", "new", all.as_bytes())?.input(ReadOptions::new());
     model.predict(&mut input, &PredictOptions::new().reasons(3), |row| {
         let reasons: Vec<&str> = row.reasons.iter().map(|reason| &*reason.name).collect();

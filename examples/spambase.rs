@@ -34,7 +34,9 @@ fn run(options: Options) -> Result<(), Box<dyn Error>> {
     let bundled = PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/data/spambase.csv"));
     let table = read_table(options.data.as_ref().unwrap_or(&bundled))?;
     if options.data.is_some() {
-        table.notes.iter().for_each(|note| eprintln!("note: {note}"));
+        for note in &table.notes {
+            eprintln!("note: {note}");
+        }
     }
     if let Some(column) = table.columns.iter().find(|column| !column.categories.is_empty()) {
         return Err(format!("column {:?} holds categories, not numbers", column.name).into());
@@ -81,13 +83,18 @@ fn run(options: Options) -> Result<(), Box<dyn Error>> {
 
     let summary = ours.summary();
     print!("\ntrue \\ predicted");
-    summary.classes.iter().for_each(|class| print!(" {class:>10}"));
+    for class in &summary.classes {
+        print!(" {class:>10}");
+    }
     for (class, counts) in summary.classes.iter().zip(&summary.confusion) {
         print!("\n{class:<16}");
-        counts.iter().for_each(|count| print!(" {count:>10}"));
+        for count in counts.iter() {
+            print!(" {count:>10}");
+        }
     }
     let sweep = folds.sweep(&params, &Grid::new(), &mail)?;
-    let (best, scores) = (sweep.best_params().check_ref()?.alpha(), &sweep.best().scores);
+    let best = sweep.best_params().check_ref()?.alpha();
+    let scores = &sweep.best().scores;
     println!(
         "\n\nbest alpha: {best}, with {} of {rows} right (mean accuracy {:.4})",
         scores.correct(),

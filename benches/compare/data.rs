@@ -25,7 +25,8 @@ pub fn spambase() -> Table {
 }
 
 pub fn tall(rows: usize) -> Table {
-    let (spambase, mut random) = (spambase(), random());
+    let spambase = spambase();
+    let mut random = random();
     let drawn: Vec<usize> = (0..rows).map(|_| random.gen_range(0..spambase.nsamples())).collect();
     let records = Array2::from_shape_fn((rows, spambase.nfeatures()), |(row, column)| {
         spambase.records[(drawn[row], column)]
@@ -74,7 +75,9 @@ fn words(random: &mut SmallRng, vocabulary: usize, length: usize, class: usize) 
 pub fn sparse(rows: usize, width: usize, classes: usize) -> DatasetBase<SparseRows, Array1<usize>> {
     let mut random = random();
     let labels = Array1::from_shape_simple_fn(rows, || random.gen_range(0..classes));
-    let (mut starts, mut columns, mut counts) = (vec![0], Vec::new(), Vec::new());
+    let mut starts = vec![0];
+    let mut columns = Vec::new();
+    let mut counts = Vec::new();
     for &class in &labels {
         // The multiplier scatters the ranks, as an alphabetical vocabulary does.
         let mut row: Vec<usize> =
@@ -98,7 +101,8 @@ pub fn messages(bytes: usize) -> Vec<String> {
             .collect()
     };
     let vocabulary: Vec<String> = (0..50_000).map(word).collect();
-    let (mut messages, mut total) = (Vec::new(), 0);
+    let mut messages = Vec::new();
+    let mut total = 0;
     while total < bytes {
         let length = random.gen_range(5..30);
         let words: Vec<&str> = words(&mut random, vocabulary.len(), length, 0)

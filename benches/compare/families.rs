@@ -73,7 +73,8 @@ impl<N: Element + Float> Workload<'_, N> {
         }
         let values = table.records.as_slice_memory_order().ok_or("the table is not contiguous")?;
         let jobs = [job(fit), job(|| model.predict(table)), job(|| read(values))];
-        let (ours, alone) = (race(&jobs), race_alone(&jobs));
+        let ours = race(&jobs);
+        let alone = race_alone(&jobs);
         let cells = |step: usize, time: fn(&Run) -> f64| {
             let fastest = peers.iter().min_by(|a, b| time(&a.1).total_cmp(&time(&b.1)));
             let lead = fastest.map_or("–".into(), |(name, run)| {
@@ -115,7 +116,8 @@ impl<N: Element + Float> Workload<'_, N> {
     }
 
     fn run(&self) -> Outcome {
-        let (table, labels) = (self.table, self.table.targets.to_vec());
+        let table = self.table;
+        let labels = self.table.targets.to_vec();
         let doubles = self.smartcore(|value| value.to_f64().unwrap_or(f64::NAN))?;
         let peers = vec![
             (

@@ -24,7 +24,8 @@ const COLUMNS: [&str; 6] =
 
 fn report<T>(name: &str, work: impl Fn() -> T + Sync, theirs: Option<f64>) {
     let jobs = [job(work)];
-    let ([ours], [alone]) = (race(&jobs), race_alone(&jobs));
+    let [ours] = race(&jobs);
+    let [alone] = race_alone(&jobs);
     let theirs = theirs.map_or("– | – | –".into(), |theirs| {
         format!("{} | {:.1}× | {:.1}×", ms(theirs), theirs / ours, theirs / alone)
     });
@@ -39,8 +40,8 @@ fn sparse_family<F: Family>(
 ) -> Outcome {
     let first_row = SparseRows::new(table.records.as_csr().slice_outer(..1).to_owned());
     let fit = || params.fit(table).and_then(|model| model.try_predict(&first_row).map(|_| model));
-    let (model, peer) =
-        (fit()?, python::run("sparse", folder, &[family, &table.nfeatures().to_string()])?);
+    let model = fit()?;
+    let peer = python::run("sparse", folder, &[family, &table.nfeatures().to_string()])?;
     peer.iter().try_for_each(|peer| {
         expect_agreement("scikit-learn", &model.predict(table), &peer.answers).map(drop)
     })?;
@@ -54,8 +55,10 @@ fn sparse_family<F: Family>(
 }
 
 pub fn sparse() -> Outcome {
-    let (table, folder) = (data::sparse(200_000, 100_000, 20), tempfile::tempdir()?);
-    let (matrix, folder) = (table.records.as_csr(), folder.path());
+    let table = data::sparse(200_000, 100_000, 20);
+    let folder = tempfile::tempdir()?;
+    let matrix = table.records.as_csr();
+    let folder = folder.path();
     for (name, indices) in [
         ("starts", &*matrix.proper_indptr()),
         ("columns", matrix.indices()),
@@ -78,7 +81,8 @@ pub fn text() -> Outcome {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, messages.join("\n"))?;
     let ours = || Vectorizer::params().fit_transform(&messages);
-    let (peer, (_, rows)) = (python::run("text", file.path(), &[])?, ours()?);
+    let peer = python::run("text", file.path(), &[])?;
+    let (_, rows) = ours()?;
     // Each row's counts, weighted by their columns.
     let checksum = |row: linfa_tally::sprs::CsVecView<f64>| {
         row.iter().map(|(column, &count)| (column + 1) * count as usize).sum()
@@ -93,26 +97,31 @@ pub fn text() -> Outcome {
 }
 
 pub fn csv() -> Outcome {
-    let (table, file) = (data::tall(1_000_000), tempfile::NamedTempFile::new()?);
+    let table = data::tall(1_000_000);
+    let file = tempfile::NamedTempFile::new()?;
     let mut text = format!(
         "spam,{}\n",
         (0..table.nfeatures()).map(|word| format!("word{word}")).collect::<Vec<_>>().join(",")
     );
     for (row, label) in table.records.rows().into_iter().zip(&table.targets) {
         write!(text, "{label}")?;
-        row.iter().try_for_each(|value| write!(text, ",{value}"))?;
+        for value in row.iter() {
+            write!(text, ",{value}")?;
+        }
         text.push('\n');
     }
     std::fs::write(&file, text)?;
     let open = || Input::open(&file, ReadOptions::new());
     let train = || Classifier::train(&mut open()?, &Recipe::new());
-    let (peer, mut answers) = (python::run("csv", file.path(), &[])?, Vec::new());
+    let peer = python::run("csv", file.path(), &[])?;
+    let mut answers = Vec::new();
     train()?.predict(&mut open()?, &PredictOptions::new(), |row| {
         answers.push(usize::from(row.class.as_str() == "1"));
         Ok(())
     })?;
-    peer.iter()
-        .try_for_each(|peer| expect_agreement("scikit-learn", &answers, &peer.answers).map(drop))?;
+    if let Some(peer) = peer {
+        expect_agreement("scikit-learn", &answers, &peer.answers).map(drop)?;
+    }
     head(&COLUMNS);
     report("Tall CSV file to Bernoulli model", train, peer.map(|peer| peer.fit));
     Ok(())
@@ -120,7 +129,8 @@ pub fn csv() -> Outcome {
 
 /// The memory and the file of a text model follow the pairs of class and word that occur.
 pub fn many_classes() -> Outcome {
-    let (mut random, mut file) = (data::random(), String::from("label,text\n"));
+    let mut random = data::random();
+    let mut file = String::from("label,text\n");
     for row in 0..10_000 {
         let words: Vec<String> =
             (0..20).map(|_| format!("w{}", random.gen_range(0..51_000))).collect();

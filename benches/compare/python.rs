@@ -50,6 +50,8 @@ pub fn run(task: &str, path: &Path, arguments: &[&str]) -> Outcome<Option<Run>> 
 /// Writes numbers as raw `f64`, which holds every index and count here exactly.
 pub fn write(folder: &Path, name: &str, values: impl IntoIterator<Item = f64>) -> Outcome {
     let mut file = BufWriter::new(File::create(folder.join(name))?);
-    values.into_iter().try_for_each(|value| file.write_all(&value.to_ne_bytes()))?;
+    for value in values {
+        file.write_all(&value.to_ne_bytes())?;
+    }
     Ok(file.flush()?)
 }

@@ -35,8 +35,8 @@ fn family<F: Family, N: Element>(
     table: &Table<N>,
     doubles: &Table,
 ) {
-    let (model, values) =
-        (fit_as(&params, table), doubles.records.as_slice().expect("the table is contiguous"));
+    let model = fit_as(&params, table);
+    let values = doubles.records.as_slice().expect("the table is contiguous");
     let [read, fit, predict] =
         race(&[job(|| read(values)), job(|| fit_as(&params, table)), job(|| model.predict(table))]);
     println!("| {name} | {} | {:.2} | {:.2} |", ms(read), fit / read, predict / read);
@@ -45,7 +45,8 @@ fn family<F: Family, N: Element>(
 pub fn families() -> Outcome {
     head(&["Model and table", "Read, ms", "Fit", "Predict"]);
     for (name, table) in data::workloads() {
-        let (named, half) = (|family: &str| format!("{family}, {name}"), table.nfeatures() / 2);
+        let named = |family: &str| format!("{family}, {name}");
+        let half = table.nfeatures() / 2;
         family(&named("Bernoulli"), BernoulliNb::params(), &table, &table);
         family(&named("multinomial"), MultinomialNb::params(), &table, &table);
         family(&named("complement"), ComplementNb::params(), &table, &table);
@@ -70,8 +71,8 @@ pub fn families() -> Outcome {
 }
 
 fn in_reads<N: Element + Float>(name: &str, table: &Table<N>) {
-    let (model, values) =
-        (fit(table), table.records.as_slice_memory_order().expect("the table is contiguous"));
+    let model = fit(table);
+    let values = table.records.as_slice_memory_order().expect("the table is contiguous");
     let jobs = [job(|| read(values)), job(|| fit(table)), job(|| model.predict(table))];
     let cells = [race(&jobs), race_alone(&jobs)].map(|[read, fit, predict]| {
         format!("{} | {:.2} | {:.2}", ms(read), fit / read, predict / read)
@@ -80,7 +81,8 @@ fn in_reads<N: Element + Float>(name: &str, table: &Table<N>) {
 }
 
 fn against_plain(name: &str, plain: &Table, other: &Table) {
-    let (plain_model, model) = (fit(plain), fit(other));
+    let plain_model = fit(plain);
+    let model = fit(other);
     let jobs = [
         job(|| fit(plain)),
         job(|| fit(other)),

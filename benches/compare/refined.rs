@@ -26,8 +26,9 @@ struct Scores {
 
 /// The share of the commonest class, and the scores of the command's default and refined models.
 fn ours(path: &Path) -> Outcome<(f64, [Scores; 2])> {
-    let (folds, mut majority, mut scores) =
-        (Folds::new(5).split(Split::Interleaved), 0.0, [Scores::default(); 2]);
+    let folds = Folds::new(5).split(Split::Interleaved);
+    let mut majority = 0.0;
+    let mut scores = [Scores::default(); 2];
     for (scores, refine) in scores.iter_mut().zip([false, true]) {
         let experiment = Experiment::read(
             &mut Input::open(path, ReadOptions::new())?,
@@ -91,7 +92,8 @@ pub fn tables() -> Outcome {
 }
 
 pub fn run() -> Outcome {
-    let (spambase, folds) = (data::spambase(), Folds::new(10).split(Split::Interleaved));
+    let spambase = data::spambase();
+    let folds = Folds::new(10).split(Split::Interleaved);
     head(&["Refined model", "Accuracy", "Log loss"]);
     let line = |name: &str, scores: &linfa_tally::validate::Scores| {
         println!("| {name} | {:.4} | {:.4} |", scores.accuracy(), scores.log_loss())

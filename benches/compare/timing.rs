@@ -18,12 +18,15 @@ pub fn job<'a, T>(work: impl Fn() -> T + Sync + 'a) -> Box<dyn Fn() -> f64 + Syn
 
 /// The best time of each job, over 3 to 100 turns that take about three seconds.
 pub fn race<const N: usize>(jobs: &[Box<dyn Fn() -> f64 + Sync + '_>; N]) -> [f64; N] {
-    let (start, mut best) = (Instant::now(), [f64::INFINITY; N]);
+    let start = Instant::now();
+    let mut best = [f64::INFINITY; N];
     for turn in 0..100 {
         if turn >= 3 && start.elapsed().as_secs_f64() > 3.0 {
             break;
         }
-        best.iter_mut().zip(jobs).for_each(|(best, job)| *best = best.min(job()));
+        for (best, job) in best.iter_mut().zip(jobs) {
+            *best = best.min(job());
+        }
     }
     best
 }
@@ -41,7 +44,8 @@ pub fn race_alone<const N: usize>(jobs: &[Box<dyn Fn() -> f64 + Sync + '_>; N]) 
 pub fn read<N: linfa::Float>(values: &[N]) -> N {
     #[inline(always)]
     fn sum<N: linfa::Float>(values: &[N]) -> N {
-        let (mut sums, (groups, rest)) = ([N::zero(); 32], values.as_chunks::<32>());
+        let mut sums = [N::zero(); 32];
+        let (groups, rest) = values.as_chunks::<32>();
         for group in groups {
             for lane in 0..32 {
                 sums[lane] += group[lane];

@@ -16,7 +16,8 @@ use crate::{
 pub fn run() -> Outcome {
     head(&["Work", "Ours, ms", "Baseline, ms", "Ratio", "One thread: ours, ms", "Ratio"]);
     sweep()?;
-    let (tall, plain) = (data::tall(1_000_000), BernoulliNb::params);
+    let tall = data::tall(1_000_000);
+    let plain = BernoulliNb::params;
     against_one_fit("Tall, 10 folds", &tall, &plain(), |params| {
         Folds::new(10).cross_validate(params, &tall)
     });
@@ -38,8 +39,8 @@ pub fn run() -> Outcome {
 
 fn sweep() -> Outcome {
     // linfa's folds are contiguous and drop the remainder: interleave the rows, and keep 4,600.
-    let (spambase, order) =
-        (data::spambase(), (0..4600).map(|row| row % 460 * 10 + row / 460).collect::<Vec<_>>());
+    let spambase = data::spambase();
+    let order = (0..4600).map(|row| row % 460 * 10 + row / 460).collect::<Vec<_>>();
     let table = Dataset::new(
         spambase.records.select(Axis(0), &order),
         spambase.targets.select(Axis(0), &order),
@@ -67,7 +68,8 @@ fn sweep() -> Outcome {
         return Err("linfa-bayes gives other accuracies".into());
     }
     let jobs = [job(ours), job(theirs)];
-    let ([ours, theirs], [ours_alone, theirs_alone]) = (race(&jobs), race_alone(&jobs));
+    let [ours, theirs] = race(&jobs);
+    let [ours_alone, theirs_alone] = race_alone(&jobs);
     println!(
         "| Spambase, 10 folds × 13 α, against linfa-bayes | {} | {} | {:.0}× faster | {} | {:.0}× faster |",
         ms(ours),
@@ -100,7 +102,8 @@ fn against_one_fit<F: Family, T>(
                 .expect("the table is valid")
         }),
     ];
-    let ([ours, baseline], [alone, baseline_alone]) = (race(&jobs), race_alone(&jobs));
+    let [ours, baseline] = race(&jobs);
+    let [alone, baseline_alone] = race_alone(&jobs);
     println!(
         "| {name}, against one fit and `predict_proba` | {} | {} | {:.1}× the cost | {} | {:.1}× the cost |",
         ms(ours),

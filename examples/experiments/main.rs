@@ -56,10 +56,8 @@ fn against_plain(
     params: &impl Estimator<Array2<f64>, Label>,
     mail: &Mail,
 ) -> Outcome<String> {
-    let (plain, other) = (
-        folds().cross_validate(&BernoulliNb::params(), mail)?,
-        folds().cross_validate(params, mail)?,
-    );
+    let plain = folds().cross_validate(&BernoulliNb::params(), mail)?;
+    let other = folds().cross_validate(params, mail)?;
     let change = match difference(&plain, &other)? {
         (0, _) => "same labels".into(),
         (differing, true) => format!("{differing} differ: noise"),
@@ -186,10 +184,8 @@ fn baselines(page: &mut Page, mail: &Mail) -> Outcome {
             Ok(())
         };
     for (alpha, cut) in [(0.01, 0.0), (1.0, 0.0), (10.0, 0.0), (1.0, 0.3)] {
-        let (theirs, ours) = (
-            linfa_bayes::BernoulliNb::params().alpha(alpha).binarize(Some(cut)),
-            BernoulliNb::params().alpha(alpha).binarize(Some(cut)),
-        );
+        let theirs = linfa_bayes::BernoulliNb::params().alpha(alpha).binarize(Some(cut));
+        let ours = BernoulliNb::params().alpha(alpha).binarize(Some(cut));
         compare(
             format!("Bernoulli, α {alpha}, threshold {cut}"),
             folds().cross_validate_linfa(&theirs, mail)?,
@@ -197,10 +193,8 @@ fn baselines(page: &mut Page, mail: &Mail) -> Outcome {
         )?;
     }
     for alpha in [0.01, 1.0, 10.0] {
-        let (theirs, ours) = (
-            linfa_bayes::MultinomialNb::params().alpha(alpha),
-            MultinomialNb::params().alpha(alpha),
-        );
+        let theirs = linfa_bayes::MultinomialNb::params().alpha(alpha);
+        let ours = MultinomialNb::params().alpha(alpha);
         compare(
             format!("multinomial, α {alpha}"),
             folds().cross_validate_linfa(&theirs, mail)?,
@@ -263,10 +257,8 @@ fn verdict(page: &mut Page, mail: &Mail) -> Outcome {
         ("Plain presence", Grid::new()),
         ("Presence above a threshold", Grid::new().thresholds(THRESHOLDS)),
     ] {
-        let (sweep, nested) = (
-            folds().sweep(&BernoulliNb::params(), &grid, mail)?,
-            folds().nested(&BernoulliNb::params(), &grid, mail)?,
-        );
+        let sweep = folds().sweep(&BernoulliNb::params(), &grid, mail)?;
+        let nested = folds().nested(&BernoulliNb::params(), &grid, mail)?;
         rows.push(line(
             name,
             &sweep.best().setting,
@@ -290,8 +282,8 @@ fn verdict(page: &mut Page, mail: &Mail) -> Outcome {
 }
 
 fn mistakes(page: &mut Page, mail: &Mail) -> Outcome {
-    let (evaluation, model) =
-        (folds().cross_validate(&BernoulliNb::params(), mail)?, BernoulliNb::params().fit(mail)?);
+    let evaluation = folds().cross_validate(&BernoulliNb::params(), mail)?;
+    let model = BernoulliNb::params().fit(mail)?;
     let mut rows = Vec::new();
     for rate in [0.05, 0.01, 0.001] {
         let point = evaluation.cutoff(&"spam", rate)?;

@@ -137,11 +137,13 @@ impl Description {
             },
             if self.shared_variance_floor { ", shared variance floor" } else { "" }
         )?;
-        self.vectorizer.iter().try_for_each(|vectorizer| writeln!(f, "{vectorizer}"))?;
+        if let Some(vectorizer) = &self.vectorizer {
+            writeln!(f, "{vectorizer}")?;
+        }
         let mut classes = TextTable::new(["class", "rows", "prior"]);
-        self.classes.iter().for_each(|class| {
-            classes.row(&class.class, [class.rows.to_string(), format!("{:.4}", class.prior)])
-        });
+        for class in &self.classes {
+            classes.row(&class.class, [class.rows.to_string(), format!("{:.4}", class.prior)]);
+        }
         write!(f, "\n{classes}")
     }
 
@@ -183,10 +185,9 @@ impl Description {
                 "log-likelihood ratio".into(),
             ]);
             let number = |odds: f64| if odds < 1e4 { format!("{odds:.2}") } else { short(odds) };
-            class
-                .top_features
-                .iter()
-                .for_each(|feature| table.row(&feature.name, [number(feature.log_odds)]));
+            for feature in &class.top_features {
+                table.row(&feature.name, [number(feature.log_odds)]);
+            }
             write!(f, "\n\n{}", table.to_string().trim_end())?;
         }
         Ok(())

@@ -37,7 +37,7 @@ named_variants!(ModelKind, "model": Auto = "auto", Bernoulli = "bernoulli", Gaus
 
 /// What a family is good for.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Suits {
+enum Suits {
     /// Counts, such as those of words. Beside texts, the other columns are then taken by type.
     Words,
     /// Beside such columns, texts are multinomial.
@@ -47,46 +47,50 @@ pub(crate) enum Suits {
 impl ModelKind {
     /// The family of the columns that are not text.
     pub(crate) fn of_cells(self, schema: &Schema) -> Self {
-        if self.family(&[]).2 == Suits::Words && !schema.texts().is_empty() {
-            Self::Mixed
-        } else {
-            self
-        }
+        if self.suits() == Suits::Words && !schema.texts().is_empty() { Self::Mixed } else { self }
     }
 
     pub(crate) fn of_texts(self, schema: &Schema) -> Self {
-        let (_, features, suits) = self.family(&[]);
-        let is_all_there_is = schema.cells().is_empty() && features != Features::ByType;
-        if suits == Suits::Words || is_all_there_is { self } else { Self::Multinomial }
+        let is_all_there_is = schema.cells().is_empty() && self.features() != Features::ByType;
+        if self.suits() == Suits::Words || is_all_there_is { self } else { Self::Multinomial }
     }
 
-    /// A tally of nothing for these columns, the features to read for it, and what it suits.
-    pub(crate) fn family(self, columns: &[Column]) -> (Box<dyn AnyTally>, Features, Suits) {
-        use {Features::*, Suits::*};
-        let by_type = || <dyn AnyTally>::of_family(mixed_params::<()>(columns).0.family);
+    fn suits(self) -> Suits {
+        match self {
+            Self::Bernoulli | Self::Multinomial | Self::Complement | Self::Robinson => Suits::Words,
+            _ => Suits::Cells,
+        }
+    }
+
+    /// The features to read for the family.
+    pub(crate) fn features(self) -> Features {
+        match self {
+            Self::Auto => Features::Any,
+            Self::Mixed | Self::Binned => Features::ByType,
+            Self::Categorical => Features::Categories,
+            _ => Features::Numbers,
+        }
+    }
+
+    /// A tally of nothing for these columns.
+    pub(crate) fn family(self, columns: &[Column]) -> Box<dyn AnyTally> {
+        let by_type = mixed_params::<()>(columns);
         let is_number =
             |column: &Column| matches!(column.kind, ColumnType::Binned | ColumnType::Date);
         match self {
-            Self::Auto => (by_type(), Any, Cells),
-            Self::Binned if columns.iter().all(is_number) => {
-                (<dyn AnyTally>::of_family(Binned {}), ByType, Cells)
-            }
-            Self::Mixed => (by_type(), ByType, Cells),
+            Self::Auto | Self::Mixed => <dyn AnyTally>::of_family(by_type.0.family),
+            Self::Binned if columns.iter().all(is_number) => <dyn AnyTally>::of_family(Binned {}),
             Self::Binned => {
                 let dates =
                     (0..columns.len()).filter(|&column| columns[column].kind == ColumnType::Date);
-                (
-                    <dyn AnyTally>::of_family(mixed_params::<()>(columns).binned(dates).0.family),
-                    ByType,
-                    Cells,
-                )
+                <dyn AnyTally>::of_family(by_type.binned(dates).0.family)
             }
-            Self::Bernoulli => (<dyn AnyTally>::of_family(Bernoulli::default()), Numbers, Words),
-            Self::Gaussian => (<dyn AnyTally>::of_family(Gaussian {}), Numbers, Cells),
-            Self::Multinomial => (<dyn AnyTally>::of_family(Multinomial {}), Numbers, Words),
-            Self::Complement => (<dyn AnyTally>::of_family(Complement {}), Numbers, Words),
-            Self::Robinson => (<dyn AnyTally>::of_family(Robinson {}), Numbers, Words),
-            Self::Categorical => (<dyn AnyTally>::of_family(Categorical {}), Categories, Cells),
+            Self::Bernoulli => <dyn AnyTally>::of_family(Bernoulli::default()),
+            Self::Gaussian => <dyn AnyTally>::of_family(Gaussian {}),
+            Self::Multinomial => <dyn AnyTally>::of_family(Multinomial {}),
+            Self::Complement => <dyn AnyTally>::of_family(Complement {}),
+            Self::Robinson => <dyn AnyTally>::of_family(Robinson {}),
+            Self::Categorical => <dyn AnyTally>::of_family(Categorical {}),
         }
     }
 }

@@ -91,10 +91,9 @@ impl<L: Display> Display for Summary<L> {
                     .into_iter()
                     .chain(self.classes.iter().map(L::to_string)),
             );
-            self.classes
-                .iter()
-                .zip(&self.confusion)
-                .for_each(|(class, row)| table.row(class, row.iter().copied().map(short)));
+            for (class, row) in self.classes.iter().zip(&self.confusion) {
+                table.row(class, row.iter().copied().map(short));
+            }
             write!(f, "\n{table}")?;
         }
         write!(f, "\n{}", self.class_table().to_string().trim_end())?;
@@ -182,9 +181,14 @@ impl<L: Label + Display> Display for Nested<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.evaluation)?;
         let mut chosen = std::collections::BTreeMap::new();
-        self.chosen.iter().for_each(|setting| *chosen.entry(printable(setting)).or_insert(0) += 1);
+        for setting in &self.chosen {
+            *chosen.entry(printable(setting)).or_insert(0) += 1;
+        }
         write!(f, "\n\nchosen by the outer folds:")?;
-        chosen.iter().try_for_each(|(setting, folds)| write!(f, "\n{folds:>4} × {setting}"))
+        for (setting, folds) in chosen {
+            write!(f, "\n{folds:>4} × {setting}")?;
+        }
+        Ok(())
     }
 }
 
@@ -239,9 +243,9 @@ impl<L: Display> Display for Explanation<L> {
         table.row("(prior)", [String::new(), signed(self.prior)]);
         let shares = self.strongest(usize::MAX);
         let (listed, rest) = shares.split_at(shares.len().min(MOST_LINES));
-        listed
-            .iter()
-            .for_each(|share| table.row(&share.name, [short(share.value), signed(share.log_odds)]));
+        for share in listed.iter() {
+            table.row(&share.name, [short(share.value), signed(share.log_odds)]);
+        }
         if !rest.is_empty() {
             table.row(
                 format!("({} others)", rest.len()),

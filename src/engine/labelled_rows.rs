@@ -69,7 +69,8 @@ impl<'a> LabelledRows<'a, '_> {
     /// Visits each row that has a weight with its class, its weight and all its values.
     #[inline(always)]
     pub(crate) fn for_each_dense_row(&self, mut visit: impl FnMut(usize, f64, &[f64])) {
-        let (mut buffer, width) = (Vec::new(), self.matrix.width());
+        let mut buffer = Vec::new();
+        let width = self.matrix.width();
         for (rows, tile) in self.matrix.dense_tiles() {
             let (mut upcoming, lines) = tile.upcoming();
             for (row, values) in rows.zip(tile.dense(&mut buffer).chunks_exact(width.max(1))) {

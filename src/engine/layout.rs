@@ -50,10 +50,13 @@ pub struct Union {
 
 impl Union {
     pub fn of<T: Ord>(ours: &[T], theirs: &[T]) -> Self {
-        let (mut places, mut added, mut passed) = (Vec::new(), Vec::new(), 0);
+        let mut places = Vec::new();
+        let mut added = Vec::new();
+        let mut passed = 0;
         for item in theirs {
             // Doubling the reach is quick whether the next item is near or far.
-            let (rest, mut reach) = (&ours[passed..], 1);
+            let rest = &ours[passed..];
+            let mut reach = 1;
             while reach < rest.len() && rest[reach - 1] < *item {
                 reach *= 2;
             }
@@ -90,7 +93,9 @@ impl Union {
     /// For each place, which of their items it holds.
     pub fn their_items(&self) -> Vec<Option<usize>> {
         let mut items = vec![None; self.len];
-        self.theirs.iter().enumerate().for_each(|(item, &place)| items[place] = Some(item));
+        for (item, &place) in self.theirs.iter().enumerate() {
+            items[place] = Some(item);
+        }
         items
     }
 
@@ -107,7 +112,9 @@ impl Union {
         let mut end = items.len();
         items.resize_with(self.len, T::default);
         for (before, &place) in self.added.iter().enumerate().rev() {
-            (place - before..end).rev().for_each(|item| items.swap(item, item + before + 1));
+            for item in (place - before..end).rev() {
+                items.swap(item, item + before + 1);
+            }
             end = place - before;
         }
     }

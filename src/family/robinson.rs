@@ -32,13 +32,16 @@ impl Domain for Robinson {}
 /// word is strong. With n such messages in all and K classes,
 /// f(c) = (α / K + n · share(c) / Σ share) / (α + n).
 fn beliefs(shares: &mut [f64], messages: f64, alpha: f64) -> bool {
-    let (total, classes) = (shares.iter().sum::<f64>(), shares.len() as f64);
-    shares.iter_mut().for_each(|share| {
-        *share = (alpha / classes + messages * (*share / total)) / (alpha + messages)
-    });
+    let total = shares.iter().sum::<f64>();
+    let classes = shares.len() as f64;
+    for share in shares.iter_mut() {
+        *share = (alpha / classes + messages * (*share / total)) / (alpha + messages);
+    }
     // A belief of exactly 0.8 counts, whichever way it has rounded.
     let is_strong = shares.iter().any(|&belief| belief >= STRONG - 1e-12);
-    shares.iter_mut().for_each(|belief| *belief = belief.ln());
+    for belief in shares.iter_mut() {
+        *belief = belief.ln();
+    }
     is_strong
 }
 

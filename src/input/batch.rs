@@ -57,12 +57,14 @@ impl Batch {
                 .iter()
                 .map(|name| names.get(name).map_or(f64::NAN, |code| code as f64))
                 .collect();
-            values
+            for code in values
                 .iter_mut()
                 .skip(feature)
                 .step_by(ours.cells().len())
                 .filter(|code| !code.is_nan())
-                .for_each(|code| *code = codes[*code as usize]);
+            {
+                *code = codes[*code as usize];
+            }
         }
         Some(Self { lines: self.lines.clone(), values, ..Self::default() })
     }
@@ -74,7 +76,9 @@ impl Batch {
         }
         for (ours, later) in [(&mut self.texts, later.texts), (&mut self.carried, later.carried)] {
             ours.resize(later.len(), Vec::new());
-            ours.iter_mut().zip(later).try_for_each(|(ours, later)| extend(ours, later))?;
+            for (ours, later) in ours.iter_mut().zip(later) {
+                extend(ours, later)?;
+            }
         }
         extend(&mut self.lines, later.lines)?;
         extend(&mut self.values, later.values)?;
@@ -161,7 +165,8 @@ pub struct ChunkWriter<'t> {
 
 impl<'t> ChunkWriter<'t> {
     pub fn new(schema: &Schema, carried: usize, spelling: &'t Spelling) -> Self {
-        let (texts, carried) = (vec![Vec::new(); schema.texts().len()], vec![Vec::new(); carried]);
+        let texts = vec![Vec::new(); schema.texts().len()];
+        let carried = vec![Vec::new(); carried];
         Self {
             batch: Batch { texts, carried, ..Batch::default() },
             spelling,

@@ -59,7 +59,8 @@ impl Reader<'_> {
     fn read_rest(&mut self) -> Result<Batch> {
         let mut all = Batch::default();
         while let Some(batch) = self.next_batch()? {
-            let (line, fits) = (batch.lines[0], all.rows() + batch.rows() <= MOST_ROWS);
+            let line = batch.lines[0];
+            let fits = all.rows() + batch.rows() <= MOST_ROWS;
             if !fits || all.append(batch).is_none() {
                 let limit = if fits {
                     "the memory at hand".into()
@@ -96,7 +97,9 @@ impl Reader<'_> {
         let (classes, places) = self
             .labels
             .sorted(all.labels.iter().copied().collect::<std::collections::BTreeSet<_>>());
-        all.labels.iter_mut().for_each(|label| *label = places[*label]);
+        for label in &mut all.labels {
+            *label = places[*label];
+        }
         let width = self.categories.len();
         for feature in columns_of_type(&self.schema.columns, ColumnType::Category) {
             let cells = || (feature..all.values.len()).step_by(width);

@@ -100,7 +100,9 @@ impl Names {
         let names: Vec<&str> = names.into_iter().collect();
         let build = |is_literal| {
             let mut all = Self { keep_case, is_literal, ..Self::default() };
-            names.iter().for_each(|name| _ = all.add(name, 0));
+            for name in names.iter() {
+                all.add(name, 0);
+            }
             Self { known: all.names.len(), ..all }
         };
         Some(build(false)).filter(|all| all.known == names.len()).unwrap_or_else(|| build(true))
@@ -210,7 +212,9 @@ impl Names {
         let mut codes: Vec<usize> = codes.into_iter().collect();
         codes.sort_by(|&a, &b| natural_order(&self.names[a], &self.names[b]));
         let mut places = vec![0; self.names.len()];
-        codes.iter().enumerate().for_each(|(place, &code)| places[code] = place);
+        for (place, &code) in codes.iter().enumerate() {
+            places[code] = place;
+        }
         (codes.into_iter().map(|code| self.names[code].clone()).collect(), places)
     }
 

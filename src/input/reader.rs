@@ -107,10 +107,9 @@ impl<'r> Reader<'r> {
         &mut self,
         Chunk { mut batch, labels, categories, oddities, marker }: Chunk,
     ) -> Result<Batch> {
-        self.oddities
-            .iter_mut()
-            .zip(oddities)
-            .for_each(|(all, seen)| all.add(seen.count, seen.first_line));
+        for (all, seen) in self.oddities.iter_mut().zip(oddities) {
+            all.add(seen.count, seen.first_line);
+        }
         self.marker = self.marker.take().or(marker);
         let code = |label: &(String, u64)| {
             Self::code(&mut self.labels, self.is_frozen, label)
@@ -160,7 +159,9 @@ impl<'r> Reader<'r> {
     fn finish(&mut self) {
         self.is_done = true;
         if !self.is_frozen {
-            self.categories.iter_mut().chain([&mut self.labels]).for_each(Names::settle);
+            for names in self.categories.iter_mut().chain([&mut self.labels]) {
+                names.settle();
+            }
         }
         self.note_oddities();
         self.note_names();

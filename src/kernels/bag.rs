@@ -108,7 +108,8 @@ impl<B: BagFormula> Engine for B {
 /// The classes before plus the classes after: the total minus a large class would cancel.
 fn counts_of_others(own: &ByClass<f64>) -> ByClass<f64> {
     let zeros = vec![0.0; own.first().map_or(0, Vec::len)];
-    let (mut before, mut after) = (zeros.clone(), zeros);
+    let mut before = zeros.clone();
+    let mut after = zeros;
     let mut outside = Vec::with_capacity(own.len());
     for own in own {
         outside.push(before.clone());
@@ -138,8 +139,8 @@ impl Reading for Occurrences {
 }
 
 fn compile_thin<B: BagFormula>(source: &Source<Sums>) -> impl Scorer + use<B> {
-    let (smoother, table) =
-        (Smoother::new(source.smoothing.alpha, source.width), &source.stats.counts);
+    let smoother = Smoother::new(source.smoothing.alpha, source.width);
+    let table = &source.stats.counts;
     let is_word: Vec<bool> = (0..source.width).map(|column| source.keeps(column)).collect();
     let total = |class| table.pairs(class).filter(|pair| is_word[pair.0]).map(|pair| pair.1).sum();
     let mut totals: ByClass<f64> = (0..source.classes()).map(|class| vec![total(class)]).collect();
@@ -248,8 +249,8 @@ impl<'a, B: BagFormula> BagFamily<'a, B> {
         let gone = weight * length + dropped.iter().map(|&column| counts[column]).sum::<f64>();
         let vocabulary = self.words - dropped.len();
         let total = precise_remainder(self.totals[class], gone, self.alpha * vocabulary as f64)?;
-        let (denominator, mut score) =
-            (B::denominator(&self.smoother, total, vocabulary), Term::NEUTRAL);
+        let denominator = B::denominator(&self.smoother, total, vocabulary);
+        let mut score = Term::NEUTRAL;
         for &(column, value) in words {
             let count = precise_remainder(counts[column], weight * value, self.alpha)?;
             score += B::term(&self.smoother, count, denominator) * value;
@@ -271,7 +272,8 @@ impl<B: BagFormula> HeldOutScorer for BagFamily<'_, B> {
         inexact: &mut Vec<usize>,
     ) {
         let lanes = self.lanes();
-        let (mut words, mut dropped) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut dropped = Vec::new();
         for (row, scores) in scores.chunks_exact_mut(lanes.stride()).enumerate() {
             words.clear();
             dropped.clear();

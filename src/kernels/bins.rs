@@ -85,17 +85,17 @@ pub fn compile<F: OutcomeFormula>(
     source: &Source<Histograms>,
     cut: impl Fn(&Histogram) -> Vec<f64>,
 ) -> Box<dyn Scorer> {
-    let (classes, columns) = (source.classes(), &source.stats.columns);
+    let classes = source.classes();
+    let columns = &source.stats.columns;
     let cuts = |column: usize| {
         Cuts::new(if source.keeps(column) { cut(&columns[column]) } else { Vec::new() })
     };
     let fill = |bins: &Bins, column: usize, weights: &mut [f64]| {
         for (index, counts) in columns[column].counts.chunks(classes).enumerate() {
             let bin = bins.cuts[column].find(columns[column].range(index).0);
-            weights[bin * classes..]
-                .iter_mut()
-                .zip(counts)
-                .for_each(|(weight, count)| *weight += count);
+            for (weight, count) in weights[bin * classes..].iter_mut().zip(counts) {
+                *weight += count;
+            }
         }
     };
     let bins = Bins::new((0..source.width).map(cuts).collect());
@@ -111,7 +111,8 @@ mod tests {
         for most in [3, 40] {
             let cuts =
                 |column: i32| Cuts::new((0..column % most).map(|cut| f64::from(cut - 2)).collect());
-            let (bins, mut slots) = (Bins::new((0..150).map(cuts).collect()), [0; 150]);
+            let bins = Bins::new((0..150).map(cuts).collect());
+            let mut slots = [0; 150];
             let kinds = [0.0, -0.0, f64::NAN, -2.5, 1.0, 17.5, 1e300];
             for row in 0..kinds.len() {
                 let values: Vec<f64> = (0..150).map(|column| kinds[(row + column) % 7]).collect();

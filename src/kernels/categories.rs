@@ -22,7 +22,8 @@ const FLAT_CELLS: usize = 1 << 20;
 fn index_below(value: f64, limit: u32) -> u32 {
     // Adding this rounds to a whole number, and leaves that number in the lowest bits.
     const ROUNDER: f64 = (1_u64 << 52) as f64;
-    let (shifted, limit) = (value + ROUNDER, f64::from(limit));
+    let shifted = value + ROUNDER;
+    let limit = f64::from(limit);
     let is_index = (shifted - ROUNDER == value) & (value >= 0.0) & (value < limit);
     (if is_index { shifted } else { limit + ROUNDER }).to_bits() as u32
 }
@@ -42,11 +43,14 @@ fn count_few(table: &mut [f64], values: &[f64], weight: f64) -> usize {
 }
 
 pub fn count(stats: &mut CategoryTable, batch: LabelledRows) -> Suspect {
-    let (classes, width) = (stats.counts.len(), batch.matrix.width());
+    let classes = stats.counts.len();
+    let width = batch.matrix.width();
     // The flat table has to be emptied at the end, so it may not outgrow the rows.
     let room = batch.matrix.rows().min(FLAT_CELLS / width.max(1)) / classes.max(1);
     let limit = FLAT_CODES.min(room as u32);
-    let (mut flat, mut codes, mut suspect) = (vec![Vec::new(); classes], vec![0; width], false);
+    let mut flat = vec![Vec::new(); classes];
+    let mut codes = vec![0; width];
+    let mut suspect = false;
     vectorized!(_ => batch.for_each_dense_row(
         #[inline(always)]
         |class, weight, values| {
@@ -182,12 +186,13 @@ pub fn leave_one_out<F: OutcomeFormula>(
     let heaviest = rows.weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f32::max));
     let codes = Codes::new(source);
     let slots = codes.starts[source.width] as usize;
-    let (mut counted, mut holders) =
-        (vec![vec![CountedCodes::LEFT_OUT; slots]; source.classes()], vec![0_u32; slots]);
+    let mut counted = vec![vec![CountedCodes::LEFT_OUT; slots]; source.classes()];
+    let mut holders = vec![0_u32; slots];
     let mut is_light = vec![false; slots];
     for (counts, counted) in source.stats.counts.iter().zip(&mut counted) {
         for (column, counts) in counts.iter().enumerate() {
-            let (observed, outcomes) = (counts.observed(), codes.values[column].len());
+            let observed = counts.observed();
+            let outcomes = codes.values[column].len();
             for (value, count) in counts.iter() {
                 let slot = codes.locate(column, value) as usize;
                 counted[slot] =
@@ -198,7 +203,9 @@ pub fn leave_one_out<F: OutcomeFormula>(
         }
     }
     for slot in (0..slots).filter(|&slot| holders[slot] == 1 && is_light[slot]) {
-        counted.iter_mut().for_each(|counted| counted[slot] = CountedCodes::VANISHING);
+        for counted in counted.iter_mut() {
+            counted[slot] = CountedCodes::VANISHING;
+        }
     }
     let scorer = scorer::<F>(codes.clone(), source);
     HeldOutLookup::boxed(

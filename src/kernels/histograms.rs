@@ -89,32 +89,38 @@ impl Counter {
 /// Numbers that need bins are often mostly 0, so the zeros are counted by vectors. The other cells
 /// of a block are marked, and go column by column, so that one hash table at a time is in the cache.
 pub fn count(stats: &mut Histograms, batch: LabelledRows) -> Suspect {
-    let (classes, width) = (stats.classes.max(1), batch.matrix.width().max(1));
+    let classes = stats.classes.max(1);
+    let width = batch.matrix.width().max(1);
     let mut counters: Vec<Counter> = stats.columns.drain(..).map(Counter::new).collect();
-    let (mut buffer, mut rows, mut suspect) = (Vec::new(), Vec::new(), false);
-    let (mut zeros, mut marks) = (vec![0.0; classes * width], Vec::new());
+    let mut buffer = Vec::new();
+    let mut rows = Vec::new();
+    let mut suspect = false;
+    let mut zeros = vec![0.0; classes * width];
+    let mut marks = Vec::new();
     let block_rows = ((1 << 15) / width).next_multiple_of(64).max(1);
     for (range, block) in batch.matrix.blocks(block_rows) {
         rows.clear();
         rows.extend(range.map(|row| (batch.classes[row] as usize, batch.weight(row))));
         marks.clear();
         marks.resize(rows.len().div_ceil(64) * width, 0_u64);
-        let (values, (mut upcoming, lines)) = (block.dense(&mut buffer), block.following());
+        let values = block.dense(&mut buffer);
+        let (mut upcoming, lines) = block.following();
         vectorized!(_ => {
-            for (row, (values, &(class, weight))) in values.chunks(width).zip(&rows).enumerate() {
-                let (zeros, marks) = (&mut zeros[class * width..][..width], &mut marks[row / 64 * width..][..width]);
-                mark_row(values, weight, 1 << (row % 64), zeros, marks);
-            }
-            let pace = lines / marks.len();
-            for (column, counter) in counters.iter_mut().enumerate() {
-                for (first, marks) in (0..).step_by(64).zip(marks.chunks(width)) {
-                    upcoming.advance(pace);
-                    for row in set_bits(marks[column]).map(|bit| first + bit) {
-                        suspect |= counter.add(values[row * width + column], rows[row], classes);
+                    for (row, (values, &(class, weight))) in values.chunks(width).zip(&rows).enumerate() {
+        let zeros = &mut zeros[class * width..][..width];
+        let marks = &mut marks[row / 64 * width..][..width];
+                        mark_row(values, weight, 1 << (row % 64), zeros, marks);
                     }
-                }
-            }
-        });
+                    let pace = lines / marks.len();
+                    for (column, counter) in counters.iter_mut().enumerate() {
+                        for (first, marks) in (0..).step_by(64).zip(marks.chunks(width)) {
+                            upcoming.advance(pace);
+                            for row in set_bits(marks[column]).map(|bit| first + bit) {
+                                suspect |= counter.add(values[row * width + column], rows[row], classes);
+                            }
+                        }
+                    }
+                });
     }
     for (class, zeros) in zeros.chunks(width).enumerate() {
         for (counter, &weight) in counters.iter_mut().zip(zeros) {
@@ -143,7 +149,8 @@ mod tests {
 
     #[test]
     fn counting_equals_sorting_all_cells() {
-        let (mut random, rows) = (SmallRng::seed_from_u64(1), 4_000);
+        let mut random = SmallRng::seed_from_u64(1);
+        let rows = 4_000;
         // From mostly 0 to so many values that bits are dropped.
         let cell = |(_, column): (usize, usize)| match random.gen_range(0..12) {
             0 => f64::NAN,
@@ -160,7 +167,9 @@ mod tests {
             LabelledRows { matrix: records.matrix(), classes: &classes, weights: Some(&weights) }
         ));
         let mut by_class = vec![[0.0; 3]; rows];
-        (0..rows).for_each(|row| by_class[row][classes[row] as usize] = weights[row].into());
+        for row in 0..rows {
+            by_class[row][classes[row] as usize] = weights[row].into();
+        }
         for (values, counted) in records.columns().into_iter().zip(&counted.columns) {
             let cells = values.iter().zip(&by_class).filter(|(value, _)| !value.is_nan());
             assert_eq!(

@@ -33,7 +33,8 @@ pub fn count(stats: &mut Sums, batch: LabelledRows) -> Suspect {
     let mut suspect = false;
     if batch.matrix.sparse().is_some() {
         batch.for_each_sparse_row(|class, weight, row| {
-            let (counts, mut changed) = (&mut stats.counts.full_mut()[class][..], 0);
+            let counts = &mut stats.counts.full_mut()[class][..];
+            let mut changed = 0;
             batch.matrix.for_each_in_row(row, |column, value| {
                 counts[column] += weight * positive(value);
                 changed |= positive(value).to_bits() ^ value.to_bits();
@@ -84,7 +85,8 @@ impl Scorer for LinearScorer {
                 return false;
             }
         }
-        let (stride, mut suspect) = (self.lanes.stride(), false);
+        let stride = self.lanes.stride();
+        let mut suspect = false;
         for (rows, tile) in block.tiles() {
             let scores = &mut scores[rows.start * stride..rows.end * stride];
             let multiply = |values: &[f64], scores: &mut [f64]| {

@@ -69,8 +69,9 @@ impl<L: Locator> LookupScorer<L> {
         let smoother = Smoother::new(alpha, classes * slots);
         let lanes = Lanes { classes, has_zeros: smoother.has_zeros() };
         let mut terms = Weights::new(slots, lanes.used());
-        let (mut row, mut counts, mut denominators) =
-            (vec![0.0; lanes.stride()], Vec::new(), Vec::new());
+        let mut row = vec![0.0; lanes.stride()];
+        let mut counts = Vec::new();
+        let mut denominators = Vec::new();
         for (column, ends) in locator.starts().windows(2).enumerate() {
             let outcomes = (ends[1] - ends[0] - 1) as usize;
             counts.clear();
@@ -99,11 +100,13 @@ impl<L: Locator> Scorer for LookupScorer<L> {
     }
 
     fn score(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect {
-        let (width, stride, mut suspect) = (block.width().max(1), self.lanes.stride(), false);
+        let width = block.width().max(1);
+        let stride = self.lanes.stride();
+        let mut suspect = false;
         scores.fill(0.0);
         for (rows, tile) in block.dense_tiles() {
-            let (values, (mut upcoming, lines)) =
-                (tile.dense(&mut scratch.converted), tile.upcoming());
+            let values = tile.dense(&mut scratch.converted);
+            let (mut upcoming, lines) = tile.upcoming();
             scratch.slots.resize(values.len(), 0);
             vectorized!(_ => for (values, slots) in values.chunks(width).zip(scratch.slots.chunks_mut(width)) {
                 upcoming.advance_row(lines);
@@ -175,7 +178,9 @@ impl<F: Fn(&[f64], Precision, &mut [u32]) + Sync + 'static> HeldOutLookup<F> {
     /// What the score of a row's own class changes by, if that can be said precisely.
     #[inline(always)]
     fn change(counted: &[CountedCodes], slots: &[u32], weight: f64) -> Option<f64> {
-        let (mut change, mut ratio, mut least) = (0.0, 1.0_f64, [[1.0; 2]; 4]);
+        let mut change = 0.0;
+        let mut ratio = 1.0_f64;
+        let mut least = [[1.0; 2]; 4];
         for run in slots.chunks(Self::RUN) {
             let mut products = [[1.0; 2]; 4];
             let mut shrink = |lane: usize, slot: u32| {
@@ -188,12 +193,17 @@ impl<F: Fn(&[f64], Precision, &mut [u32]) + Sync + 'static> HeldOutLookup<F> {
             };
             let (quads, rest) = run.as_chunks::<4>();
             for quad in quads {
-                (0..4).for_each(|lane| shrink(lane, quad[lane]));
+                for lane in 0..4 {
+                    shrink(lane, quad[lane]);
+                }
             }
-            rest.iter().for_each(|&slot| shrink(0, slot));
+            for &slot in rest.iter() {
+                shrink(0, slot);
+            }
             let product = |side: usize| products.iter().map(|lane| lane[side]).product::<f64>();
             if ratio < 1e-20 {
-                (change, ratio) = (change + ratio.ln(), 1.0);
+                change = change + ratio.ln();
+                ratio = 1.0;
             }
             ratio *= product(0) / product(1);
         }
@@ -218,7 +228,8 @@ impl<F: Fn(&[f64], Precision, &mut [u32]) + Sync + 'static> HeldOutScorer for He
         inexact: &mut Vec<usize>,
     ) {
         self.scorer.score(batch.matrix, scratch, scores);
-        let (width, stride) = (batch.matrix.width(), self.lanes().stride());
+        let width = batch.matrix.width();
+        let stride = self.lanes().stride();
         scratch.slots.resize(width, 0);
         vectorized!(_ => for (rows, tile) in batch.matrix.dense_tiles() {
             for (row, values) in rows.zip(tile.dense(&mut scratch.converted).chunks(width.max(1))) {

@@ -21,9 +21,11 @@ impl MeanScorer {
     /// `terms_of` turns each class's share of messages with a word into its term, given the weight of
     /// all those messages. It says whether the word is strong.
     pub fn new(source: &Source<Sums>, terms_of: impl Fn(&mut [f64], f64) -> bool) -> Self {
-        let (classes, counts) = (source.classes(), source.stats.counts.by_column());
-        let (mut terms, mut known, mut key) =
-            (vec![0.0; classes], HashMap::<Vec<u64>, u32>::default(), Vec::new());
+        let classes = source.classes();
+        let counts = source.stats.counts.by_column();
+        let mut terms = vec![0.0; classes];
+        let mut known = HashMap::<Vec<u64>, u32>::default();
+        let mut key = Vec::new();
         let row = |word: usize| {
             let pairs = Some(counts.column(word))
                 .filter(|pairs| source.keeps(word) && !pairs.is_empty())?;
@@ -38,9 +40,9 @@ impl MeanScorer {
                 return Some(row);
             }
             let mut shares = vec![0.0; classes];
-            pairs.iter().for_each(|&(class, count)| {
-                shares[class as usize] = (count / observed(class)).clamp(f64::MIN_POSITIVE, 1.0)
-            });
+            for &(class, count) in pairs.iter() {
+                shares[class as usize] = (count / observed(class)).clamp(f64::MIN_POSITIVE, 1.0);
+            }
             let is_strong = terms_of(&mut shares, pairs.iter().map(|&(_, count)| count).sum());
             let row = if is_strong { (terms.len() / classes) as u32 } else { 0 };
             terms.extend(shares.into_iter().filter(|_| is_strong));
@@ -72,11 +74,15 @@ impl Scorer for MeanScorer {
             block.for_each_in_row(row, |word, value| {
                 suspect |= value.is_infinite();
                 if let Some(terms) = self.terms(word, value) {
-                    scores.iter_mut().zip(terms).for_each(|(score, term)| *score += term);
+                    for (score, term) in scores.iter_mut().zip(terms) {
+                        *score += term;
+                    }
                     strong += 1.0;
                 }
             });
-            scores.iter_mut().for_each(|score| *score /= f64::max(strong, 1.0));
+            for score in scores.iter_mut() {
+                *score /= f64::max(strong, 1.0);
+            }
         }
         suspect
     }

@@ -36,16 +36,16 @@ impl Normals {
     /// How far below the peak each row lies, added up in the order of [`sum_of_terms`].
     #[inline(always)]
     fn distances<S: Simd, const R: usize>(&self, simd: S, rows: [&[f64]; R]) -> [f64; R] {
-        let ((means, last_means), (scales, last_scales)) =
-            (self.means.as_chunks::<8>(), self.scales.as_chunks::<8>());
+        let (means, last_means) = self.means.as_chunks::<8>();
+        let (scales, last_scales) = self.scales.as_chunks::<8>();
         let mut runs = [means; R];
         for (runs, row) in runs.iter_mut().zip(rows) {
             *runs = &row.as_chunks::<8>().0[..means.len()];
         }
         let mut sums = [f64x8::splat(simd, 0.0); R];
         for (run, (mean, scale)) in means.iter().zip(scales).enumerate() {
-            let (mean, scale) =
-                (f64x8::load_array_ref(simd, mean), f64x8::load_array_ref(simd, scale));
+            let mean = f64x8::load_array_ref(simd, mean);
+            let scale = f64x8::load_array_ref(simd, scale);
             for (sum, runs) in sums.iter_mut().zip(runs) {
                 let distance = (f64x8::load_array_ref(simd, &runs[run]) - mean) * scale;
                 *sum += distance * distance;
@@ -53,7 +53,8 @@ impl Normals {
         }
         let mut distances = [0.0; R];
         for ((total, sum), row) in distances.iter_mut().zip(sums).zip(rows) {
-            let (mut s, mut rest) = ([0.0; 8], 0.0);
+            let mut s = [0.0; 8];
+            let mut rest = 0.0;
             sum.store_array(&mut s);
             for ((value, mean), scale) in
                 row[8 * means.len()..].iter().zip(last_means).zip(last_scales)
@@ -83,7 +84,9 @@ impl NormalScorer {
             let all: Vec<Normal> =
                 (0..pooled.len()).map(|column| normal(class, column).unwrap_or_default()).collect();
             let field = |of: fn(&Normal) -> f64| all.iter().map(of).collect::<Vec<_>>();
-            let (means, scales, peaks) = (field(|n| n.mean), field(|n| n.scale), field(|n| n.peak));
+            let means = field(|n| n.mean);
+            let scales = field(|n| n.scale);
+            let peaks = field(|n| n.peak);
             Normals { sum_of_peaks: peaks.iter().sum(), means, scales, peaks }
         };
         let bounds = |(column, pooled): (usize, &Moments)| {
@@ -112,8 +115,10 @@ impl NormalScorer {
         cleaned: &mut Vec<f64>,
         scores: &mut [f64],
     ) -> Suspect {
-        let (width, stride) = (self.bounds.len(), scores.len() / R);
-        let (mut rows, mut is_plain) = ([values; R], [true; R]);
+        let width = self.bounds.len();
+        let stride = scores.len() / R;
+        let mut rows = [values; R];
+        let mut is_plain = [true; R];
         for (row, values) in rows.iter_mut().enumerate() {
             *values = &values[row * width..][..width];
         }
@@ -148,14 +153,19 @@ impl NormalScorer {
         scratch: &mut Scratch,
         scores: &mut [f64],
     ) -> Suspect {
-        let (width, stride, mut suspect) = (block.width(), self.lanes().stride(), false);
+        let width = block.width();
+        let stride = self.lanes().stride();
+        let mut suspect = false;
         for (rows, tile) in block.dense_tiles() {
-            let (values, (mut upcoming, lines)) =
-                (tile.dense(&mut scratch.converted), tile.upcoming());
+            let values = tile.dense(&mut scratch.converted);
+            let (mut upcoming, lines) = tile.upcoming();
             let groups = scores[rows.start * stride..rows.end * stride].chunks_mut(GROUP * stride);
             for (group, scores) in groups.enumerate() {
-                let (values, cleaned) = (&values[group * GROUP * width..], &mut scratch.cleaned);
-                (0..GROUP).for_each(|_| upcoming.advance_row(lines));
+                let values = &values[group * GROUP * width..];
+                let cleaned = &mut scratch.cleaned;
+                for _ in 0..GROUP {
+                    upcoming.advance_row(lines);
+                }
                 if scores.len() == GROUP * stride {
                     suspect |= self.score_rows::<S, GROUP>(simd, values, cleaned, scores);
                     continue;

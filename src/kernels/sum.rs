@@ -39,7 +39,8 @@ impl Scorer for SumScorer {
 
     fn score(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect {
         let (copy, part_scores, scratch) = &mut **scratch.inner.get_or_insert_default();
-        let (stride, mut suspect) = (self.lanes.stride(), false);
+        let stride = self.lanes.stride();
+        let mut suspect = false;
         scores.fill(0.0);
         for (rows, tile) in block.tiles() {
             let (mut upcoming, _) = tile.following();

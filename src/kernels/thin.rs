@@ -52,7 +52,8 @@ impl ThinTable {
         scores: &mut [f64],
         for_each_word: impl FnOnce(&mut dyn FnMut(usize, f64)),
     ) {
-        let (mut total, mut of_words) = (0.0, Term::NEUTRAL);
+        let mut total = 0.0;
+        let mut of_words = Term::NEUTRAL;
         for_each_word(&mut |word, amount| {
             total += amount;
             of_words += self.of_word(word) * amount;
@@ -98,7 +99,9 @@ impl<R: Reading> ThinScorer<R> {
         let mut empty_row = vec![0.0; lanes.stride()];
         if let Some(known) = &known {
             known.add(lanes, &mut empty_row, |add| {
-                (0..is_word.len()).filter(|&word| is_word[word]).for_each(|word| add(word, 1.0));
+                for word in (0..is_word.len()).filter(|&word| is_word[word]) {
+                    add(word, 1.0);
+                }
             });
         }
         Self { lanes, reading, is_word, occurrence, known, empty_row }

@@ -39,7 +39,9 @@ impl BitCounts {
         classes: &[u32],
         totals: &mut [Vec<f64>],
     ) {
-        let (words, all_bytes, pending) = (self.words, &mut self.bytes[..], &mut self.pending[..]);
+        let words = self.words;
+        let all_bytes = &mut self.bytes[..];
+        let pending = &mut self.pending[..];
         let mut upcoming = bits.upcoming;
         for (row, &class) in classes.iter().enumerate() {
             upcoming.advance(1);

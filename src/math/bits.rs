@@ -63,7 +63,8 @@ impl Bits {
     fn reset(&mut self, rows: usize, stride: usize) {
         self.above.reset(rows, stride);
         self.missing.reset(rows, stride);
-        (self.any_missing, self.any_invalid) = (false, false);
+        self.any_missing = false;
+        self.any_invalid = false;
     }
 
     /// Reads a block of `u8` or `bool` whose rows lie one after another.
@@ -73,21 +74,25 @@ impl Bits {
         self.reset(block.nrows(), block.ncols());
         self.above.upcoming = upcoming;
         let all = if cut.threshold < 0.0 { u64::MAX } else { 0 };
-        let ((whole, rest), mut last) = (values.as_chunks::<64>(), [0; 64]);
-        last.iter_mut().zip(rest).for_each(|(byte, &value)| *byte = value.into());
+        let (whole, rest) = values.as_chunks::<64>();
+        let mut last = [0; 64];
+        for (byte, &value) in last.iter_mut().zip(rest) {
+            *byte = value.into();
+        }
         vectorized!(simd => {
-            let (threshold, mut seen) = (u8x64::splat(simd, cut.threshold as u8), u8x64::from_slice(simd, &last));
-            self.above.words[whole.len()] = seen.simd_gt(threshold).to_bitmask() | all;
-            for (word, values) in self.above.words.iter_mut().zip(whole) {
-                pace.advance(1);
-                let mut bytes = [0; 64];
-                bytes.iter_mut().zip(values).for_each(|(byte, &value)| *byte = value.into());
-                let bytes = u8x64::from_slice(simd, &bytes);
-                *word = bytes.simd_gt(threshold).to_bitmask() | all;
-                seen |= bytes;
-            }
-            self.any_invalid = cut.binary && seen.simd_gt(u8x64::splat(simd, 1)).any_true();
-        });
+        let threshold = u8x64::splat(simd, cut.threshold as u8);
+        let mut seen = u8x64::from_slice(simd, &last);
+                    self.above.words[whole.len()] = seen.simd_gt(threshold).to_bitmask() | all;
+                    for (word, values) in self.above.words.iter_mut().zip(whole) {
+                        pace.advance(1);
+                        let mut bytes = [0; 64];
+                        for (byte, &value) in bytes.iter_mut().zip(values) { *byte = value.into(); }
+                        let bytes = u8x64::from_slice(simd, &bytes);
+                        *word = bytes.simd_gt(threshold).to_bitmask() | all;
+                        seen |= bytes;
+                    }
+                    self.any_invalid = cut.binary && seen.simd_gt(u8x64::splat(simd, 1)).any_true();
+                });
     }
 
     /// Reads a block in any layout.
@@ -114,7 +119,9 @@ impl Bits {
             }
             for (word, piece) in row.axis_chunks_iter(ndarray::Axis(0), 64).enumerate() {
                 let mut values = [T::zero(); 64];
-                values.iter_mut().zip(piece).for_each(|(slot, &value)| *slot = value);
+                for (slot, &value) in values.iter_mut().zip(piece) {
+                    *slot = value;
+                }
                 vectorized!(simd => self.read_word(simd, &values, index * words + word, cut));
             }
         }
@@ -143,8 +150,10 @@ impl Bits {
 
     #[inline(always)]
     fn read_word<S: Simd, T: Real>(&mut self, simd: S, values: &[T; 64], word: usize, cut: Cut<T>) {
-        let (lanes, threshold) = (T::Native::<S>::LEN, T::Native::<S>::splat(simd, cut.threshold));
-        let (mut above, mut sums) = (0, [load(simd, values, 0), load(simd, values, 1)]);
+        let lanes = T::Native::<S>::LEN;
+        let threshold = T::Native::<S>::splat(simd, cut.threshold);
+        let mut above = 0;
+        let mut sums = [load(simd, values, 0), load(simd, values, 1)];
         for at in 0..64 / lanes {
             let value = load(simd, values, at);
             above |= value.simd_gt(threshold).to_bitmask() << (at * lanes);
@@ -172,9 +181,10 @@ impl Bits {
             #[inline(always)]
             || {
                 let lanes = T::Native::<S>::LEN;
-                let (zero, one) =
-                    (T::Native::<S>::splat(simd, T::zero()), T::Native::<S>::splat(simd, T::one()));
-                let (mut missing, mut invalid) = (0, zero.is_nan());
+                let zero = T::Native::<S>::splat(simd, T::zero());
+                let one = T::Native::<S>::splat(simd, T::one());
+                let mut missing = 0;
+                let mut invalid = zero.is_nan();
                 for at in 0..64 / lanes {
                     let value = load(simd, values, at);
                     missing |= value.is_nan().to_bitmask() << (at * lanes);
@@ -196,7 +206,8 @@ impl Bits {
     fn read_columns<T: Real>(&mut self, block: ArrayView2<T>, cut: Cut<T>) {
         let (rows, width) = block.dim();
         let words = width.div_ceil(64);
-        let (mut above, mut missing) = (vec![0; rows], vec![0; rows]);
+        let mut above = vec![0; rows];
+        let mut missing = vec![0; rows];
         for word in 0..words {
             above.fill(0);
             missing.fill(0);

@@ -15,7 +15,8 @@ pub fn from_ordered_bits(bits: u64) -> f64 {
 
 /// A cut from `below` up to but not at `above`: near the middle, with as few digits as will do.
 pub fn cut_between(below: f64, above: f64) -> f64 {
-    let (middle, reach) = (below.midpoint(above), above / 8.0 - below / 8.0);
+    let middle = below.midpoint(above);
+    let reach = above / 8.0 - below / 8.0;
     // Whole numbers times or over an exact power of ten round as their decimal form does.
     let rounded = |exponent: i32| {
         let power = (0..exponent.abs()).fold(1.0, |power: f64, _| 10.0 * power);
@@ -80,7 +81,8 @@ impl Cuts {
     pub fn find(&self, value: f64) -> usize {
         let step = ((ordered_bits(value).saturating_sub(self.first) >> self.shift) as usize)
             .min(self.guide.len() - 2);
-        let (low, high) = (self.guide[step] as usize, self.guide[step + 1] as usize);
+        let low = self.guide[step] as usize;
+        let high = self.guide[step + 1] as usize;
         let bin = if high - low <= 1 {
             low + usize::from(value > self.cuts[low])
         } else {
@@ -131,8 +133,8 @@ mod tests {
     fn the_guide_equals_a_plain_search() {
         let mut random = SmallRng::seed_from_u64(1);
         for count in 0..200 {
-            let (offset, scale) =
-                ([0.0, 1e9, -3.0][count % 3], [1.0, 1e-200, 1e300, 0.1][count % 4]);
+            let offset = [0.0, 1e9, -3.0][count % 3];
+            let scale = [1.0, 1e-200, 1e300, 0.1][count % 4];
             let mut number = || offset + scale * f64::from(random.gen_range(-300..300));
             let mut cuts: Vec<f64> = (0..count).map(|_| number()).collect();
             cuts.sort_by(f64::total_cmp);

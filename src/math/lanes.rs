@@ -70,7 +70,9 @@ impl Lanes {
         for (sums, row) in
             sums.chunks_exact_mut(self.stride()).zip(rows.chunks_exact(lanes.stride()))
         {
-            sums.iter_mut().zip(&row[..lanes.used()]).for_each(|(sum, score)| *sum += score);
+            for (sum, score) in sums.iter_mut().zip(&row[..lanes.used()]) {
+                *sum += score;
+            }
         }
     }
 }

@@ -6,18 +6,20 @@ use fearless_simd::{f64x8, prelude::*};
 /// Σ coefficients[n] · xⁿ, as two chains of even and odd powers that do not wait for each other.
 #[inline(always)]
 fn polynomial<S: Simd, const N: usize>(coefficients: &[f64; N], x: f64x8<S>) -> f64x8<S> {
-    let (mut even, mut odd) =
-        (f64x8::splat(x.simd, coefficients[N - 2]), f64x8::splat(x.simd, coefficients[N - 1]));
+    let mut even = f64x8::splat(x.simd, coefficients[N - 2]);
+    let mut odd = f64x8::splat(x.simd, coefficients[N - 1]);
     let square = x * x;
     for pair in coefficients.as_chunks::<2>().0.iter().rev().skip(1) {
-        (even, odd) = (even.mul_add(square, pair[0]), odd.mul_add(square, pair[1]));
+        even = even.mul_add(square, pair[0]);
+        odd = odd.mul_add(square, pair[1]);
     }
     x.mul_add(odd, even)
 }
 
 /// 1 / n!
 const EXP_SERIES: [f64; 14] = {
-    let (mut series, mut n) = ([1.0; 14], 1);
+    let mut series = [1.0; 14];
+    let mut n = 1;
     while n < 14 {
         series[n] = series[n - 1] / n as f64;
         n += 1;
@@ -27,7 +29,8 @@ const EXP_SERIES: [f64; 14] = {
 
 /// 2 / (2n + 1)
 const ATANH_SERIES: [f64; 16] = {
-    let (mut series, mut n) = ([0.0; 16], 0);
+    let mut series = [0.0; 16];
+    let mut n = 0;
     while n < 16 {
         series[n] = 2.0 / (2 * n + 1) as f64;
         n += 1;
@@ -89,7 +92,8 @@ mod tests {
             .map(|step| (f64::from(step) / 2_260.0).powi(3))
             .chain([f64::INFINITY, f64::MIN])
             .collect();
-        let (mut smaller, mut surprise) = (Vec::new(), Vec::new());
+        let mut smaller = Vec::new();
+        let mut surprise = Vec::new();
         super::split(&log_odds, &mut smaller, &mut surprise);
         for (at, odds) in log_odds.iter().map(|log_odds| (-log_odds.abs()).exp()).enumerate() {
             approx::assert_relative_eq!(

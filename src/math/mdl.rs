@@ -18,9 +18,11 @@ struct Side {
 impl Side {
     fn of(counts: &[f64], classes: usize) -> Self {
         let mut side = Self { classes: vec![0.0; classes], weight: 0.0, of_classes: 0.0 };
-        counts.chunks(classes).for_each(|bin| {
-            side.classes.iter_mut().zip(bin).for_each(|(sum, count)| *sum += count)
-        });
+        for bin in counts.chunks(classes) {
+            for (sum, count) in side.classes.iter_mut().zip(bin) {
+                *sum += count;
+            }
+        }
         side.weight = side.classes.iter().sum();
         side.of_classes = side.classes.iter().copied().map(information).sum();
         side
@@ -50,9 +52,12 @@ impl Side {
 fn best_cut(counts: &[f64], classes: usize, bins: Range<usize>) -> Option<usize> {
     let side =
         |bins: Range<usize>| Side::of(&counts[bins.start * classes..bins.end * classes], classes);
-    let (whole, mut left, mut right) = (side(bins.clone()), side(0..0), side(bins.clone()));
+    let whole = side(bins.clone());
+    let mut left = side(0..0);
+    let mut right = side(bins.clone());
     // Of cuts that differ by rounding alone, the first wins.
-    let (mut best, rounding) = (None::<(usize, f64)>, 1e-12 * information(whole.weight).abs());
+    let mut best = None::<(usize, f64)>;
+    let rounding = 1e-12 * information(whole.weight).abs();
     for cut in bins.start + 1..bins.end {
         let bin = &counts[(cut - 1) * classes..][..classes];
         left.add(bin, 1.0);
@@ -74,7 +79,8 @@ fn best_cut(counts: &[f64], classes: usize, bins: Range<usize>) -> Option<usize>
 /// The bins that start a new group, in ascending order. `counts` has the weight of each class, bin
 /// after bin.
 pub fn cuts(counts: &[f64], classes: usize) -> Vec<usize> {
-    let (mut cuts, mut open) = (Vec::new(), Vec::from_iter(Some(0..counts.len() / classes.max(1))));
+    let mut cuts = Vec::new();
+    let mut open = Vec::from_iter(Some(0..counts.len() / classes.max(1)));
     while let Some(bins) = open.pop() {
         if let Some(cut) = best_cut(counts, classes, bins.clone()) {
             cuts.push(cut);

@@ -72,14 +72,19 @@ pub fn normalize(scores: &mut [f64]) {
     if let [first, second] = scores {
         // One of the two is 0, so one exponential serves both.
         let odds = (*first + *second).exp();
-        let (small, large) = (odds / (1.0 + odds), 1.0 / (1.0 + odds));
+        let small = odds / (1.0 + odds);
+        let large = 1.0 / (1.0 + odds);
         (*first, *second) =
             std::hint::select_unpredictable(*first == 0.0, (large, small), (small, large));
         return;
     }
-    scores.iter_mut().for_each(|score| *score = score.exp());
+    for score in scores.iter_mut() {
+        *score = score.exp();
+    }
     let total: f64 = scores.iter().sum();
-    scores.iter_mut().for_each(|score| *score /= total);
+    for score in scores.iter_mut() {
+        *score /= total;
+    }
 }
 
 /// Turns scores into logarithms of probabilities.
@@ -92,7 +97,9 @@ pub fn log_normalize(scores: &mut [f64]) {
         let best = winner(scores);
         others(scores, best).map(f64::exp).sum::<f64>().ln_1p()
     };
-    scores.iter_mut().for_each(|score| *score -= log_total);
+    for score in scores.iter_mut() {
+        *score -= log_total;
+    }
 }
 
 fn others(scores: &[f64], class: usize) -> impl Iterator<Item = f64> + Clone {

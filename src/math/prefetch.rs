@@ -66,7 +66,8 @@ impl Stream {
     /// Spreads what is left to fetch of `values` over a pass through all of them, so that memory
     /// stays busy while the pass is in the part that has arrived. Also gives the stream after them.
     pub fn spread_over<T>(self, values: &[T]) -> (Pace, Self) {
-        let (start, bytes) = (values.as_ptr().addr().wrapping_add(DISTANCE), size_of_val(values));
+        let start = values.as_ptr().addr().wrapping_add(DISTANCE);
+        let bytes = size_of_val(values);
         let fetched =
             Some(self.0.wrapping_sub(start)).filter(|&fetched| fetched <= bytes).unwrap_or(0);
         let step = (bytes - fetched).div_ceil((bytes / LINE).max(1));

@@ -84,10 +84,9 @@ impl Case {
             self.check_layouts(&params, &self.x, expected);
             self.check_layouts(&params, &self.x.mapv(|value| value as f32), expected);
             let mut sparse = sprs::TriMat::new(self.x.dim());
-            self.x
-                .indexed_iter()
-                .filter(|(_, x)| **x != 0.0)
-                .for_each(|((row, column), &x)| sparse.add_triplet(row, column, x));
+            for ((row, column), &x) in self.x.indexed_iter().filter(|(_, x)| **x != 0.0) {
+                sparse.add_triplet(row, column, x);
+            }
             self.check_records(&params, SparseRows::new(sparse.to_csr()), expected);
         }
     }
@@ -99,10 +98,8 @@ impl Case {
         expected: &Array2<f64>,
     ) {
         let (rows, width) = x.dim();
-        let (mut by_column, mut larger) = (
-            Array2::zeros((rows, width).f()),
-            Array2::from_elem((2 * rows, 2 * width), N::infinity()),
-        );
+        let mut by_column = Array2::zeros((rows, width).f());
+        let mut larger = Array2::from_elem((2 * rows, 2 * width), N::infinity());
         by_column.assign(x);
         self.check_records(params, x, expected);
         self.check_records(params, by_column, expected);
@@ -170,8 +167,8 @@ fn gaussian_equals_the_plain_loop() {
             (mean, case.sum(chosen, column, |x| (x - mean).powi(2)) / weight)
         };
         let expected = case.expected(|class, column| {
-            let ((mean, own), (_, overall)) =
-                (moments(&|c| c == class, column), moments(&|_| true, column));
+            let (mean, own) = moments(&|c| c == class, column);
+            let (_, overall) = moments(&|_| true, column);
             let variance = own + 0.01 * overall;
             move |x| {
                 if overall == 0.0 {

@@ -24,9 +24,11 @@ pub fn columns_to_rows<'a, S: Simd, N: Copy + 'a>(
     rows: &mut [f64],
 ) {
     const COLUMNS_AHEAD: usize = 8;
-    let (height, whole) = (rows.len() / width, width - width % 4);
+    let height = rows.len() / width;
+    let whole = width - width % 4;
     for first in (0..whole).step_by(4) {
-        let (mut columns, mut upcoming) = ([&[][..]; 4], [std::ptr::null(); 4]);
+        let mut columns = [&[][..]; 4];
+        let mut upcoming = [std::ptr::null(); 4];
         for offset in 0..4 {
             columns[offset] = &column(first + offset)[..height].as_chunks::<4>().0[..height / 4];
             let ahead = first + offset + COLUMNS_AHEAD;
@@ -42,10 +44,10 @@ pub fn columns_to_rows<'a, S: Simd, N: Copy + 'a>(
             for address in &upcoming[quad % 2 * 2..][..2] {
                 prefetch::line(address.wrapping_add(quad / 2 * 8));
             }
-            let ((ac_low, ac_high), (bd_low, bd_high)) =
-                (loaded[0].interleave(loaded[2]), loaded[1].interleave(loaded[3]));
-            let ((row_0, row_1), (row_2, row_3)) =
-                (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
+            let (ac_low, ac_high) = loaded[0].interleave(loaded[2]);
+            let (bd_low, bd_high) = loaded[1].interleave(loaded[3]);
+            let (row_0, row_1) = ac_low.interleave(bd_low);
+            let (row_2, row_3) = ac_high.interleave(bd_high);
             for (row, values) in [row_0, row_1, row_2, row_3].into_iter().enumerate() {
                 values.store_slice(&mut block[row * width + first..][..4]);
             }
@@ -55,11 +57,10 @@ pub fn columns_to_rows<'a, S: Simd, N: Copy + 'a>(
         let done = if index < whole { height - height % 4 } else { 0 };
         if done < height {
             let values = column(index)[done..].iter();
-            rows[done * width + index..]
-                .iter_mut()
-                .step_by(width)
-                .zip(values)
-                .for_each(|(cell, &value)| *cell = widen(value));
+            for (cell, &value) in rows[done * width + index..].iter_mut().step_by(width).zip(values)
+            {
+                *cell = widen(value);
+            }
         }
     }
 }

@@ -63,7 +63,8 @@ pub fn figure(
     (width, height): (u32, u32),
     draw: impl FnOnce(&Area) -> Drawn,
 ) -> Result<String> {
-    let (mut svg, width) = (String::new(), width.max(text_width(title) * 5 / 4 + 24));
+    let mut svg = String::new();
+    let width = width.max(text_width(title) * 5 / 4 + 24);
     let paint = |svg: &mut String| -> Drawn {
         let root = SVGBackend::with_string(svg, (width, height)).into_drawing_area();
         root.fill(&WHITE)?;

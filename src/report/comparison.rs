@@ -20,8 +20,8 @@ const PLOT: i32 = 380;
 pub fn comparison_figure<L: Label>(comparison: &Comparison<L>) -> Result<String> {
     let standings = comparison.standings();
     let range = |standing: &Standing<L>| {
-        let (accuracy, error) =
-            (standing.summary.scores.accuracy(), standing.summary.scores.standard_error());
+        let accuracy = standing.summary.scores.accuracy();
+        let error = standing.summary.scores.standard_error();
         [(accuracy - 2.0 * error).max(0.0), accuracy, (accuracy + 2.0 * error).min(1.0)]
     };
     let ends = || standings.iter().flat_map(range);
@@ -56,8 +56,8 @@ pub fn comparison_figure<L: Label>(comparison: &Comparison<L>) -> Result<String>
                 )?;
             }
             for (standing, y) in standings.iter().zip((LINE / 2..).step_by(LINE as usize)) {
-                let ([low, accuracy, high], colour) =
-                    (range(standing), COLOURS[usize::from(!standing.is_within_noise())]);
+                let [low, accuracy, high] = range(standing);
+                let colour = COLOURS[usize::from(!standing.is_within_noise())];
                 area.draw_text(&label(&standing.model), &text(HPos::Right), (left - 16, y))?;
                 area.draw(&PathElement::new([(x(low), y), (x(high), y)], INK))?;
                 area.draw(&Circle::new((x(accuracy), y), 5, colour.filled()))?;

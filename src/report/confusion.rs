@@ -31,8 +31,10 @@ pub fn confusion_figure<L: Display>(summary: &Summary<L>) -> Result<String> {
         .max()
         .unwrap_or(0);
     let cell = (260 / shown.len() as i32).max(number_width + 12).max(30);
-    let (side, stands_upright) = (cell * shown.len() as i32, name_width + 6 > cell);
-    let (left, below) = (name_width + 44, if stands_upright { name_width + 12 } else { 28 });
+    let side = cell * shown.len() as i32;
+    let stands_upright = name_width + 6 > cell;
+    let left = name_width + 44;
+    let below = if stands_upright { name_width + 12 } else { 28 };
     let title = match summary.classes.len() {
         all if all > shown.len() => {
             format!("Confusion matrix: the {} commonest of {all} classes", shown.len())

@@ -44,7 +44,9 @@ fn square<L: Display>(
         });
         let mut chart = chart(&plot, x, y)?;
         chart.draw_series([PathElement::new([(0.0, 0.0), (1.0, 1.0)], FAINT)])?;
-        (0..classes.len()).try_for_each(|class| draw(&mut chart, class, COLOURS[class]))?;
+        for class in 0..classes.len() {
+            draw(&mut chart, class, COLOURS[class])?;
+        }
         legend(&key, &entries)
     })
 }
@@ -59,9 +61,9 @@ pub fn roc_figure<L: Label + Display>(evaluation: &Evaluation<L>) -> Result<Stri
     let mut curves =
         classes.iter().map(|class| evaluation.roc_curve(class)).collect::<Result<Vec<_>>>()?;
     // A point for each pixel is enough.
-    curves.iter_mut().for_each(|curve| {
-        curve.dedup_by_key(|&mut (x, y)| ((x * 400.0) as u32, (y * 400.0) as u32))
-    });
+    for curve in curves.iter_mut() {
+        curve.dedup_by_key(|&mut (x, y)| ((x * 400.0) as u32, (y * 400.0) as u32));
+    }
     let title = format!(
         "ROC curve: {}area {:.3}",
         if classes.len() > 1 { "mean " } else { "" },

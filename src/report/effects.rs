@@ -17,7 +17,8 @@ const HALF: i32 = 110;
 
 /// The values to show: evenly spread over all, which are in the order of the column's range.
 fn shown(effect: &Effect) -> impl Iterator<Item = usize> {
-    let (all, count) = (effect.values.len(), effect.values.len().min(MOST_VALUES));
+    let all = effect.values.len();
+    let count = effect.values.len().min(MOST_VALUES);
     (0..count).map(move |at| at * (all - 1) / (count - 1).max(1))
 }
 
@@ -48,8 +49,9 @@ pub fn effects_figure<L: Display>(classes: &[L], effects: &[Effect]) -> Result<S
         .unwrap_or(0) as i32
         + 24;
     let lines = effects.iter().map(|effect| shown(effect).count()).max().unwrap_or(0) as i32;
-    let (across, (width, height)) =
-        (effects.len().min(2), (left + 2 * HALF + 40, (lines + 3) * LINE));
+    let across = effects.len().min(2);
+    let width = left + 2 * HALF + 40;
+    let height = (lines + 3) * LINE;
     let bottom = effects.len().div_ceil(across) as i32 * height;
     let size = (
         (across as i32 * width + 16).max(500) as u32,

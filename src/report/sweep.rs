@@ -169,7 +169,9 @@ fn panel(area: &Area, line: &Line, name: &str, measure: fn(&FoldScore) -> f64) -
             .map(|(x, (mean, error))| (x, mean + side * error))
             .collect()
     };
-    let (upper, means, lower) = (edge(1.0), edge(0.0), edge(-1.0));
+    let upper = edge(1.0);
+    let means = edge(0.0);
+    let lower = edge(-1.0);
     let folds =
         Some(line.best.1.folds().len()).filter(|&folds| folds <= MOST_FOLD_LINES).unwrap_or(0);
     let folds: Vec<Vec<(f64, f64)>> = (0..folds)

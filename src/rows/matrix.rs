@@ -322,8 +322,8 @@ fn copy_dense<N: Element>(view: ArrayView2<N>, buffer: &mut [f64]) {
 
 #[inline(always)]
 fn widen_into<N: Element>(values: &[N], buffer: &mut [f64]) {
-    let ((groups, rest), (cells, last_cells)) =
-        (values.as_chunks::<32>(), buffer.as_chunks_mut::<32>());
+    let (groups, rest) = values.as_chunks::<32>();
+    let (cells, last_cells) = buffer.as_chunks_mut::<32>();
     for (cells, values) in cells.iter_mut().zip(groups) {
         prefetch::ahead(values, prefetch::DISTANCE);
         // Loaded whole before any store, or the compiler fears an overlap and does not vectorise.

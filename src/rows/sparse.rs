@@ -75,7 +75,9 @@ impl<N: Element> SelectRows for SparseRows<N> {
     type Owned = Self;
 
     fn select_rows(&self, rows: &[usize]) -> Self {
-        let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+        let mut starts = vec![0];
+        let mut columns = Vec::new();
+        let mut values = Vec::new();
         for row in rows.iter().filter_map(|&row| self.0.outer_view(row)) {
             columns.extend_from_slice(row.indices());
             values.extend_from_slice(row.data());

@@ -132,8 +132,8 @@ fn copy_columns(
             }
             continue;
         };
-        let ((groups, rest), (cells, last_cells)) =
-            (row[run].as_chunks::<8>(), copy.as_chunks_mut::<8>());
+        let (groups, rest) = row[run].as_chunks::<8>();
+        let (cells, last_cells) = copy.as_chunks_mut::<8>();
         for (cells, group) in cells.iter_mut().zip(groups) {
             ahead.advance(1);
             *cells = *group;

@@ -52,7 +52,9 @@ impl ValueCounts {
     }
 
     fn extend(&mut self, counts: impl IntoIterator<Item = (f64, f64)>) {
-        counts.into_iter().for_each(|(value, weight)| *self.slot(value) += weight);
+        for (value, weight) in counts {
+            *self.slot(value) += weight;
+        }
     }
 }
 
@@ -98,7 +100,9 @@ impl Statistics for CategoryTable {
 
     fn remove(&mut self, other: &Self) -> Result<(), Fault> {
         zip_cells(&mut self.counts, &other.counts, |ours, theirs| {
-            theirs.iter().try_for_each(|(value, weight)| subtract(ours.slot(value), weight))?;
+            for (value, weight) in theirs.iter() {
+                subtract(ours.slot(value), weight)?;
+            }
             ours.by_bits.retain(|_, weight| *weight > 0.0);
             Ok(())
         })

@@ -60,10 +60,9 @@ impl CountTable {
     #[cfg(feature = "io")]
     pub fn from_pairs(width: usize, pairs: ByClass<(usize, f64)>) -> Self {
         let mut table = Self::with_room(pairs.len(), width, pairs.iter().map(Vec::len).sum());
-        pairs
-            .into_iter()
-            .enumerate()
-            .for_each(|(class, pairs)| table.add_pairs(class, pairs.into_iter()));
+        for (class, pairs) in pairs.into_iter().enumerate() {
+            table.add_pairs(class, pairs.into_iter());
+        }
         table
     }
 
@@ -112,8 +111,11 @@ impl CountTable {
         for class in 0..classes {
             self.pairs(class).for_each(|(column, _)| starts[column + 1] += 1);
         }
-        (0..width).for_each(|column| starts[column + 1] += starts[column]);
-        let (mut next, mut entries) = (starts.clone(), vec![(0, 0.0); starts[width]]);
+        for column in 0..width {
+            starts[column + 1] += starts[column];
+        }
+        let mut next = starts.clone();
+        let mut entries = vec![(0, 0.0); starts[width]];
         for class in 0..classes {
             self.pairs(class).for_each(|(column, count)| {
                 entries[next[column]] = (class as u32, count);
@@ -156,7 +158,8 @@ impl CountTable {
         match self {
             Self::Full(rows) => pairs.for_each(|(column, count)| rows[class][column] += count),
             Self::Pairs { rows, .. } => {
-                let (row, pairs) = (&mut rows[class], pairs.filter(|&(_, count)| count != 0.0));
+                let row = &mut rows[class];
+                let pairs = pairs.filter(|&(_, count)| count != 0.0);
                 row.extend(pairs.map(|(column, count)| (column as u32, count)));
                 // The stable sort merges sorted runs, and keeps the order of the additions.
                 row.sort_by_key(|&(column, _)| column);
@@ -176,7 +179,9 @@ impl CountTable {
         if let (Self::Full(ours), Self::Full(theirs)) = (&mut *self, other) {
             return ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| add(ours, theirs));
         }
-        (0..other.shape().0).for_each(|class| self.add_pairs(class, other.pairs(class)));
+        for class in 0..other.shape().0 {
+            self.add_pairs(class, other.pairs(class));
+        }
     }
 
     pub fn remove(&mut self, other: &Self) -> Result<(), Fault> {
@@ -196,7 +201,8 @@ impl CountTable {
 
     pub fn rearrange(&self, plan: &Plan) -> Self {
         let old_width = self.shape().1;
-        let (classes, width) = (plan.classes.len(), plan.columns.map_or(old_width, <[_]>::len));
+        let classes = plan.classes.len();
+        let width = plan.columns.map_or(old_width, <[_]>::len);
         if let Self::Full(rows) = self
             && !would_be_thin(classes, width, || self.pair_count())
         {
@@ -204,12 +210,16 @@ impl CountTable {
         }
         let mut moves = vec![None; plan.columns.map_or(0, |_| old_width)];
         for (new, old) in plan.columns.unwrap_or_default().iter().enumerate() {
-            old.iter().for_each(|&old| moves[old] = Some(new));
+            if let Some(old) = *old {
+                moves[old] = Some(new);
+            }
         }
         let moved = |(old, count)| Some((plan.columns.map_or(Some(old), |_| moves[old])?, count));
         let mut table = Self::with_room(classes, width, self.pair_count());
         for (new, old) in plan.classes.iter().enumerate() {
-            old.iter().for_each(|&old| table.add_pairs(new, self.pairs(old).filter_map(moved)));
+            if let Some(old) = *old {
+                table.add_pairs(new, self.pairs(old).filter_map(moved));
+            }
         }
         table
     }
@@ -225,9 +235,13 @@ impl CountTable {
         }
         match self {
             Self::Full(rows) => {
-                rows.iter_mut().for_each(|row| columns.make_room(row));
+                for row in rows.iter_mut() {
+                    columns.make_room(row);
+                }
                 classes.make_room(rows);
-                classes.added.iter().for_each(|&class| rows[class] = vec![0.0; columns.len]);
+                for &class in &classes.added {
+                    rows[class] = vec![0.0; columns.len];
+                }
             }
             Self::Pairs { width, rows } => {
                 let moved = columns.mover();

@@ -37,7 +37,9 @@ impl Histogram {
             entries.filter(|(_, counts)| counts.iter().any(|&count| count != 0.0)).collect();
         entries.sort_by_key(|&(key, _)| key);
         while entries.chunk_by(|a, b| a.0 == b.0).count() > MOST_KEYS {
-            entries.iter_mut().for_each(|(key, _)| *key >>= 1);
+            for (key, _) in entries.iter_mut() {
+                *key >>= 1;
+            }
             shift += 1;
         }
         let mut histogram = Self { shift, ..Self::default() };
@@ -121,10 +123,9 @@ impl Statistics for Histograms {
     const CELL_COST: usize = 16 * MOST_KEYS;
 
     fn merge(&mut self, other: &Self) {
-        self.columns
-            .iter_mut()
-            .zip(&other.columns)
-            .for_each(|(ours, theirs)| ours.merge(theirs, self.classes));
+        for (ours, theirs) in self.columns.iter_mut().zip(&other.columns) {
+            ours.merge(theirs, self.classes);
+        }
     }
 
     /// Bits that were dropped stay dropped.

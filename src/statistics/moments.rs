@@ -78,7 +78,9 @@ impl MomentTable {
             }
         ));
         for (weights, common) in self.weights.iter_mut().zip(common) {
-            common.into_iter().for_each(|weight| weights.fill(weight));
+            if let Some(weight) = common {
+                weights.fill(weight);
+            }
         }
         // An infinity leaves its mark on the mean, so the loop above need not look for one.
         self.means.iter().flatten().any(|mean| !mean.is_finite())
@@ -123,7 +125,8 @@ impl MomentTable {
                 for ((mean, squares), &value) in cells.zip(values) {
                     let merged = Moments { weight: so_far, mean: *mean, squares: *squares }
                         .merge(Moments { weight, mean: value, squares: 0.0 });
-                    (*mean, *squares) = (merged.mean, merged.squares);
+                    *mean = merged.mean;
+                    *squares = merged.squares;
                 }
             },
         );
@@ -138,7 +141,9 @@ impl MomentTable {
             .zip(&mut self.squares[class]);
         for (((weight, mean), squares), other) in cells.zip(others) {
             let merged = Moments { weight: *weight, mean: *mean, squares: *squares }.merge(other);
-            (*weight, *mean, *squares) = (merged.weight, merged.mean, merged.squares);
+            *weight = merged.weight;
+            *mean = merged.mean;
+            *squares = merged.squares;
         }
     }
 }

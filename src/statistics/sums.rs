@@ -43,7 +43,8 @@ impl Sums {
     /// Counts sparse rows into a table of pairs, if it is to stay one and every value has an
     /// `amount`. Says whether it did.
     pub fn add_thinly(&mut self, batch: LabelledRows, amount: impl Fn(f64) -> Option<f64>) -> bool {
-        let (Some(csr), mut buffer) = (batch.matrix.sparse(), Vec::new()) else { return false };
+        let Some(csr) = batch.matrix.sparse() else { return false };
+        let mut buffer = Vec::new();
         if !self.counts.stays_thin(csr.columns.len() / 4)
             || csr.doubles(&mut buffer).iter().any(|&value| amount(value).is_none())
         {
@@ -100,7 +101,9 @@ impl Sums {
         width: usize,
         most: impl Fn(f64) -> f64,
     ) -> Result<(), Fault> {
-        self.missing.iter().try_for_each(|table| check_shape(table, weights.len(), width))?;
+        if let Some(table) = &self.missing {
+            check_shape(table, weights.len(), width)?;
+        }
         match &self.counts {
             CountTable::Full(rows) => check_shape(rows, weights.len(), width)?,
             table if table.shape() != (weights.len(), width) => return Err(Fault::Shape),
@@ -131,7 +134,9 @@ impl Statistics for Sums {
     fn merge(&mut self, other: &Self) {
         self.counts.merge(&other.counts);
         if let Some(missing) = &other.missing {
-            self.missing_mut().iter_mut().zip(missing).for_each(|(ours, theirs)| add(ours, theirs));
+            for (ours, theirs) in self.missing_mut().iter_mut().zip(missing) {
+                add(ours, theirs);
+            }
         }
     }
 

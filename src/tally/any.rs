@@ -192,7 +192,9 @@ impl<F: Engine> AnyTally for FamilyTally<F> {
     }
 
     fn set_threshold(&mut self, threshold: f64) {
-        self.family.threshold_mut().into_iter().for_each(|own| *own = Some(threshold));
+        if let Some(own) = self.family.threshold_mut() {
+            *own = Some(threshold);
+        }
     }
 
     fn weights(&self) -> &[f64] {

@@ -35,11 +35,9 @@ impl<F: Engine> Counts<F> {
         }
         classes.make_room(&mut self.weights);
         let mut theirs = vec![0.0; classes.len];
-        classes
-            .theirs
-            .iter()
-            .zip(&other.weights)
-            .for_each(|(&class, &weight)| theirs[class] = weight);
+        for (&class, &weight) in classes.theirs.iter().zip(&other.weights) {
+            theirs[class] = weight;
+        }
         self.stats
             .absorb(&other.stats, &Join { classes, columns, weights: [&self.weights, &theirs] });
         crate::math::sums::add(&mut self.weights, &theirs);
@@ -112,5 +110,7 @@ fn add_class_weights(totals: &mut [f64], classes: &[u32], weights: Option<&[f32]
             }
         }
     }
-    totals.iter_mut().zip(sums).for_each(|(total, sums)| *total += sums.iter().sum::<f64>());
+    for (total, sums) in totals.iter_mut().zip(sums) {
+        *total += sums.iter().sum::<f64>();
+    }
 }

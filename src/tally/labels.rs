@@ -36,7 +36,9 @@ pub fn encode<L: Ord + Clone>(labels: ArrayView1<L>) -> (Vec<L>, Vec<u32>) {
         ranks[*arrival as usize] = rank as u32;
     }
     if !ranks.is_sorted() {
-        ids.iter_mut().for_each(|id| *id = ranks[*id as usize]);
+        for id in ids.iter_mut() {
+            *id = ranks[*id as usize];
+        }
     }
     (seen.into_iter().map(|(label, _)| label).collect(), ids)
 }

@@ -23,7 +23,14 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Comparison<L> {
-    contenders: Vec<(String, f64, Evaluation<L>)>,
+    contenders: Vec<Contender<L>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Contender<L> {
+    name: String,
+    seconds: f64,
+    evaluation: Evaluation<L>,
 }
 
 /// How one contender of a [`Comparison`] did, and how it stands against the best.
@@ -66,37 +73,42 @@ impl<L: Label> Comparison<L> {
         name: impl Into<String>,
         validate: impl FnOnce() -> Result<Evaluation<L>>,
     ) -> Result<Self> {
-        let (name, start) = (name.into(), Instant::now());
+        let name = name.into();
+        let start = Instant::now();
         if self.evaluation(&name).is_some() {
             return Err(Error::parameter("contender", name, "a name that no other has"));
         }
         let evaluation = validate()?;
         let seconds = start.elapsed().as_secs_f64();
-        if self.contenders.first().is_some_and(|(.., first)| !first.has_folds_of(&evaluation)) {
+        if self.contenders.first().is_some_and(|first| !first.evaluation.has_folds_of(&evaluation))
+        {
             return Err(Error::parameter(
                 "contender",
                 name,
                 "one on the same rows and folds as the others",
             ));
         }
-        self.contenders.push((name, seconds, evaluation));
+        self.contenders.push(Contender { name, seconds, evaluation });
         Ok(self)
     }
 
     /// The evaluation of one contender.
     pub fn evaluation(&self, name: &str) -> Option<&Evaluation<L>> {
-        self.contenders.iter().find(|(own, ..)| own == name).map(|(.., evaluation)| evaluation)
+        self.contenders.iter().find(|own| own.name == name).map(|own| &own.evaluation)
     }
 
     /// The contenders, most accurate first. A tie goes to the lower log loss, then to the earlier one.
     pub fn standings(&self) -> Vec<Standing<L>> {
         let mut ranked: Vec<_> = self.contenders.iter().collect();
-        ranked.sort_by(|(.., a), (.., b)| {
-            let (a, b) = (a.scores(), b.scores());
+        ranked.sort_by(|a, b| {
+            let a = a.evaluation.scores();
+            let b = b.evaluation.scores();
             b.accuracy().total_cmp(&a.accuracy()).then(a.log_loss().total_cmp(&b.log_loss()))
         });
-        let standing = |(name, seconds, own): &&(String, f64, Evaluation<L>)| {
-            let (best, mut differing, mut only_right) = (&ranked[0].2, 0, [0, 0]);
+        let standing = |Contender { name, seconds, evaluation: own }: &&Contender<L>| {
+            let best = &ranked[0].evaluation;
+            let mut differing = 0;
+            let mut only_right = [0, 0];
             for (ours, theirs) in own.scored().zip(best.scored()).take(own.rows_in_a_repeat()) {
                 if own.classes()[ours.predicted] != best.classes()[theirs.predicted] {
                     differing += 1;
@@ -118,7 +130,8 @@ impl<L: Label> Comparison<L> {
 
 /// The two-sided chance of a split this uneven, among fair tosses of a coin.
 fn mcnemar([first, second]: [usize; 2]) -> f64 {
-    let (tosses, fewer) = ((first + second) as f64, first.min(second));
+    let tosses = (first + second) as f64;
+    let fewer = first.min(second);
     let log_ways: f64 = (0..fewer).map(|k| ((tosses - k as f64) / (k + 1) as f64).ln()).sum();
     // The tail in units of its largest term, so that nothing underflows before the end.
     let tail = (0..fewer).fold(1.0, |tail, k| 1.0 + tail * (k + 1) as f64 / (tosses - k as f64));

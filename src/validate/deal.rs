@@ -79,13 +79,15 @@ impl Partition {
         for group in order.into_iter().map(|group| &groups[group]) {
             let mut crowding = vec![0; count];
             for counts in group.iter().filter_map(|&row| held.get(&classes[row])) {
-                crowding.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+                for (sum, count) in crowding.iter_mut().zip(counts) {
+                    *sum += count;
+                }
             }
             let fold =
                 (0..count).min_by_key(|&fold| (crowding[fold], folds[fold].len())).unwrap_or(0);
-            group.iter().for_each(|&row| {
-                held.entry(classes[row]).or_insert_with(|| vec![0; count])[fold] += 1
-            });
+            for &row in group.iter() {
+                held.entry(classes[row]).or_insert_with(|| vec![0; count])[fold] += 1;
+            }
             folds[fold].extend(group);
         }
         Self::of_folds(folds)
@@ -147,9 +149,8 @@ impl Partition {
             kept.dedup();
             *starts = kept;
         }
-        self.earliest
-            .iter_mut()
-            .chain([&mut self.rows])
-            .for_each(|rows| rows.retain(|&row| keep(row)));
+        for rows in self.earliest.iter_mut().chain([&mut self.rows]) {
+            rows.retain(|&row| keep(row));
+        }
     }
 }

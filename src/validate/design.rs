@@ -32,7 +32,8 @@ impl<L: Label> Design<'_, L> {
             }
             field.tally.check(matrix.width())?;
         }
-        let (smoothing, priors) = (setting.smoothing(self.smoothing), setting.priors.clone());
+        let smoothing = setting.smoothing(self.smoothing);
+        let priors = setting.priors.clone();
         smoothing.check().and(priors.check())?;
         Ok(Self { fields, smoothing, priors, refinement: self.refinement })
     }

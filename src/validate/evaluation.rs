@@ -55,14 +55,17 @@ impl<L: Label> Truth<L> {
             .iter()
             .map(|class| classes.binary_search(class).unwrap_or(0) as u32)
             .collect();
-        self.ids.iter_mut().for_each(|id| *id = new[*id as usize]);
+        for id in &mut self.ids {
+            *id = new[*id as usize];
+        }
         self.classes = classes;
     }
 
     pub fn drop_weightless_classes(&mut self) {
         let mut has_weight = vec![false; self.classes.len()];
-        (0..self.ids.len())
-            .for_each(|row| has_weight[self.ids[row] as usize] |= self.weight(row) > 0.0);
+        for row in 0..self.ids.len() {
+            has_weight[self.ids[row] as usize] |= self.weight(row) > 0.0;
+        }
         let kept = self.classes.iter().zip(has_weight).filter(|(_, has_weight)| *has_weight);
         self.set_classes(kept.map(|(class, _)| class.clone()).collect());
     }
@@ -149,14 +152,16 @@ impl<L: Label> Evaluation<L> {
         }
         truth.set_classes(union(&truth.classes, classes));
         let columns = places(&truth.classes, classes);
-        let (mut fold, mut outcome) = (FoldScore::default(), Outcome::default());
+        let mut fold = FoldScore::default();
+        let mut outcome = Outcome::default();
         for &row in &partition.rows {
             let start = outcome.log_probabilities.len();
             let score = |column: &Option<usize>| {
                 column.map_or(f64::NEG_INFINITY, |column| log_probabilities[(row, column)])
             };
             outcome.log_probabilities.extend(columns.iter().map(score));
-            let (own, weight) = (truth.ids[row] as usize, truth.weight(row));
+            let own = truth.ids[row] as usize;
+            let weight = truth.weight(row);
             let mut verdict = Judgement::of(&mut outcome.log_probabilities[start..], own, weight);
             if let Some(cutoff) = cutoff {
                 let decided =
@@ -233,22 +238,23 @@ impl<L: Label> Evaluation<L> {
                 .collect(),
         };
         let mut predictions: Vec<_> = self.scored().zip(folds).map(prediction).collect();
-        predictions
-            .chunks_mut(self.rows_in_a_repeat())
-            .for_each(|repeat| repeat.sort_by_key(|prediction| prediction.row));
+        for repeat in predictions.chunks_mut(self.rows_in_a_repeat()) {
+            repeat.sort_by_key(|prediction| prediction.row);
+        }
         predictions
     }
 
     pub(super) fn absent_classes(&self) -> Vec<AbsentClass<L>> {
         let sizes = |rows: &[usize]| {
             let mut sizes = std::collections::BTreeMap::new();
-            rows.iter().for_each(|&row| {
-                *sizes.entry(self.truth.ids[row] as usize).or_insert(0_usize) += 1
-            });
+            for &row in rows.iter() {
+                *sizes.entry(self.truth.ids[row] as usize).or_insert(0_usize) += 1;
+            }
             sizes
         };
         if let Some(earliest) = &self.partitions[0].earliest {
-            let (mut seen, mut absent) = (sizes(earliest), Vec::new());
+            let mut seen = sizes(earliest);
+            let mut absent = Vec::new();
             for (fold, rows) in self.folds().enumerate() {
                 let new = sizes(rows).into_keys().filter(|&class| seen.insert(class, 0).is_none());
                 absent.extend(

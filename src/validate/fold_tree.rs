@@ -62,13 +62,12 @@ impl Study<'_, '_> {
         if earliest.is_empty() || partition.rows.is_empty() {
             return Err(Error::NoRows);
         }
-        let (mut counts, mut outcomes) =
-            (self.count(earliest)?, vec![Outcome::default(); variants.len()]);
+        let mut counts = self.count(earliest)?;
+        let mut outcomes = vec![Outcome::default(); variants.len()];
         for rows in partition.folds() {
-            outcomes
-                .iter_mut()
-                .zip(self.score(variants, &counts, rows)?)
-                .for_each(|(outcome, more)| outcome.append(more));
+            for (outcome, more) in outcomes.iter_mut().zip(self.score(variants, &counts, rows)?) {
+                outcome.append(more);
+            }
             self.add_rows(&mut counts, rows)?;
         }
         Ok(outcomes)
@@ -125,7 +124,11 @@ impl FoldTree<'_, '_, '_> {
         }
         let half = |held_out: &Range<usize>, added: &Range<usize>, mut outside: Training| {
             match self.stored.get(added.clone()) {
-                Some(tallies) => tallies.iter().for_each(|tally| outside.absorb(tally)),
+                Some(tallies) => {
+                    for tally in tallies {
+                        outside.absorb(tally);
+                    }
+                }
                 None => self.study.add_rows(&mut outside, self.partition.rows_of(added.clone()))?,
             }
             self.score(held_out.clone(), outside)
@@ -133,11 +136,14 @@ impl FoldTree<'_, '_, '_> {
         // Compiling a cell of a model costs as much as reading some 32 of the data.
         let compiling = 32 * folds.len() * self.study.classes() * self.study.width();
         let work = self.variants.len().saturating_mul(self.cells(&folds) + compiling);
-        let ((first, second), copy) = (halves(&folds), outside.clone());
+        let (first, second) = halves(&folds);
+        let copy = outside.clone();
         let (earlier, later) =
             join(work, || half(&first, &second, copy), || half(&second, &first, outside));
         let mut outcomes = earlier?;
-        outcomes.iter_mut().zip(later?).for_each(|(earlier, later)| earlier.append(later));
+        for (earlier, later) in outcomes.iter_mut().zip(later?) {
+            earlier.append(later);
+        }
         Ok(outcomes)
     }
 }

@@ -199,18 +199,18 @@ impl Folds<&[usize]> {
         let mut partition = inner
             .partitions(&training.iter().map(|&row| classes[row]).collect::<Vec<_>>())?
             .remove(0);
-        partition
-            .rows
-            .iter_mut()
-            .chain(partition.earliest.iter_mut().flatten())
-            .for_each(|row| *row = training[*row]);
+        for row in partition.rows.iter_mut().chain(partition.earliest.iter_mut().flatten()) {
+            *row = training[*row];
+        }
         Ok(partition)
     }
 
     /// The rows of each group, in the order of their first rows.
     fn members(&self) -> Vec<Vec<usize>> {
         let mut groups = vec![Vec::new(); self.keys.iter().max().map_or(0, |last| last + 1)];
-        self.keys.iter().enumerate().for_each(|(row, &group)| groups[group].push(row));
+        for (row, &group) in self.keys.iter().enumerate() {
+            groups[group].push(row);
+        }
         groups.retain(|group| !group.is_empty());
         groups
     }
@@ -274,7 +274,8 @@ impl Folds<&[usize]> {
         let rows = classes.len();
         let count = self.checked_count(rows)?;
         let is_in_time = self.split == Split::Time;
-        let (mut random, groups) = (SplitMix(self.seed), self.members());
+        let mut random = SplitMix(self.seed);
+        let groups = self.members();
         let partition = |_| match (self.key, self.count) {
             (Some(Key::Time), _) => Partition::in_time(self.keys, count),
             (Some(Key::Group), _) => {

@@ -69,13 +69,12 @@ impl<L: Label> Answers<L> {
     }
 
     fn expect_rows(&self, rows: usize) -> Result<()> {
-        self.labels
-            .iter()
-            .try_for_each(|labels| expect_length("predictions", rows, labels.len()))?;
-        self.log_probabilities.iter().try_for_each(|logs| {
-            expect_length("rows of probabilities", rows, logs.nrows())?;
-            expect_length("columns of probabilities", self.columns.len(), logs.ncols())
-        })
+        if let Some(labels) = &self.labels {
+            expect_length("predictions", rows, labels.len())?;
+        }
+        let Some(logs) = &self.log_probabilities else { return Ok(()) };
+        expect_length("rows of probabilities", rows, logs.nrows())?;
+        expect_length("columns of probabilities", self.columns.len(), logs.ncols())
     }
 
     /// Writes the logarithms under `classes`, and returns the places of the labels among those.
@@ -96,7 +95,9 @@ impl<L: Label> Answers<L> {
             columns.push(1 - columns[0]);
         }
         for (row, (scores, logs)) in scores.chunks_mut(classes.len()).zip(logs.rows()).enumerate() {
-            columns.iter().zip(logs).for_each(|(&column, &log)| scores[column] = log);
+            for (&column, &log) in columns.iter().zip(logs) {
+                scores[column] = log;
+            }
             let sum: f64 = scores.iter().map(|log| log.exp()).sum();
             if !(0.999..=1.001).contains(&sum) {
                 return Err(Error::parameter(
@@ -132,10 +133,10 @@ impl<L: Label> Trials<'_, L> {
         let Truth { classes, ids, weights } = self.truth.clone();
         self.answered_by(|training, held_out| {
             let mut sums = vec![0.0; classes.len()];
-            training.iter().for_each(|&row| {
+            for &row in training.iter() {
                 sums[ids[row] as usize] +=
-                    weights.as_ref().map_or(1.0, |weights| f64::from(weights[row]))
-            });
+                    weights.as_ref().map_or(1.0, |weights| f64::from(weights[row]));
+            }
             let total: f64 = sums.iter().sum();
             Ok(Answers::probabilities(
                 &classes,
@@ -222,7 +223,8 @@ impl<L: Label> Evaluation<L> {
     ///
     /// If there are no labels, or the answers do not fit them.
     pub fn from_predictions(labels: ArrayView1<L>, answers: impl Into<Answers<L>>) -> Result<Self> {
-        let (answers, rows) = (answers.into(), labels.len());
+        let answers = answers.into();
+        let rows = labels.len();
         let mut truth = Truth::of(&DatasetBase::new(labels.insert_axis(Axis(1)), labels))?;
         if rows == 0 {
             return Err(Error::NoRows);

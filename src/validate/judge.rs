@@ -129,7 +129,9 @@ impl Judge {
             if let Some((present, classes)) = present {
                 all.clear();
                 all.resize(classes, f64::NEG_INFINITY);
-                present.iter().zip(&*scores).for_each(|(&class, &score)| all[class] = score);
+                for (&class, &score) in present.iter().zip(&*scores) {
+                    all[class] = score;
+                }
                 scores = all;
             }
             record(row, Judgement::of(scores, batch.classes[row] as usize, batch.weight(row)));

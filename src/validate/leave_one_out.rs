@@ -95,8 +95,8 @@ impl Study<'_, '_> {
         class_weights: &[f64],
         rows: &[usize],
     ) -> Result<(Outcome, Vec<usize>)> {
-        let (classes, is_large) =
-            (self.classes(), rows.len() * self.row_cells() >= 2 * CHUNK_CELLS);
+        let classes = self.classes();
+        let is_large = rows.len() * self.row_cells() >= 2 * CHUNK_CELLS;
         let mut outcome = Outcome {
             // Touching fresh memory takes a while, so large studies share that out too.
             folds: if is_large {
@@ -145,7 +145,9 @@ impl Study<'_, '_> {
         };
         let unit_losses: Vec<Option<f64>> =
             (0..self.classes()).map(|class| loss(class, 1.0)).collect();
-        let (mut sum, mut inexact, mut done) = (ScoreBuffer::default(), Vec::new(), 0);
+        let mut sum = ScoreBuffer::default();
+        let mut inexact = Vec::new();
+        let mut done = 0;
         self.for_each_batch(&rows[slots.first..][..slots.folds.len()], |rows, batches| {
             let mut skipped = Vec::new();
             let lanes = Lanes::of_sum(&of_fields);
@@ -154,9 +156,12 @@ impl Study<'_, '_> {
                 false
             });
             skipped.sort_unstable();
-            let (batch, stride, scores) = (batches[0], lanes.stride(), &mut sum.scores);
+            let batch = batches[0];
+            let stride = lanes.stride();
+            let scores = &mut sum.scores;
             for (row, scores) in scores.chunks_exact_mut(stride).enumerate() {
-                let (class, weight) = (batch.classes[row] as usize, batch.weight(row));
+                let class = batch.classes[row] as usize;
+                let weight = batch.weight(row);
                 let loss = if weight == 1.0 { unit_losses[class] } else { loss(class, weight) };
                 match loss.filter(|_| skipped.binary_search(&row).is_err()) {
                     Some(loss) => scores[class] += loss,
@@ -171,8 +176,10 @@ impl Study<'_, '_> {
                 batch,
                 #[inline(always)]
                 |row, verdict| {
-                    let (slot, logs) = (done + row, verdict.log_probabilities);
-                    (slots.folds[slot], slots.predicted[slot]) = (verdict.score, verdict.predicted);
+                    let slot = done + row;
+                    let logs = verdict.log_probabilities;
+                    slots.folds[slot] = verdict.score;
+                    slots.predicted[slot] = verdict.predicted;
                     slots.log_probabilities[slot * logs.len()..][..logs.len()]
                         .copy_from_slice(logs);
                 },

@@ -34,26 +34,44 @@ pub struct ReliabilityBin {
     pub weight: f64,
 }
 
-/// A threshold on the log-odds, with the false and true positive rates above it.
-type Point = (f64, f64, f64);
+/// A threshold on the log-odds, with the rates of the rows above it.
+#[derive(Clone, Copy)]
+struct Point {
+    threshold: f64,
+    false_rate: f64,
+    recall: f64,
+}
 
-pub(super) type Rank = (f64, bool, f64);
+/// One row, as it is ranked for one class.
+#[derive(Clone, Copy)]
+pub(super) struct Rank {
+    log_odds: f64,
+    is_positive: bool,
+    weight: f64,
+}
 
 /// The ROC curve from (0, 0) to (1, 1), or `None` if either side has no rows.
 fn curve(mut rows: Vec<Rank>) -> Option<Vec<Point>> {
-    rows.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-    let (mut points, mut negatives, mut positives) = (Vec::new(), 0.0, 0.0);
-    for tied in rows.chunk_by(|a, b| a.0 == b.0) {
-        points.push((tied[0].0, negatives, positives));
-        for &(_, is_positive, weight) in tied {
-            *(if is_positive { &mut positives } else { &mut negatives }) += weight;
+    rows.sort_unstable_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
+    // The rates are weights until the totals are known.
+    let mut above = Point { threshold: f64::NEG_INFINITY, false_rate: 0.0, recall: 0.0 };
+    let mut points = Vec::new();
+    for tied in rows.chunk_by(|a, b| a.log_odds == b.log_odds) {
+        points.push(Point { threshold: tied[0].log_odds, ..above });
+        for row in tied {
+            if row.is_positive {
+                above.recall += row.weight;
+            } else {
+                above.false_rate += row.weight;
+            }
         }
     }
-    points.push((f64::NEG_INFINITY, negatives, positives));
-    let rates = points
-        .into_iter()
-        .map(|(threshold, false_hits, hits)| (threshold, false_hits / negatives, hits / positives));
-    (negatives > 0.0 && positives > 0.0).then(|| rates.collect())
+    points.push(above);
+    for point in &mut points {
+        point.false_rate /= above.false_rate;
+        point.recall /= above.recall;
+    }
+    (above.false_rate > 0.0 && above.recall > 0.0).then_some(points)
 }
 
 /// The mean area under the curves of the classes that have one.
@@ -61,7 +79,9 @@ pub(super) fn mean_area(classes: impl Iterator<Item = Vec<Rank>>) -> Option<f64>
     let area = |curve: Vec<Point>| {
         curve
             .windows(2)
-            .map(|pair| (pair[1].1 - pair[0].1) * (pair[0].2 + pair[1].2) / 2.0)
+            .map(|pair| {
+                (pair[1].false_rate - pair[0].false_rate) * (pair[0].recall + pair[1].recall) / 2.0
+            })
             .sum::<f64>()
     };
     let areas: Vec<f64> = classes.filter_map(curve).map(area).collect();
@@ -70,11 +90,13 @@ pub(super) fn mean_area(classes: impl Iterator<Item = Vec<Rank>>) -> Option<f64>
 
 /// The mean precision at each positive row, as scikit-learn's `average_precision_score`.
 pub(super) fn average_precision(rows: Vec<Rank>) -> Option<f64> {
-    let weight = |side: bool| rows.iter().filter(|row| row.1 == side).map(|row| row.2).sum::<f64>();
+    let weight = |side: bool| {
+        rows.iter().filter(|row| row.is_positive == side).map(|row| row.weight).sum::<f64>()
+    };
     let odds_against = weight(false) / weight(true);
     let step = |pair: &[Point]| {
-        let (_, false_rate, recall) = pair[1];
-        (recall - pair[0].2) * recall / (recall + false_rate * odds_against)
+        let Point { false_rate, recall, .. } = pair[1];
+        (recall - pair[0].recall) * recall / (recall + false_rate * odds_against)
     };
     Some(curve(rows)?.windows(2).map(step).sum())
 }
@@ -92,10 +114,11 @@ impl<L: Label> Evaluation<L> {
         self.classes().binary_search(label).map_err(|_| Error::unknown_class(label, self.classes()))
     }
 
-    /// For each row: its log-odds for a class, whether it has that class, and its weight.
     pub(super) fn ranks(&self, class: usize) -> impl Iterator<Item = Rank> {
-        self.scored().map(move |row| {
-            (log_odds(row.log_probabilities, class), row.truth == class, row.weight)
+        self.scored().map(move |row| Rank {
+            log_odds: log_odds(row.log_probabilities, class),
+            is_positive: row.truth == class,
+            weight: row.weight,
         })
     }
 
@@ -127,7 +150,7 @@ impl<L: Label> Evaluation<L> {
         Ok(self
             .curve_of(positive)?
             .into_iter()
-            .map(|(_, false_rate, true_rate)| (false_rate, true_rate))
+            .map(|point| (point.false_rate, point.recall))
             .collect())
     }
 
@@ -143,11 +166,13 @@ impl<L: Label> Evaluation<L> {
         expect_fraction("false-positive rate", false_positive_rate)?;
         let mut curve = self.curve_of(positive)?;
         // Nothing is above −∞ twice: rows that are ruled out stay negative under any threshold.
-        curve.dedup_by(|later, earlier| later.0 == earlier.0);
-        let at = curve.partition_point(|point| point.1 <= false_positive_rate) - 1;
-        let (highest_negative, false_positive_rate, recall) = curve[at];
+        curve.dedup_by(|later, earlier| later.threshold == earlier.threshold);
+        let at = curve.partition_point(|point| point.false_rate <= false_positive_rate) - 1;
+        let Point { threshold: highest_negative, false_rate: false_positive_rate, recall } =
+            curve[at];
         // Halfway to the lowest row that passes, so that rounding cannot move a row across.
-        let halfway = at.checked_sub(1).map(|above| highest_negative.midpoint(curve[above].0));
+        let halfway =
+            at.checked_sub(1).map(|above| highest_negative.midpoint(curve[above].threshold));
         let log_odds = halfway.filter(|halfway| halfway.is_finite()).unwrap_or(highest_negative);
         Ok(OperatingPoint {
             cutoff: Cutoff { positive: positive.clone(), log_odds },

@@ -17,15 +17,18 @@ impl<L: Label> Trials<'_, L> {
         &self,
         mut fill: impl FnMut(&[usize], &[usize], &mut [f64]) -> Result<Option<Vec<usize>>>,
     ) -> Result<Outcome> {
-        let (mut outcome, classes) = (Outcome::default(), self.truth.classes.len());
+        let mut outcome = Outcome::default();
+        let classes = self.truth.classes.len();
         for (training, held_out) in self.partitions.iter().flat_map(|partition| partition.splits())
         {
-            let (start, mut fold) = (outcome.log_probabilities.len(), FoldScore::default());
+            let start = outcome.log_probabilities.len();
+            let mut fold = FoldScore::default();
             outcome.log_probabilities.resize(start + held_out.len() * classes, f64::NEG_INFINITY);
             let scores = &mut outcome.log_probabilities[start..];
             let labels = fill(&training, held_out, scores)?;
             for (at, (scores, &row)) in scores.chunks_mut(classes).zip(held_out).enumerate() {
-                let (own, weight) = (self.truth.ids[row] as usize, self.truth.weight(row));
+                let own = self.truth.ids[row] as usize;
+                let weight = self.truth.weight(row);
                 let verdict = Judgement::of(scores, own, weight);
                 let verdict = labels
                     .iter()
@@ -46,8 +49,8 @@ impl<L: Label> Trials<'_, L> {
                 "a number of them, since a refined model is fitted again for each; try --folds 10",
             ));
         }
-        let (truth, folds) =
-            (&self.truth, self.partitions.iter().map(|partition| partition.len()).sum::<usize>());
+        let truth = &self.truth;
+        let folds = self.partitions.iter().map(|partition| partition.len()).sum::<usize>();
         let matrices: Vec<_> = design.fields.iter().map(|field| field.matrix).collect();
         let outcome = self.score_each_fold(|rows, held_out, scores| {
             let examples = Examples {
@@ -65,7 +68,9 @@ impl<L: Label> Trials<'_, L> {
             for (scores, found) in
                 scores.chunks_mut(truth.classes.len()).zip(found.chunks(present.len()))
             {
-                present.iter().zip(found).for_each(|(&class, &score)| scores[class] = score);
+                for (&class, &score) in present.iter().zip(found) {
+                    scores[class] = score;
+                }
             }
             Ok(None)
         })?;

@@ -32,9 +32,9 @@ impl<L: Label> Running<L> {
     pub fn add(&mut self, batch: &Evaluation<L>) {
         self.total.add(&batch.scores().total);
         let mut confusion = BTreeMap::new();
-        batch.scored().for_each(|row| {
-            *confusion.entry((row.truth, row.predicted)).or_insert(0.0) += row.weight
-        });
+        for row in batch.scored() {
+            *confusion.entry((row.truth, row.predicted)).or_insert(0.0) += row.weight;
+        }
         for ((truth, predicted), weight) in confusion {
             *self
                 .confusion
@@ -60,9 +60,9 @@ impl<L: Label> Running<L> {
         let classes: Vec<L> = classes.into_iter().cloned().collect();
         let mut confusion = vec![vec![0.0; classes.len()]; classes.len()];
         let place = |class: &L| classes.partition_point(|other| other < class);
-        self.confusion.iter().for_each(|((truth, predicted), &weight)| {
-            confusion[place(truth)][place(predicted)] = weight
-        });
+        for ((truth, predicted), &weight) in &self.confusion {
+            confusion[place(truth)][place(predicted)] = weight;
+        }
         let absent = classes
             .iter()
             .filter(|class| self.classes.binary_search(class).is_err())

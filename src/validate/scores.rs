@@ -94,7 +94,9 @@ pub struct Scores {
 impl Scores {
     pub(super) fn new(folds: Vec<FoldScore>, repeats: usize) -> Self {
         let mut total = FoldScore::default();
-        folds.iter().for_each(|fold| total.add(fold));
+        for fold in folds.iter() {
+            total.add(fold);
+        }
         Self { folds, total, repeats }
     }
 
@@ -104,10 +106,9 @@ impl Scores {
     }
 
     pub(super) fn without_probabilities(mut self) -> Self {
-        self.folds
-            .iter_mut()
-            .chain([&mut self.total])
-            .for_each(|fold| fold.lacks_probabilities = true);
+        for fold in self.folds.iter_mut().chain([&mut self.total]) {
+            fold.lacks_probabilities = true;
+        }
         self
     }
 

@@ -69,8 +69,9 @@ impl Study<'_, '_> {
         rows: &[usize],
         mut visit: impl FnMut(&[usize], &[LabelledRows]) -> Result<()>,
     ) -> Result<()> {
-        let (mut tiles, mut classes, mut weights) =
-            (vec![Tile::default(); self.fields.len()], Vec::new(), Vec::new());
+        let mut tiles = vec![Tile::default(); self.fields.len()];
+        let mut classes = Vec::new();
+        let mut weights = Vec::new();
         for rows in rows.chunks(size) {
             let is_run = rows.windows(2).fold(true, |all, pair| all & (pair[0] + 1 == pair[1]));
             classes.clear();
@@ -185,8 +186,9 @@ impl Study<'_, '_> {
         rows: &[usize],
         outcomes: &mut [Outcome],
     ) -> Result<()> {
-        let (mut sum, mut judge, sharing) =
-            (ScoreBuffer::default(), Judge::default(), outcomes.len() / models.len());
+        let mut sum = ScoreBuffer::default();
+        let mut judge = Judge::default();
+        let sharing = outcomes.len() / models.len();
         let lanes: Vec<Vec<Lanes>> = models
             .iter()
             .map(|scorers| scorers.iter().map(|scorer| scorer.lanes()).collect())

@@ -54,10 +54,12 @@ impl<L: Clone> Summary<L> {
     ) -> Self {
         let ratio = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
         let class_scores = |(index, class): (usize, &L)| {
-            let (hits, support) = (confusion[index][index], confusion[index].iter().sum());
+            let hits = confusion[index][index];
+            let support = confusion[index].iter().sum();
             let given: f64 = confusion.iter().map(|row| row[index]).sum();
-            let (precision, recall, f1) =
-                (ratio(hits, given), ratio(hits, support), ratio(2.0 * hits, given + support));
+            let precision = ratio(hits, given);
+            let recall = ratio(hits, support);
+            let f1 = ratio(2.0 * hits, given + support);
             ClassScores { class: class.clone(), precision, recall, f1, support }
         };
         let per_class: Vec<_> = classes.iter().enumerate().map(class_scores).collect();
@@ -104,7 +106,9 @@ impl<L: Label> Evaluation<L> {
     pub(super) fn summary_of_labels(&self) -> Summary<L> {
         let classes = self.classes().to_vec();
         let mut confusion = vec![vec![0.0; classes.len()]; classes.len()];
-        self.scored().for_each(|row| confusion[row.truth][row.predicted] += row.weight);
+        for row in self.scored() {
+            confusion[row.truth][row.predicted] += row.weight;
+        }
         Summary::new(classes, self.scores().clone(), confusion, self.absent_classes())
     }
 }

@@ -33,8 +33,8 @@ impl<'f, L: Label> Trials<'f, L> {
     /// The folds are dealt as [`Folds::datasets`] deals them; then rows of weight 0 go.
     pub fn new(folds: &'f Folds<impl AsRef<[usize]>>, mut truth: Truth<L>) -> Result<Self> {
         let folds = folds.borrowed();
-        let (predictions, classes) =
-            (truth.ids.len().saturating_mul(folds.repeats), truth.classes.len());
+        let predictions = truth.ids.len().saturating_mul(folds.repeats);
+        let classes = truth.classes.len();
         let bytes = predictions.saturating_mul(64 + 16 * classes);
         expect_room(
             "rows × repeats × classes",
@@ -44,9 +44,9 @@ impl<'f, L: Label> Trials<'f, L> {
         )?;
         let mut partitions = folds.partitions(&truth.ids)?;
         if truth.weights.is_some() {
-            partitions
-                .iter_mut()
-                .for_each(|partition| partition.retain(|row| truth.weight(row) > 0.0));
+            for partition in partitions.iter_mut() {
+                partition.retain(|row| truth.weight(row) > 0.0);
+            }
             truth.drop_weightless_classes();
         }
         Ok(Self { folds, truth, partitions, advance: &|_| {} })
@@ -65,7 +65,9 @@ impl<'f, L: Label> Trials<'f, L> {
     }
 
     pub fn nested(self, design: &Design<L>, grid: &Grid<L>) -> Result<Nested<L>> {
-        let (mut outcome, mut chosen, truth) = (Outcome::default(), Vec::new(), &self.truth);
+        let mut outcome = Outcome::default();
+        let mut chosen = Vec::new();
+        let truth = &self.truth;
         for (training, held_out) in self.partitions.iter().flat_map(Partition::splits) {
             let inner = self.folds.inner(&training, &truth.ids)?;
             let setting = self.sweep_on(design, grid, &[inner])?.best().setting.clone();
@@ -96,7 +98,8 @@ impl<'f, L: Label> Trials<'f, L> {
         let settings = grid.settings(design.setting(), &families)?;
         let scores = settings.len().saturating_mul(partitions.iter().map(Partition::len).sum());
         expect_room("settings × folds", scores, MOST_FOLD_SCORES, scores.saturating_mul(128))?;
-        let (criterion, mut trials) = (grid.criterion, Vec::new());
+        let criterion = grid.criterion;
+        let mut trials = Vec::new();
         let probabilities = self.truth.classes.len()
             * partitions.iter().map(|partition| partition.rows.len()).sum::<usize>();
         let at_once = if criterion.needs_rows() {
@@ -151,13 +154,15 @@ impl<'f, L: Label> Trials<'f, L> {
         let mut all = Vec::new();
         for settings in settings.chunk_by(|a, b| a.binarize == b.binarize) {
             let variants = settings.iter().map(|setting| self.variant(&design.with(setting)?));
-            let (variants, design) =
-                (variants.collect::<Result<Vec<_>>>()?, design.with(&settings[0])?);
+            let variants = variants.collect::<Result<Vec<_>>>()?;
+            let design = design.with(&settings[0])?;
             let mut outcomes = vec![Outcome::default(); settings.len()];
             for partition in partitions {
                 let more =
                     self.study(&design, keeps_rows, |study| study.run(&variants, partition))?;
-                outcomes.iter_mut().zip(more).for_each(|(outcome, more)| outcome.append(more));
+                for (outcome, more) in outcomes.iter_mut().zip(more) {
+                    outcome.append(more);
+                }
             }
             all.extend(outcomes);
         }

@@ -39,7 +39,8 @@ impl NumberedTexts {
         texts: &[&str],
         mut number: impl FnMut(&str) -> Option<u32>,
     ) -> Self {
-        let (mut tokenizer, mut chunk) = (Tokenizer::new(params), Self::default());
+        let mut tokenizer = Tokenizer::new(params);
+        let mut chunk = Self::default();
         for text in texts {
             tokenizer.for_each_term(text, |word| chunk.words.extend(number(word)));
             chunk.ends.push(chunk.words.len());
@@ -63,10 +64,10 @@ impl NumberedTexts {
         let runs = starts
             .zip(&self.ends)
             .flat_map(|(start, &end)| self.words[start..end].chunk_by(|a, b| a == b));
-        runs.enumerate().for_each(|(entry, run)| {
+        for (entry, run) in runs.enumerate() {
             columns[entry] = run[0] as usize;
             values[entry] = if presence { 1.0 } else { run.len() as f64 };
-        });
+        }
     }
 }
 
@@ -93,9 +94,11 @@ fn assemble(params: &VectorizerParams, mut chunks: Vec<NumberedTexts>, width: us
         starts.push(starts[starts.len() - 1] + length);
     }
     let entries = starts[starts.len() - 1];
-    let (mut columns, mut values) = (vec![0; entries], vec![0.0; entries]);
-    let (mut free_columns, mut free_values, mut jobs) =
-        (&mut columns[..], &mut values[..], Vec::new());
+    let mut columns = vec![0; entries];
+    let mut values = vec![0.0; entries];
+    let mut free_columns = &mut columns[..];
+    let mut free_values = &mut values[..];
+    let mut jobs = Vec::new();
     for (chunk, lengths) in chunks.iter().zip(&lengths) {
         let entries = ..lengths.iter().sum::<usize>();
         jobs.extend(
@@ -140,7 +143,8 @@ pub fn count_words(params: &VectorizerParams, texts: &[&str]) -> (Vec<String>, S
         words.sort_unstable();
         (chunk, words)
     });
-    let (mut chunks, mut tagged) = (Vec::new(), Vec::new());
+    let mut chunks = Vec::new();
+    let mut tagged = Vec::new();
     for (at, (chunk, words)) in read.into_iter().enumerate() {
         chunks.push((chunk, vec![0; words.len()]));
         tagged.extend(words.into_iter().map(|(word, number)| (word, at, number)));
@@ -155,7 +159,9 @@ pub fn count_words(params: &VectorizerParams, texts: &[&str]) -> (Vec<String>, S
         chunks[chunk].1[number as usize] = words.len() as u32 - 1;
     }
     let chunks = map_each(chunks, |(mut chunk, columns)| {
-        chunk.words.iter_mut().for_each(|word| *word = columns[*word as usize]);
+        for word in &mut chunk.words {
+            *word = columns[*word as usize];
+        }
         chunk
     });
     let rows = assemble(params, chunks, words.len());

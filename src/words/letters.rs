@@ -19,7 +19,8 @@ pub fn cut(text: &str, min_length: usize, keeps_marks: bool, words: &mut Vec<Ran
     if text.is_ascii() {
         return ascii_words(text.as_bytes(), min_length, words);
     }
-    let (mut start, mut length) = (0, 0);
+    let mut start = 0;
+    let mut length = 0;
     for (at, character) in text.char_indices().chain([(text.len(), ' ')]) {
         if character.is_alphanumeric()
             || character == '_'
@@ -31,7 +32,8 @@ pub fn cut(text: &str, min_length: usize, keeps_marks: bool, words: &mut Vec<Ran
         if length >= min_length {
             words.push(start..at);
         }
-        (start, length) = (at + character.len_utf8(), 0);
+        start = at + character.len_utf8();
+        length = 0;
     }
 }
 

@@ -245,10 +245,8 @@ impl VectorizerParams {
 
 impl std::fmt::Display for VectorizerParams {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (what, case) = (
-            if self.presence { "presence" } else { "counts" },
-            if self.lowercase { "lower-cased " } else { "" },
-        );
+        let what = if self.presence { "presence" } else { "counts" };
+        let case = if self.lowercase { "lower-cased " } else { "" };
         let unit = match self.tokens {
             Tokens::Words | Tokens::Alphanumeric => "words",
             Tokens::Chars => "characters",

@@ -26,7 +26,8 @@ impl<'a> Tokenizer<'a> {
 
     /// The tokens that a stop word drops. One with an apostrophe drops its pieces.
     pub fn stopped_by(&mut self, word: &str) -> Vec<String> {
-        let (word, mut tokens) = (word.trim(), Vec::new());
+        let word = word.trim();
+        let mut tokens = Vec::new();
         let whole = self.params.normalized(word);
         if self.params.tokens != Tokens::Chars {
             self.read(word);
@@ -59,7 +60,8 @@ impl<'a> Tokenizer<'a> {
             return tokens
                 .retain(|token| normal[token.clone()].chars().count() >= params.min_length);
         }
-        let (text, least) = (&normal[part.clone()], params.min_length);
+        let text = &normal[part.clone()];
+        let least = params.min_length;
         tokens.clear();
         match params.tokens {
             Tokens::Words | Tokens::Alphanumeric => {
@@ -74,9 +76,9 @@ impl<'a> Tokenizer<'a> {
             Tokens::Unicode => {}
         }
         if part.start > 0 {
-            tokens
-                .iter_mut()
-                .for_each(|token| *token = part.start + token.start..part.start + token.end);
+            for token in tokens.iter_mut() {
+                *token = part.start + token.start..part.start + token.end;
+            }
         }
     }
 
@@ -121,7 +123,9 @@ impl<'a> Tokenizer<'a> {
                     continue;
                 }
                 normal[prefix.clone()].clone_into(phrase);
-                run.iter().for_each(|token| phrase.extend([&normal[token.clone()], " "]));
+                for token in run.iter() {
+                    phrase.extend([&normal[token.clone()], " "]);
+                }
                 visit(&phrase[..phrase.len() - 1]);
             }
         }
@@ -136,7 +140,8 @@ impl VectorizerParams {
             self.stop_words.iter().filter(|word| tokenizer.stopped_by(word).is_empty());
         let mut words: Vec<&str> = stop_words.map(String::as_str).collect();
         for word in self.vocabulary.iter().flatten() {
-            let (normal, mut is_found) = (self.normalized(word), false);
+            let normal = self.normalized(word);
+            let mut is_found = false;
             tokenizer.for_each_term(word, |term| is_found |= term == normal);
             words.extend((!is_found).then_some(word.as_str()));
         }

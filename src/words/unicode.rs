@@ -48,9 +48,11 @@ pub fn cut(text: &str, min_length: usize, words: &mut Vec<Range<usize>>) {
     let is_letter = |character: char| {
         (character.is_alphanumeric() || character == '_') && !is_unspaced(character)
     };
-    let (mut characters, mut last_unspaced) = (text.char_indices().peekable(), None);
+    let mut characters = text.char_indices().peekable();
+    let mut last_unspaced = None;
     while let Some((start, first)) = characters.next() {
-        let (before, mut length) = (last_unspaced.take(), 1);
+        let before = last_unspaced.take();
+        let mut length = 1;
         let continues = |&(at, next): &(usize, char)| {
             is_mark(next)
                 || is_letter(first)

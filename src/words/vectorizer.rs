@@ -116,7 +116,9 @@ impl Vectorizer {
         let those = |side: bool| {
             self.rare.iter().zip(&kept).filter(move |(_, kept)| **kept == side).map(|pair| pair.0)
         };
-        those(true).for_each(|(word, documents)| self.columns.push(word.clone(), documents));
+        for (word, documents) in those(true) {
+            self.columns.push(word.clone(), documents);
+        }
         self.rare = Vocabulary::collect(those(false));
     }
 }

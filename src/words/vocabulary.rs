@@ -31,7 +31,9 @@ impl Documents {
             let mut order: Vec<usize> = (0..kept.len()).collect();
             let (_, &mut first_dropped, rest) = order
                 .select_nth_unstable_by_key(most, |&word| (std::cmp::Reverse(self.0[word]), word));
-            rest.iter().chain([&first_dropped]).for_each(|&word| kept[word] = false);
+            for &word in rest.iter().chain([&first_dropped]) {
+                kept[word] = false;
+            }
         }
         kept
     }
@@ -113,7 +115,9 @@ impl Vocabulary {
             union.make_room(&mut self.documents.0);
             if let Some(index) = self.index.get_mut() {
                 let moved = union.mover();
-                index.values_mut().for_each(|column| *column = moved(*column));
+                for column in index.values_mut() {
+                    *column = moved(*column);
+                }
                 index.extend(
                     union.added.iter().map(|&place| (self.words[place].clone(), place as u32)),
                 );

@@ -78,10 +78,9 @@ impl<'a> Data<'a> {
             }
             Some(path) => {
                 let file = File::open(path).map_err(failed(path.display()))?;
-                file.metadata()
-                    .iter()
-                    .filter(|metadata| metadata.is_file())
-                    .for_each(|metadata| bar.set_length(metadata.len()));
+                for metadata in file.metadata().iter().filter(|metadata| metadata.is_file()) {
+                    bar.set_length(metadata.len());
+                }
                 Input::seekable(path.display(), bar.wrap_read(file), options)
             }
         })
@@ -109,7 +108,9 @@ impl<'a> Data<'a> {
             !(is_typed || (self.is_printed && io::stdout().is_terminal())),
             || work(&mut input),
         );
-        input.notes().iter().for_each(|note| say("note", note));
+        for note in input.notes().iter() {
+            say("note", note);
+        }
         result
     }
 

@@ -25,7 +25,8 @@ use crate::{
 pub const NO_VERDICT: u8 = 3;
 
 pub fn train(Train { file, output, like, training, refinement }: &Train) -> Result<()> {
-    let (data, recipe) = (Data::new(file, &training.reading), refinement.of(&training.model));
+    let data = Data::new(file, &training.reading);
+    let recipe = refinement.of(&training.model);
     data.expect_apart_from(output)?;
     let classifier = match like.as_deref().map(load).transpose()? {
         Some(like) => data.read(training.options(), |input| like.train_alike(input)),

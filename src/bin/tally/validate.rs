@@ -39,7 +39,8 @@ impl StudyOptions {
 
 fn warn_if_weak(summary: &Summary<Class>, is_refined: bool) {
     if !summary.beats_majority() && summary.majority_accuracy < 1.0 {
-        let (own, guessed) = (summary.scores.accuracy(), summary.majority_accuracy);
+        let own = summary.scores.accuracy();
+        let guessed = summary.majority_accuracy;
         let advice = if is_refined {
             "even with --refine; its probabilities may still rank the rows"
         } else {
@@ -57,12 +58,12 @@ fn warn_if_weak(summary: &Summary<Class>, is_refined: bool) {
 pub fn cross_validate(
     Cv { study, false_positive_rate, positive, predictions, refinement }: &Cv,
 ) -> Result<()> {
-    predictions
-        .iter()
-        .try_for_each(|path| expect_file(path).and(study.data().expect_apart_from(path)))?;
+    if let Some(path) = predictions {
+        expect_file(path).and(study.data().expect_apart_from(path))?;
+    }
     let experiment = study.read(&refinement.of(&study.training.model))?;
-    let (model, named) =
-        (experiment.kind(), positive.as_deref().map(|name| experiment.class(name)));
+    let model = experiment.kind();
+    let named = positive.as_deref().map(|name| experiment.class(name));
     let validate = |experiment: &Experiment| -> Result<_> {
         let evaluation = experiment.cross_validate(&study.folds())?;
         if let Some(path) = predictions {
@@ -78,13 +79,16 @@ pub fn cross_validate(
     } else {
         busy(|| validate(&experiment))
     }?;
-    cautions.iter().for_each(|note| say("note", note));
+    for note in cautions.iter() {
+        say("note", note);
+    }
     warn_if_weak(&summary, refinement.refine);
     let positive = named.unwrap_or_else(|| larger_label(&summary.classes));
     let operating_point =
         false_positive_rate.map(|rate| evaluation.cutoff(&positive, rate)).transpose()?;
     let advice = operating_point.as_ref().map_or(String::new(), |OperatingPoint { cutoff, false_positive_rate, recall, .. }| {
-        let (log_odds, probability) = (cutoff.log_odds(), cutoff.probability());
+let log_odds = cutoff.log_odds();
+let probability = cutoff.probability();
         format!(
             "\n\nabove a probability of {probability:.6}, class {positive:?} has recall {recall:.4} and a false-positive rate of {false_positive_rate:.4}\n\
              to use it: tally predict --positive {} --threshold-log-odds {log_odds}",
@@ -122,14 +126,15 @@ pub fn evaluate(
 
 pub fn sweep(arguments: &SweepOptions) -> Result<()> {
     let study = &arguments.study;
-    arguments
-        .output
-        .iter()
-        .try_for_each(|path| expect_file(path).and(study.data().expect_apart_from(path)))?;
+    if let Some(path) = &arguments.output {
+        expect_file(path).and(study.data().expect_apart_from(path))?;
+    }
     let experiment = study.read(&arguments.recipe())?;
     let grid = arguments.grid(experiment.default_grid());
     let mut tuning = busy(|| experiment.tune(&study.folds(), &grid))?;
-    tuning.edge_note().iter().for_each(|note| say("note", note));
+    if let Some(note) = tuning.edge_note() {
+        say("note", note);
+    }
     if let Some(folder) = &arguments.report {
         let words: Vec<String> =
             std::env::args_os().skip(1).map(|word| for_shell(&word.to_string_lossy())).collect();
@@ -137,7 +142,9 @@ pub fn sweep(arguments: &SweepOptions) -> Result<()> {
         tuning.write_report(folder)?;
         say("wrote", folder.join("report.md").display());
     }
-    arguments.output.iter().try_for_each(|output| save(&tuning.classifier, output))?;
+    if let Some(output) = &arguments.output {
+        save(&tuning.classifier, output)?;
+    }
     print_as(study.json, &tuning, &tuning)
 }
 
@@ -160,7 +167,9 @@ pub fn compare(study: &StudyOptions, given: &ArgMatches) -> Result<()> {
         })
     });
     let (cautions, comparison) = comparison?;
-    cautions.iter().flatten().for_each(|note| say("note", note));
+    for note in cautions.iter().flatten() {
+        say("note", note);
+    }
     let standings = comparison.standings();
     let winner = standings
         .iter()
@@ -191,7 +200,8 @@ fn is_given(given: &ArgMatches, id: &str) -> bool {
 
 /// `train` with the options that `compare` was given.
 fn train_command(study: &StudyOptions, given: &ArgMatches, winner: &str) -> String {
-    let (reading, mut words) = (&study.training.reading, vec!["tally".to_string(), "train".into()]);
+    let reading = &study.training.reading;
+    let mut words = vec!["tally".to_string(), "train".into()];
     let is_table = reading.classes.is_empty();
     words.extend(is_table.then(|| {
         study.file.as_ref().map_or("data/spambase.csv".into(), |file| file.display().to_string())

@@ -72,8 +72,9 @@ impl RowSample {
 impl Experiment {
     /// Notes on copies of a row in different folds, and on a column that gives the label away.
     pub fn cautions(&self, evaluation: &Evaluation<Class>) -> Vec<String> {
-        let (batch, columns, mut sample) =
-            (&self.rows.batch, self.schema.cells(), RowSample::new());
+        let batch = &self.rows.batch;
+        let columns = self.schema.cells();
+        let mut sample = RowSample::new();
         sample.add(batch);
         let mut notes = sample.leaks(columns);
         let chance = |column| {
@@ -92,7 +93,8 @@ impl Experiment {
     }
 
     fn copies_across_folds(&self, evaluation: &Evaluation<Class>) -> usize {
-        let (batch, records) = (&self.rows.batch, self.rows.batch.records());
+        let batch = &self.rows.batch;
+        let records = self.rows.batch.records();
         let key_of = |bits: &mut Vec<u64>, row: usize| {
             bits.clear();
             bits.extend(records.row(row).iter().map(|value| value.to_bits()));
@@ -133,8 +135,8 @@ fn gives_away(sorted: &[Cell], is_category: bool) -> bool {
     let sizes = || classes.chunk_by(PartialEq::eq).map(<[_]>::len);
     let neighbours =
         || sorted.windows(2).filter(|pair| !is_category || is_same_value(&pair[0], &pair[1]));
-    let (pairs, changes) =
-        (neighbours().count(), neighbours().filter(|pair| pair[0].1 != pair[1].1).count());
+    let pairs = neighbours().count();
+    let changes = neighbours().filter(|pair| pair[0].1 != pair[1].1).count();
     let by_chance = (1.0 - chance_of_a_match(sizes())) * pairs as f64;
     let unavoidable = if is_category { 0 } else { sizes().count().saturating_sub(1) };
     let is_enough =

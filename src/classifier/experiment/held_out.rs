@@ -103,8 +103,9 @@ impl Experiment {
         evaluation: &Evaluation<Class>,
         output: impl Write,
     ) -> Result<()> {
-        let (mut sheet, batch, ids) =
-            (Sheet::new(output), &self.rows.batch, &self.rows.carried.ids);
+        let mut sheet = Sheet::new(output);
+        let batch = &self.rows.batch;
+        let ids = &self.rows.carried.ids;
         sheet.texts(
             ["line"]
                 .into_iter()

@@ -65,7 +65,9 @@ impl Experiment {
         let options = input.options.clone();
         input.read(Purpose::Train(recipe.features()), |reader| {
             let (batch, classes) = reader.read_all()?;
-            let (schema, typed, log) = (reader.schema.clone(), reader.typed.clone(), reader.log.clone());
+let schema = reader.schema.clone();
+let typed = reader.typed.clone();
+let log = reader.log.clone();
             let categories: usize = schema.cells().iter().map(|column| column.categories.len()).sum();
             expect_size(classes.len(), schema.cells().len() + categories)?;
             let census = Census::new(&schema, std::slice::from_ref(&batch));
@@ -201,7 +203,8 @@ Self::on(FileRows { log, schema, typed, batch, census, classes, carried }.into()
     }
 
     fn refine(&self, refinement: Refinement, counted: &Classifier) -> Result<Tables> {
-        let (truth, batch) = (self.rows.truth()?, &self.rows.batch);
+        let truth = self.rows.truth()?;
+        let batch = &self.rows.batch;
         let weights = truth.weights.as_deref();
         let rows: Vec<usize> = (0..self.rows())
             .filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0))

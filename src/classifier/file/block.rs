@@ -35,8 +35,10 @@ pub fn encode(field: &Field, breaks: &[&str]) -> postcard::Result<Vec<WordBlock>
     let (Some(words), Some(sums)) = (field.words(), field.tally.sums()) else {
         return Ok(Vec::new());
     };
-    let (counts, mut breaks) = (sums.counts.by_column(), breaks.iter().peekable());
-    let (mut blocks, mut last) = (Vec::<WordBlock>::new(), "");
+    let counts = sums.counts.by_column();
+    let mut breaks = breaks.iter().peekable();
+    let mut blocks = Vec::<WordBlock>::new();
+    let mut last = "";
     for (column, (word, documents)) in words.vocabulary.iter().enumerate() {
         let is_break =
             std::iter::from_fn(|| breaks.next_if(|first| **first <= word.as_str())).count() > 0;
@@ -47,7 +49,8 @@ pub fn encode(field: &Field, breaks: &[&str]) -> postcard::Result<Vec<WordBlock>
             });
             last = "";
         }
-        let (open, pairs) = (blocks.len() - 1, counts.column(column));
+        let open = blocks.len() - 1;
+        let pairs = counts.column(column);
         let shared = last.bytes().zip(word.bytes()).take_while(|(a, b)| a == b).count();
         let entry: Entry = (shared, &word.as_bytes()[shared..], documents, pairs.len());
         postcard::to_io(&entry, &mut blocks[open].bytes)?;
@@ -114,7 +117,8 @@ impl Entries {
 
     /// Makes these the words of a field that has none.
     pub fn fill(self, field: &mut Field) -> Result<()> {
-        let (width, tally) = (self.words.len(), &field.tally);
+        let width = self.words.len();
+        let tally = &field.tally;
         let statistics = SavedStatistics::Sums(Sums {
             counts: CountTable::from_pairs(width, self.pairs),
             missing: None,

@@ -47,7 +47,7 @@ fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
     let [field @ Field { tally, .. }] = &model.fields().all[..] else {
         return Some("there are several fields");
     };
-    let by_type = kind.family(schema.cells()).0;
+    let by_type = kind.family(schema.cells());
     if model.is_refined()
         || !is_released_kind
         || tally.traits().name != by_type.traits().name
@@ -73,7 +73,8 @@ fn counts_of<'a>(
     model: &Classifier,
     field: &'a Field,
 ) -> serde_json::Result<saved::SavedCounts<'a>> {
-    let (tally, classes) = (&field.tally, model.classes());
+    let tally = &field.tally;
+    let classes = model.classes();
     let thin = tally.sums().filter(|sums| field.can_be_thin() && sums.is_thin());
     Ok(saved::SavedCounts {
         family: tally.traits().name.into(),
@@ -98,7 +99,8 @@ fn counts_of<'a>(
 }
 
 pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
-    let (mut fields, mut has_pairs) = (saved::SavedModel::default(), false);
+    let mut fields = saved::SavedModel::default();
+    let mut has_pairs = false;
     for field in &model.fields().all {
         let counts = counts_of(model, field)?;
         has_pairs |= counts.pairs.is_some();
@@ -252,7 +254,7 @@ fn field_of(columns: Columns, counts: saved::SavedCounts) -> Result<Field> {
         }
         _ => return Err(Error::model("a field has no tally, or two")),
     };
-    let family = counts.family.parse::<ModelKind>()?.family(&[]).0;
+    let family = counts.family.parse::<ModelKind>()?.family(&[]);
     let tally = family.loaded(
         counts.params.counting.get(),
         statistics,

@@ -47,7 +47,8 @@ impl Classifier {
     ///
     /// As [`load`](Self::load).
     pub fn read(name: impl Display, stream: impl Read) -> Result<Self> {
-        let (mut stream, mut bytes) = (stream, Vec::new());
+        let mut stream = stream;
+        let mut bytes = Vec::new();
         (&mut stream)
             .take(packed::MAGIC.len() as u64)
             .read_to_end(&mut bytes)

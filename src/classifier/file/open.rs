@@ -64,7 +64,8 @@ impl ModelFile {
     /// As [`Classifier::load`]. Damage to words shows when they are read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().display().to_string();
-        let (file, mut start) = (File::open(&path).map_err(Error::io(&name))?, Vec::new());
+        let file = File::open(&path).map_err(Error::io(&name))?;
+        let mut start = Vec::new();
         (&file).take(MAGIC.len() as u64).read_to_end(&mut start).map_err(Error::io(&name))?;
         if start != MAGIC || !path.as_ref().is_file() {
             return Classifier::read(name, start.chain(file)).map(Self::from);
@@ -188,8 +189,8 @@ impl ModelFile {
     ) -> Result<Self> {
         let replacement = Replacement::lock(path)?;
         let Self { head, rest } = Self::open(path)?;
-        let (mut model, rest) =
-            (Arc::unwrap_or_clone(head), rest.and_then(|rest| rest.into_inner().ok()));
+        let mut model = Arc::unwrap_or_clone(head);
+        let rest = rest.and_then(|rest| rest.into_inner().ok());
         let shard = model.shard(input, Priors::Frequencies)?;
         if let Some(Rest { mut file, .. }) = rest {
             let words = words_of(&shard);

@@ -101,10 +101,9 @@ fn write_blocks(
     let length = u32::try_from(head.len()).map_err(io::Error::other)?;
     let start = [&MAGIC[..], &length.to_le_bytes(), &crc32fast::hash(&head).to_le_bytes(), &head];
     let mut stream = io::BufWriter::with_capacity(1 << 18, &mut stream);
-    start
-        .into_iter()
-        .chain(fields.iter().flatten().map(|&(_, bytes)| bytes))
-        .try_for_each(|bytes| stream.write_all(bytes))?;
+    for bytes in start.into_iter().chain(fields.iter().flatten().map(|&(_, bytes)| bytes)) {
+        stream.write_all(bytes)?;
+    }
     stream.flush()
 }
 
@@ -200,8 +199,9 @@ impl<R: Read + Seek> Packed<R> {
                 .zip(places.last())
                 .map_or(0..0, |(first, last)| first.bytes.start..last.bytes.end),
         )?;
-        self.split(field, blocks, &bytes)
-            .try_for_each(|(place, block)| self.check(block, place.checksum))?;
+        for (place, block) in self.split(field, blocks, &bytes) {
+            self.check(block, place.checksum)?;
+        }
         Ok(bytes)
     }
 
@@ -244,11 +244,12 @@ impl<R: Read + Seek> Packed<R> {
         let mut model = hollow.clone();
         let filled =
             model.model.fields_mut().all.iter_mut().enumerate().try_for_each(|(index, field)| {
-                let (all, mut entries) =
-                    (0..self.places[index].len(), Entries::new(hollow.classes().len()));
+                let all = 0..self.places[index].len();
+                let mut entries = Entries::new(hollow.classes().len());
                 let bytes = self.read_blocks(index, all.clone())?;
-                self.split(index, all, &bytes)
-                    .try_for_each(|(_, block)| entries.decode(block, None))?;
+                for (_, block) in self.split(index, all, &bytes) {
+                    entries.decode(block, None)?;
+                }
                 if bytes.is_empty() { Ok(()) } else { entries.fill(field) }
             });
         self.checked(filled.map(|()| model))
@@ -267,7 +268,8 @@ impl<R: Read + Seek> Packed<R> {
         words: &[String],
         has_neighbours: bool,
     ) -> Result<Classifier> {
-        let (mut model, mut entries) = (hollow.clone(), Entries::new(hollow.classes().len()));
+        let mut model = hollow.clone();
+        let mut entries = Entries::new(hollow.classes().len());
         let located: Vec<usize> = words.iter().map(|word| self.block_of(word)).collect();
         let mut rest = words;
         let read = located.chunk_by(|a, b| a == b).try_for_each(|run| {

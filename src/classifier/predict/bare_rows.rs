@@ -24,9 +24,11 @@ pub struct BareRows {
 impl BareRows {
     pub fn hold(&mut self, row: PredictedRow) {
         if self.probabilities.is_empty() {
-            (self.class, self.is_sure, self.ids) = (row.class.clone(), row.is_sure, row.ids.len());
-            (self.probabilities, self.log_odds) =
-                (row.probabilities.to_vec(), row.log_odds.to_vec());
+            self.class = row.class.clone();
+            self.is_sure = row.is_sure;
+            self.ids = row.ids.len();
+            self.probabilities = row.probabilities.to_vec();
+            self.log_odds = row.log_odds.to_vec();
         }
         match self.held.last_mut().filter(|lines| lines.end == row.line) {
             Some(lines) => lines.end += 1,
@@ -37,7 +39,7 @@ impl BareRows {
     /// Visits the rows that were held, since another row has come.
     pub fn release(&mut self, mut visit: impl FnMut(PredictedRow) -> Result<()>) -> Result<()> {
         let Self { held, released, class, probabilities, log_odds, is_sure, ids } = self;
-        held.drain(..).flatten().try_for_each(|line| {
+        for line in held.drain(..).flatten() {
             released.get_or_insert((line, 0)).1 += 1;
             let ids = &vec![""; *ids];
             visit(PredictedRow {
@@ -49,8 +51,9 @@ impl BareRows {
                 log_odds,
                 is_sure: *is_sure,
                 reasons: Vec::new(),
-            })
-        })
+            })?;
+        }
+        Ok(())
     }
 
     pub fn notes(&self) -> impl Iterator<Item = String> {

@@ -43,18 +43,17 @@ impl Classifier {
         cutoff: Option<Cutoff<Class>>,
     ) -> Result<Summary<Class>> {
         input.read(Purpose::Evaluate(self.known()), |reader| {
-            let (mut running, mut sample) = (Running::new(self.classes()), RowSample::new());
+            let mut running = Running::new(self.classes());
+            let mut sample = RowSample::new();
             while let Some(batch) = reader.next_batch()? {
                 sample.add(&batch);
                 let classes: Vec<Class> =
                     reader.labels.names().iter().map(|name| Class::new(name)).collect();
                 for scored in self.score_batch(&batch, reader.log) {
                     let ScoredSlice { rows, mut scores, .. } = scored?;
-                    scores
-                        .rows_mut()
-                        .into_iter()
-                        .filter_map(|row| row.into_slice())
-                        .for_each(log_normalize);
+                    for row in scores.rows_mut().into_iter().filter_map(|row| row.into_slice()) {
+                        log_normalize(row);
+                    }
                     let labels: Array1<Class> = batch.labels[rows.clone()]
                         .iter()
                         .map(|&code| classes[code].clone())

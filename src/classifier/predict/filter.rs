@@ -89,7 +89,8 @@ impl MailFilter {
     }
 
     fn judge(&self, file: &ModelFile, raw: &[u8]) -> Result<(Verdict, String)> {
-        let (classes, names) = (file.classes(), file.head.class_names());
+        let classes = file.classes();
+        let names = file.head.class_names();
         if file.head.schema.only_text().is_none() {
             return Err(Error::parameter("model", "one of a table", "one of mail or of one text"));
         }
@@ -120,7 +121,8 @@ impl MailFilter {
         }
         let batch =
             Batch { lines: vec![1], texts: vec![vec![decode(raw, &[]).text]], ..Batch::default() };
-        let (log, mut judged) = (Log { file: "the message".into(), notes: Vec::new() }, None);
+        let log = Log { file: "the message".into(), notes: Vec::new() };
+        let mut judged = None;
         file.for_batch(&batch)?.predict_batch(&batch, &PredictOptions::new(), &log, |row| {
             let score = spam.map_or(0.0, |spam| row.probabilities[spam]);
             let verdict = if score > high {
@@ -146,8 +148,10 @@ fn copy(
     mut header: Option<&str>,
     mut output: impl Write,
 ) -> io::Result<()> {
-    let (mut line, mut is_line_start, mut is_forged, mut is_first) =
-        (Vec::new(), true, false, true);
+    let mut line = Vec::new();
+    let mut is_line_start = true;
+    let mut is_forged = false;
+    let mut is_first = true;
     loop {
         line.clear();
         (&mut message).take(1 << 16).read_until(b'\n', &mut line)?;

@@ -119,10 +119,9 @@ impl Classifier {
         let mut options = options.clone();
         let pairs = self.model.refined().map_or(0, |tables| tables.pair_count());
         options.reasons = options.reasons.min(self.fields().width() + pairs);
-        options
-            .min_probability
-            .iter()
-            .try_for_each(|&least| expect_fraction("least probability", least))?;
+        if let Some(least) = options.min_probability {
+            expect_fraction("least probability", least)?;
+        }
         if let Some(Cutoff { positive, .. }) = &mut options.cutoff {
             expect_two_classes(self.classes().len())?;
             *positive = self.class_names().class(positive.as_str());

@@ -31,19 +31,20 @@ impl<W: Write> Sheet<W> {
     }
 
     pub fn texts(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
-        cells
-            .into_iter()
-            .try_for_each(|cell| self.writer.write_field(&*guarded(cell.as_ref())))
-            .map_err(failed)
+        for cell in cells {
+            self.writer.write_field(&*guarded(cell.as_ref())).map_err(failed)?;
+        }
+        Ok(())
     }
 
     /// In full precision.
     pub fn numbers(&mut self, numbers: &[f64]) -> Result<()> {
-        numbers.iter().try_for_each(|number| {
+        for number in numbers {
             self.number.clear();
             _ = write!(self.number, "{number:?}");
-            self.writer.write_field(&self.number).map_err(failed)
-        })
+            self.writer.write_field(&self.number).map_err(failed)?;
+        }
+        Ok(())
     }
 
     /// A name for each class.

@@ -50,8 +50,9 @@ impl Classifier {
         let is_messages = self.schema.only_text().is_some()
             && *reading == ReadOptions::new()
             && options.id.is_none();
-        let (mut sheet, mut header, mut ids) =
-            (PredictionSheet::new(output, self.classes(), &options), Vec::new(), Vec::new());
+        let mut sheet = PredictionSheet::new(output, self.classes(), &options);
+        let mut header = Vec::new();
+        let mut ids = Vec::new();
         for number in 1.. {
             let Some(line) = next_line(&mut lines)? else { break };
             let here = |error| match error {
@@ -73,7 +74,8 @@ impl Classifier {
                     if number == 1 { reading } else { reading.header(!header.is_empty()) };
                 Input::new(NAME, header.chain(&line[..]), reading)
             };
-            let (mut is_answered, blank) = (false, vec![""; ids.len()]);
+            let mut is_answered = false;
+            let blank = vec![""; ids.len()];
             let names = self.predict_all(&mut input, &options, None, &mut |names, row| {
                 is_answered = true;
                 sheet.row(

@@ -45,12 +45,16 @@ impl Census {
     /// A census of `batches`, which also show the values to look out for in later ones.
     pub fn new(schema: &Schema, batches: &[Batch]) -> Self {
         let mut vote = Self::looking_for(vec![0.0; schema.cells().len()]);
-        batches.iter().for_each(|batch| vote.add(batch));
+        for batch in batches.iter() {
+            vote.add(batch);
+        }
         if !vote.needs_recount() {
             return vote;
         }
         let mut census = vote.recount();
-        batches.iter().for_each(|batch| census.add(batch));
+        for batch in batches.iter() {
+            census.add(batch);
+        }
         census
     }
 
@@ -143,8 +147,9 @@ impl Census {
             || self.classes.iter().map(|class| class.each_ref().map(|measure| measure[column]));
         let least = of_classes().map(|[least, ..]| least).fold(f64::INFINITY, f64::min);
         let varies = of_classes().any(|[_, greatest, _]| greatest > least);
-        let (observed, zeros, ones) =
-            (self.observed[column], self.zeros[column], self.ones[column]);
+        let observed = self.observed[column];
+        let zeros = self.zeros[column];
+        let ones = self.ones[column];
         let is_binary = zeros + ones >= observed * (1.0 - 1e-12);
         // A value in nine rows of ten leads by eight.
         let could_be_lopsided = varies && 10.0 * self.leads[column] >= 8.0 * observed;

@@ -42,7 +42,7 @@ impl Choice {
             kind => kind,
         };
         let mut columns = schema.columns.clone();
-        let is_by_type = kind.of_cells(schema).family(&[]).1 == Features::ByType;
+        let is_by_type = kind.of_cells(schema).features() == Features::ByType;
         for (column, count) in columns.iter_mut().zip(&counts) {
             let is_open =
                 is_by_type && column.kind == ColumnType::Number && !typed.contains(&column.name);

@@ -39,7 +39,8 @@ fn match_columns(ours: &Schema, theirs: &Schema) -> Result<Vec<Option<usize>>> {
         });
     }
     let place = |column: &crate::input::Column| {
-        let (place, name) = (their_places[&*column.name], quoted(&column.name));
+        let place = their_places[&*column.name];
+        let name = quoted(&column.name);
         match theirs.columns[place].kind {
             kind if kind == column.kind => Ok(Some(place)),
             kind => Err(Error::Incompatible {

@@ -52,7 +52,8 @@ impl Classifier {
         recipe: &Recipe,
         hindsight: &mut Option<EarlierReading>,
     ) -> Result<Self> {
-        let (schema, notes) = (reader.schema.clone(), reader.log.notes.len());
+        let schema = reader.schema.clone();
+        let notes = reader.log.notes.len();
         let most = if schema.texts().is_empty() { FIRST_BATCHES } else { 1 };
         let first: Vec<Batch> = std::iter::from_fn(|| reader.next_batch().transpose())
             .take(most)

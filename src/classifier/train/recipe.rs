@@ -57,7 +57,9 @@ impl Blueprint {
     /// Gives the classes of the priors the names that they have in a file.
     pub fn spell_priors(&mut self, labels: &Names) {
         if let Priors::Given(priors) = &mut self.priors {
-            priors.iter_mut().for_each(|(class, _)| *class = labels.class(class.as_str()));
+            for (class, _) in priors.iter_mut() {
+                *class = labels.class(class.as_str());
+            }
         }
     }
 }
@@ -150,14 +152,15 @@ impl Recipe {
         } else {
             (None, setting.binarize)
         };
-        let (alpha, var_smoothing, priors) =
-            (setting.alpha, setting.var_smoothing, Some(setting.priors.clone()));
+        let alpha = setting.alpha;
+        let var_smoothing = setting.var_smoothing;
+        let priors = Some(setting.priors.clone());
         Self { alpha, var_smoothing, binarize, flag_threshold, priors, ..self }
     }
 
     pub(crate) fn features(&self) -> Features {
         let has_threshold = self.kind == ModelKind::Auto && self.binarize.is_some();
-        if has_threshold { Features::Numbers } else { self.kind.family(&[]).1 }
+        if has_threshold { Features::Numbers } else { self.kind.features() }
     }
 
     /// The schema has the columns of the choice.
@@ -177,16 +180,17 @@ impl Recipe {
         let mut fields = self.blank_fields(kind, tokens, schema)?;
         let families: Vec<Traits> = fields.iter().map(|field| field.tally.traits()).collect();
         self.expect_all_used(kind, &families)?;
-        self.binarize
-            .iter()
-            .try_for_each(|&threshold| expect_to_split_flags(threshold, schema, log))?;
+        if let Some(threshold) = self.binarize {
+            expect_to_split_flags(threshold, schema, log)?;
+        }
         for field in &mut fields {
             if let Some(threshold) = self.binarize.or(self.flag_threshold) {
                 field.tally.set_threshold(threshold);
             }
             field.tally.check(schema.columns.len())?;
         }
-        let (last, defaults) = (families[families.len() - 1], Smoothing::default());
+        let last = families[families.len() - 1];
+        let defaults = Smoothing::default();
         let smoothing = Smoothing {
             alpha: self.alpha.or(last.alpha).unwrap_or(defaults.alpha),
             var_smoothing: self.var_smoothing.unwrap_or(defaults.var_smoothing),
@@ -217,7 +221,7 @@ impl Recipe {
     ) -> Result<Vec<Field>> {
         let mut fields = Vec::new();
         if !schema.cells().is_empty() {
-            let tally = kind.of_cells(schema).family(schema.cells()).0;
+            let tally = kind.of_cells(schema).family(schema.cells());
             fields.push(Field { columns: Columns::named(schema.cell_names()), tally });
         }
         let family = if self.refinement.is_some() && kind != ModelKind::Bernoulli {
@@ -231,7 +235,7 @@ impl Recipe {
             let characters = self.refinement.and(words.characters());
             for params in [words].into_iter().chain(characters) {
                 let columns = Columns::Words(Words::new(text, params));
-                fields.push(Field { columns, tally: family.family(&[]).0 });
+                fields.push(Field { columns, tally: family.family(&[]) });
             }
         }
         Ok(fields)

@@ -109,7 +109,8 @@ impl Engine for Mixed {
     }
 
     fn observe(&self, stats: &mut Parts, batch: LabelledRows) -> Suspect {
-        let (mut copy, mut suspect) = (Tile::default(), false);
+        let mut copy = Tile::default();
+        let mut suspect = false;
         for (rows, tile) in
             batch.matrix.blocks(block_rows(batch.matrix, stats.bernoulli.stats.counts.shape().0))
         {
@@ -137,7 +138,8 @@ impl Engine for Mixed {
     }
 
     fn compile(&self, source: Source<Parts>) -> Box<dyn Scorer> {
-        let (weights, smoothing) = (source.weights, source.smoothing);
+        let weights = source.weights;
+        let smoothing = source.smoothing;
         let mut parts = Vec::new();
         each_part!(self => source.stats, |family, part| if !part.columns.is_empty() {
             let source = Source { stats: &part.stats, weights, width: part.columns.len(), smoothing, kept: None };

@@ -125,7 +125,8 @@ fn readable(raw: &[u8]) -> &[u8] {
 }
 
 pub fn decode(raw: &[u8], wanted: &[String]) -> Decoded {
-    let (raw, mut text) = (readable(raw), String::new());
+    let raw = readable(raw);
+    let mut text = String::new();
     let Some(message) = has_headers(raw)
         .then(|| PARSER.parse(raw))
         .flatten()

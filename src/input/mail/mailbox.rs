@@ -36,7 +36,8 @@ pub fn files_in(folder: &Path) -> io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
 /// A message in each file.
 pub fn in_files<'a>(files: Vec<PathBuf>) -> RawMessages<'a> {
     Box::new(files.into_iter().map(|path| {
-        let (name, mut raw) = (path.display().to_string(), Vec::new());
+        let name = path.display().to_string();
+        let mut raw = Vec::new();
         let read = |file: File| {
             raw.reserve(file.metadata()?.len().min(MOST_BYTES as u64) as usize + 1);
             file.take(MOST_BYTES as u64).read_to_end(&mut raw)
@@ -55,7 +56,8 @@ pub fn in_stream<'a>(name: String, stream: impl Read + 'a) -> Result<RawMessages
     } else {
         Box::new(stream)
     };
-    let (mut mbox, mut number) = (Mbox { stream, message: Vec::new(), is_mbox: None }, 0);
+    let mut mbox = Mbox { stream, message: Vec::new(), is_mbox: None };
+    let mut number = 0;
     Ok(Box::new(std::iter::from_fn(move || {
         number += 1;
         let raw = mbox.next().map_err(Error::io(&name)).transpose()?;
@@ -78,7 +80,9 @@ struct Mbox<'a> {
 
 impl Mbox<'_> {
     fn next(&mut self) -> io::Result<Option<Vec<u8>>> {
-        let (mut line, mut envelope, mut after_blank) = (Vec::new(), Vec::new(), false);
+        let mut line = Vec::new();
+        let mut envelope = Vec::new();
+        let mut after_blank = false;
         loop {
             let is_line_start = line.last().is_none_or(|&last| last == b'\n');
             line.clear();

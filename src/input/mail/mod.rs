@@ -61,7 +61,8 @@ impl<'a> Mail<'a> {
     ///
     /// If the path cannot be opened.
     pub fn path(mut self, class: impl Display, path: impl AsRef<Path>) -> Result<Self> {
-        let (path, name) = (path.as_ref(), path.as_ref().display());
+        let path = path.as_ref();
+        let name = path.display();
         if !path.is_dir() {
             return self.stream(class, &name, File::open(path).map_err(Error::io(&name))?);
         }
@@ -190,7 +191,8 @@ struct MailRows<'s, 'a> {
 
 impl ChunkSource for MailRows<'_, '_> {
     fn next(&mut self, log: &mut Log) -> Result<Option<Chunk>> {
-        let (mut raws, mut bytes) = (Vec::new(), 0);
+        let mut raws = Vec::new();
+        let mut bytes = 0;
         while let Some(place) =
             self.places.front_mut().filter(|_| bytes < BATCH_BYTES && raws.len() < BATCH_MESSAGES)
         {
@@ -201,7 +203,8 @@ impl ChunkSource for MailRows<'_, '_> {
                 self.places.pop_front();
                 continue;
             };
-            (bytes, place.is_empty) = (bytes + raw.len(), false);
+            bytes = bytes + raw.len();
+            place.is_empty = false;
             raws.push((place.class.clone(), name, raw));
         }
         if raws.is_empty() {

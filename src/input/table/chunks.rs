@@ -95,10 +95,9 @@ impl Origin for TableStream<'_> {
         purpose: Purpose<'s>,
         log: &mut Log,
     ) -> Result<(Head, Box<dyn ChunkSource + 's>)> {
-        let (mut decoder, mut pending) = (
-            Decoder::new(Box::new(&mut self.bytes), options.encoding.as_deref(), log)?,
-            String::new(),
-        );
+        let mut decoder =
+            Decoder::new(Box::new(&mut self.bytes), options.encoding.as_deref(), log)?;
+        let mut pending = String::new();
         let length = read_sample(&mut decoder, &mut pending, log)?;
         let (text, sample) = match (&self.hindsight.sample, decoder.is_done) {
             (Some(better), _) => (&**better, Sample::Spread),
@@ -189,7 +188,8 @@ struct Chunks<'s> {
 impl Chunks<'_> {
     /// The length of the whole rows in `pending`. They are offered to the sample, run by run.
     fn whole_rows(&mut self) -> usize {
-        let (mut end, mut reach) = (0, RUN_BYTES);
+        let mut end = 0;
+        let mut reach = RUN_BYTES;
         loop {
             let rest = &self.pending[end..];
             let is_last = reach >= rest.len();
@@ -201,7 +201,8 @@ impl Chunks<'_> {
             if run > 0 && self.sample != Sample::WholeFile {
                 self.spread.offer(&rest[..run]);
             }
-            (end, reach) = (end + run, if run > 0 { RUN_BYTES } else { 2 * reach });
+            end = end + run;
+            reach = if run > 0 { RUN_BYTES } else { 2 * reach };
             if is_last {
                 return end;
             }
@@ -225,14 +226,16 @@ impl Chunks<'_> {
         let mut rest = String::with_capacity(wanted + wanted / 2);
         rest.push_str(&self.pending[end..]);
         self.pending.truncate(end);
-        let (chunk, first_line) = (std::mem::replace(&mut self.pending, rest), self.line);
+        let chunk = std::mem::replace(&mut self.pending, rest);
+        let first_line = self.line;
         self.line += count_lines(&chunk);
         Ok(Some((chunk, first_line)))
     }
 
     /// An error waits its turn behind the chunks before it, so the first in the file is reported.
     fn parse_ahead(&mut self, log: &mut Log) {
-        let (mut texts, mut failure) = (Vec::new(), None);
+        let mut texts = Vec::new();
+        let mut failure = None;
         let most = if self.parser.schema.texts().is_empty() { MOST_CHUNKS } else { 2 };
         while texts.len() < most && failure.is_none() {
             match self.next_text(log) {
@@ -241,7 +244,8 @@ impl Chunks<'_> {
                 Err(error) => failure = Some(Err(error)),
             }
         }
-        let (parser, log) = (&self.parser, &*log);
+        let parser = &self.parser;
+        let log = &*log;
         let parse = |(text, line): (String, u64)| {
             let mut witnesses = String::new();
             (parser.parse(&text, line, &mut witnesses, log), witnesses)
@@ -265,7 +269,8 @@ impl Chunks<'_> {
 
     /// The option that would settle what two layouts disagree on.
     fn remedy(&self, better: &Parser) -> String {
-        let (ours, theirs) = (&self.parser.schema, &better.schema);
+        let ours = &self.parser.schema;
+        let theirs = &better.schema;
         if ours.label != theirs.label {
             return format!("name the labels with --label {}", quoted(&theirs.label));
         }

@@ -26,8 +26,11 @@ pub fn guess_decimal_comma(
         all > 0 && 10 * numbers >= all
     };
     let columns: Vec<usize> = columns.filter(holds_numbers).collect();
-    let (mut could_group, mut is_fraction) = (None, false);
-    let (mut commas, mut points, mut doubtful) = (0, 0, None);
+    let mut could_group = None;
+    let mut is_fraction = false;
+    let mut commas = 0;
+    let mut points = 0;
+    let mut doubtful = None;
     let mut is_sure = false;
     for (row, &column) in
         shape.rows.iter().flat_map(|row| columns.iter().map(move |column| (row, column)))

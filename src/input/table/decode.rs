@@ -147,7 +147,8 @@ impl<'a> Decoder<'a> {
             self.encoding = Some(encoding);
             return self.read_into(text, log);
         }
-        let (start, encoding) = (text.len(), self.encoding.unwrap_or(UTF_8));
+        let start = text.len();
+        let encoding = self.encoding.unwrap_or(UTF_8);
         text.push_str(&UTF_8.decode_without_bom_handling(&self.bytes[..valid]).0);
         self.bytes.drain(..valid);
         self.end_lines_alike(text, start);
@@ -186,8 +187,8 @@ impl<'a> Decoder<'a> {
         let block = text.split_off(start);
         let mut pieces = block.split('\r');
         text.extend(pieces.next());
-        pieces.for_each(|piece| {
-            text.extend([if piece.starts_with('\n') { "" } else { "\n" }, piece])
-        });
+        for piece in pieces {
+            text.extend([if piece.starts_with('\n') { "" } else { "\n" }, piece]);
+        }
     }
 }

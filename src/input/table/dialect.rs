@@ -37,7 +37,9 @@ impl Row<'_> {
 
 /// Up to `most` rows, and the bad quote that ended them early.
 pub fn rows(dialect: Dialect, mut text: &str, most: usize) -> (Vec<Row<'_>>, Option<BadQuote>) {
-    let (mut rows, mut fields, mut lines_before) = (Vec::new(), Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut fields = Vec::new();
+    let mut lines_before = 0;
     let mut splitter = Splitter::new(dialect);
     while !text.is_empty() && rows.len() < most {
         let rest = match splitter.split(text, &mut fields) {
@@ -61,7 +63,9 @@ pub fn rows(dialect: Dialect, mut text: &str, most: usize) -> (Vec<Row<'_>>, Opt
 /// The commonest value, the largest of equally common ones, and how often it occurs.
 pub fn mode<T: Hash + Ord + Copy>(values: impl Iterator<Item = T>) -> Option<(T, usize)> {
     let mut counts: HashMap<T, usize> = HashMap::default();
-    values.for_each(|value| *counts.entry(value).or_default() += 1);
+    for value in values {
+        *counts.entry(value).or_default() += 1;
+    }
     counts.into_iter().max_by_key(|&(value, count)| (count, value))
 }
 

@@ -300,8 +300,8 @@ impl Survey<'_, '_> {
 
     /// The type that a column gets for the model that it will serve.
     fn adapt(&self, column: &Column, wanted: Features, log: &mut Log) -> Result<ColumnType> {
-        let (profile, is_set) =
-            (&self.profiles[column.position - 1], self.types[column.position - 1].is_some());
+        let profile = &self.profiles[column.position - 1];
+        let is_set = self.types[column.position - 1].is_some();
         let refuse = |cell: &str, cause: String| {
             let row = self.shape.rows.iter().find(|row| row.cell(column.position - 1) == cell);
             Err(log.error(
@@ -310,7 +310,8 @@ impl Survey<'_, '_> {
                 format!("{} {cause}", quoted(cell)),
             ))
         };
-        let (name, position) = (quoted(&column.name), column.position);
+        let name = quoted(&column.name);
+        let position = column.position;
         match (column.kind, wanted) {
             (ColumnType::Text, _) => Ok(ColumnType::Text),
             (_, Features::Categories) => Ok(ColumnType::Category),

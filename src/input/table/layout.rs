@@ -255,7 +255,8 @@ fn shape_of_messages<'t>(
     Known { schema, classes }: Known,
     log: &Log,
 ) -> Result<Shape<'t>> {
-    let (shape, options) = (Shape::find(sample, hints, log), hints.options);
+    let shape = Shape::find(sample, hints, log);
+    let options = hints.options;
     let classes = Names::new(schema.keep_case, classes.iter().map(Class::as_str));
     let is_laid_out =
         options.delimiter.is_some() || !options.types.is_empty() || !options.ids.is_empty();

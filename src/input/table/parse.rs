@@ -40,10 +40,11 @@ impl Parser {
         log: &Log,
     ) -> Result<Chunk> {
         let mut rows = ChunkWriter::new(&self.schema, self.carried.len(), &self.spelling);
-        let (mut splitter, mut fields, plain) =
-            (Splitter::new(self.dialect), Vec::new(), self.plain_uses());
-        let (mut values, mut has_code) =
-            (vec![f64::NAN; self.takes_flags.len()], vec![self.is_bound; self.takes_flags.len()]);
+        let mut splitter = Splitter::new(self.dialect);
+        let mut fields = Vec::new();
+        let plain = self.plain_uses();
+        let mut values = vec![f64::NAN; self.takes_flags.len()];
+        let mut has_code = vec![self.is_bound; self.takes_flags.len()];
         let categories: Vec<usize> = self.categories().collect();
         // The label, and then the categories.
         let mut names = vec![""; 1 + categories.len()];
@@ -62,7 +63,8 @@ impl Parser {
                     }
                     rows.batch.values.extend_from_slice(&values);
                 }
-                (text, line) = (&text[length..], line + 1);
+                text = &text[length..];
+                line = line + 1;
                 continue;
             }
             let rest = splitter
@@ -122,7 +124,9 @@ impl Parser {
         for (name, feature) in (1..).zip(self.categories()) {
             uses[self.places.features[feature]?] = Use::Name(name);
         }
-        self.places.label.into_iter().for_each(|label| uses[label] = Use::Name(0));
+        if let Some(label) = self.places.label {
+            uses[label] = Use::Name(0);
+        }
         // A marker of missing values could be a number, and so could every name of a repeated header.
         let is_name =
             |(name, used): (&String, &Use)| matches!(used, Use::Number(_)) && !is_number(name);
@@ -271,11 +275,11 @@ impl Parser {
         else {
             return (message, false);
         };
-        let (delimiter, quoted_length) =
-            (char::from(delimiter), if fields[place].is_quoted { message.len() } else { 0 });
-        fields[place + 1..]
-            .iter()
-            .for_each(|field| message.extend([delimiter].into_iter().chain(field.raw.chars())));
+        let delimiter = char::from(delimiter);
+        let quoted_length = if fields[place].is_quoted { message.len() } else { 0 };
+        for field in fields[place + 1..].iter() {
+            message.extend([delimiter].into_iter().chain(field.raw.chars()));
+        }
         message.truncate(message.trim_end_matches(delimiter).len().max(quoted_length));
         let is_overflowing = message[quoted_length..].contains(delimiter);
         (message, is_overflowing)
@@ -283,10 +287,8 @@ impl Parser {
 
     #[cold]
     fn bad_cell(&self, cell: &str, feature: usize, line: u64, log: &Log) -> Error {
-        let (place, is_flag) = (
-            self.places.features[feature].unwrap_or_default(),
-            self.schema.columns[feature].kind == ColumnType::Flag,
-        );
+        let place = self.places.features[feature].unwrap_or_default();
+        let is_flag = self.schema.columns[feature].kind == ColumnType::Flag;
         let other_type =
             if is_flag && self.spelling.number(cell).is_some() { "number" } else { "category" };
         let remedy = if !is_flag && number(cell, !self.spelling.decimal_comma).is_some() {

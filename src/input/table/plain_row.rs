@@ -43,7 +43,8 @@ fn read_with<'t, S: Simd>(
     // A cell of a lone zero is never visited, so it has to be the default.
     values.fill(0.0);
     names.fill("0");
-    let (mut at, mut column) = (0, 0);
+    let mut at = 0;
+    let mut column = 0;
     loop {
         let window = u8x64::from_slice(simd, text.as_bytes().get(at..at + 64)?);
         let newlines = window.simd_eq(b'\n').to_bitmask();
@@ -57,7 +58,8 @@ fn read_with<'t, S: Simd>(
         while unread != 0 {
             let end = unread.trailing_zeros() as usize;
             let earlier = ends & ((1 << end) - 1);
-            let (start, end) = (at + 64 - earlier.leading_zeros() as usize, at + end);
+            let start = at + 64 - earlier.leading_zeros() as usize;
+            let end = at + end;
             match *uses.get(column + earlier.count_ones() as usize)? {
                 Use::Number(feature) => {
                     values[feature as usize] = number(&text.as_bytes()[start..], end - start)?;
@@ -148,7 +150,8 @@ mod tests {
             let mut cells: Vec<String> = (0..width + 2)
                 .map(|_| {
                     let size = 10_f64.powi(random.gen_range(0..10));
-                    let (value, places) = (random.gen_range(-size..size), random.gen_range(0..9));
+                    let value = random.gen_range(-size..size);
+                    let places = random.gen_range(0..9);
                     if random.gen_bool(0.5) { "0".into() } else { format!("{value:.places$}") }
                 })
                 .collect();
@@ -163,7 +166,8 @@ mod tests {
 
             let found = |cells: &[String]| {
                 let text = cells.join(";") + "\n" + &"\"1\";2\n".repeat(20);
-                let (mut values, mut names) = (vec![f64::NAN; width], [""]);
+                let mut values = vec![f64::NAN; width];
+                let mut names = [""];
                 let length = read(&text, b';', &uses, &mut values, &mut names)?;
                 Some((length, values, names[0].to_owned()))
             };

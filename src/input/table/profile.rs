@@ -94,7 +94,8 @@ impl<'a> Profile<'a> {
         if self.is_numeric() {
             return ColumnType::Number;
         }
-        let (words, distinct) = (self.words(), self.distinct());
+        let words = self.words();
+        let distinct = self.distinct();
         let is_varied = distinct > 200 || 2 * distinct > self.cells.len();
         let is_text = if is_alone {
             words >= 3.0 || (words >= 1.5 && is_varied)
@@ -135,7 +136,8 @@ impl<'a> Profile<'a> {
 
     /// Whether the column is a measurement, and so no set of classes.
     pub fn is_continuous(&self) -> bool {
-        let (distinct, rows) = (self.distinct(), self.cells.len());
+        let distinct = self.distinct();
+        let rows = self.cells.len();
         let has_fractions = self.numbers.iter().any(|value| value.fract() != 0.0);
         self.is_numeric()
             && self.padded_code().is_none()

@@ -61,13 +61,16 @@ fn find_dialect(sample: &str, announced: Option<Delimiter>, hints: &Hints) -> Re
 
 impl<'t> Shape<'t> {
     pub fn find(mut sample: &'t str, hints: &Hints, log: &Log) -> Result<Self> {
-        let (options, mut skipped_lines) = (hints.options, 0);
+        let options = hints.options;
+        let mut skipped_lines = 0;
         while !sample.is_empty() && skipped_lines < options.skip_lines.unwrap_or(0) as u64 {
-            (sample, skipped_lines) = (after_line(sample), skipped_lines + 1);
+            sample = after_line(sample);
+            skipped_lines = skipped_lines + 1;
         }
         let announced = announced(sample);
         if announced.is_some() {
-            (sample, skipped_lines) = (after_line(sample), skipped_lines + 1);
+            sample = after_line(sample);
+            skipped_lines = skipped_lines + 1;
         }
         let dialect = find_dialect(sample, announced, hints)?;
         let delimiter = dialect.delimiter;
@@ -146,7 +149,8 @@ impl<'t> Shape<'t> {
         let column = wordy.or_else(|| (words(last..usize::MAX) >= 1.5).then_some(last))?;
 
         // What follows is real columns if rows of one length often fill them, or a header names them.
-        let (first, overflowing) = (rows[0], share(&|row| row.used() > column + 1));
+        let first = rows[0];
+        let overflowing = share(&|row| row.used() > column + 1);
         let first_is_longer = first.used() > column + 1;
         let are_filled = regular >= 0.9
             && first.cells.len() == self.padded_width
@@ -161,8 +165,8 @@ impl<'t> Shape<'t> {
 
     fn skip_titles(&mut self, spelling: &Spelling) {
         let is_title = |(index, row): &(usize, &Row)| {
-            let (used, filled) =
-                (row.used(), row.cells.iter().filter(|cell| !cell.is_empty()).count());
+            let used = row.used();
+            let filled = row.cells.iter().filter(|cell| !cell.is_empty()).count();
             let column = row.cells.iter().position(|cell| !cell.is_empty()).unwrap_or(0);
             // R's header is one cell short too, but it has no space after its delimiters.
             let is_prose = row.source.contains(", ")
@@ -174,7 +178,8 @@ impl<'t> Shape<'t> {
                     && used != self.width
                     && index + 2 < self.rows.len()
                     && !self.is_named_row(row));
-            let (first, later) = (row.cell(column), &self.rows[index + 1..]);
+            let first = row.cell(column);
+            let later = &self.rows[index + 1..];
             let is_data = is_number(first)
                 || spelling.is_missing(first)
                 || later.iter().any(|row| row.cell(column) == first && row.used() > used);

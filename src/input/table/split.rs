@@ -81,14 +81,16 @@ impl Splitter {
         fields: &mut Vec<RawCell<'t>>,
     ) -> Result<&'t str, BadQuote> {
         fields.clear();
-        let (bytes, [delimiter, other], Dialect { quotes, last_text, .. }) =
-            (text.as_bytes(), self.delimiters, self.dialect);
+        let bytes = text.as_bytes();
+        let [delimiter, other] = self.delimiters;
+        let Dialect { quotes, last_text, .. } = self.dialect;
         let is_padding = |byte: &&u8| **byte == b' ' || (**byte == b'\t' && delimiter != b'\t');
         let skip_padding = |at: usize| at + bytes[at..].iter().take_while(is_padding).count();
         let is_spaced = delimiter == b' ';
         let mut start = 0;
         loop {
-            let (mut first, mut quoted) = (start, None);
+            let mut first = start;
+            let mut quoted = None;
             // Padding and the quote sort below digits and letters.
             if bytes.get(start).is_some_and(|&byte| byte <= b'"') {
                 first = skip_padding(start);
@@ -132,11 +134,13 @@ impl Splitter {
             text = text.split('\n').next().unwrap_or_default();
         }
         self.csv.reset();
-        let (mut read, mut written) = (0, 0);
+        let mut read = 0;
+        let mut written = 0;
         let length = loop {
             let (result, more_read, more_written) =
                 self.csv.read_field(&text.as_bytes()[read..], &mut self.unquoted[written..]);
-            (read, written) = (read + more_read, written + more_written);
+            read = read + more_read;
+            written = written + more_written;
             match result {
                 ReadFieldResult::Field { .. } if more_read > 0 => break read - 1,
                 ReadFieldResult::OutputFull => self.unquoted.resize(2 * written, 0),
@@ -173,7 +177,8 @@ impl Splitter {
         {
             return lines.len();
         }
-        let (mut rest, mut fields) = (lines, Vec::new());
+        let mut rest = lines;
+        let mut fields = Vec::new();
         while !rest.is_empty() {
             match self.split(rest, &mut fields) {
                 Ok(after) => rest = after,

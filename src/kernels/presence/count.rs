@@ -29,8 +29,11 @@ pub fn count(threshold: Option<f64>, stats: &mut Sums, batch: LabelledRows) -> S
 
 fn count_dense(threshold: Option<f64>, stats: &mut Sums, batch: LabelledRows) -> Suspect {
     let new_counts = || BitCounts::new(stats.counts.shape().0, batch.matrix.width());
-    let (mut present, mut missing) = (new_counts(), new_counts());
-    let (mut bits, mut converted, mut suspect) = (Bits::default(), Vec::new(), false);
+    let mut present = new_counts();
+    let mut missing = new_counts();
+    let mut bits = Bits::default();
+    let mut converted = Vec::new();
+    let mut suspect = false;
     for (rows, block) in batch.matrix.blocks(block_rows(batch.matrix)) {
         read_bits(threshold, block, &mut converted, &mut bits);
         suspect |= bits.any_invalid;
@@ -59,7 +62,8 @@ fn count_sparse(threshold: Option<f64>, stats: &mut Sums, batch: LabelledRows) -
     let mut suspect = false;
     batch.for_each_sparse_row(|class, weight, row| {
         class_weights[class] += weight;
-        let (counts, mut poison) = (&mut stats.counts.full_mut()[class][..], 0);
+        let counts = &mut stats.counts.full_mut()[class][..];
+        let mut poison = 0;
         let amounts = [weight * -unstored, weight * (1.0 - unstored)];
         batch.matrix.for_each_in_row(row, |column, value| {
             counts[column] += amounts[usize::from(value > cut)];
@@ -74,7 +78,9 @@ fn count_sparse(threshold: Option<f64>, stats: &mut Sums, batch: LabelledRows) -
     });
     if cut < 0.0 {
         for (counts, weight) in stats.counts.full_mut().iter_mut().zip(class_weights) {
-            counts.iter_mut().for_each(|count| *count = (*count + weight).max(0.0));
+            for count in counts.iter_mut() {
+                *count = (*count + weight).max(0.0);
+            }
         }
     }
     suspect

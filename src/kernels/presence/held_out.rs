@@ -25,7 +25,8 @@ pub fn leave_one_out<'a, P: PresenceFormula>(
         return None;
     }
     let with_row = CellTerms::<P>::new(&source, 0.0);
-    let (classes, has_zeros) = (source.classes(), with_row.smoother.has_zeros());
+    let classes = source.classes();
+    let has_zeros = with_row.smoother.has_zeros();
     if is_weighted {
         let get = |class, column| with_row.get(class, column);
         let scorer = PresenceScorer::new(threshold, classes, source.width, has_zeros, get);
@@ -86,7 +87,8 @@ impl HeldOutScorer for Doubled {
         scores: &mut [f64],
         _inexact: &mut Vec<usize>,
     ) {
-        let (lanes, doubled) = (self.lanes(), self.0.lanes());
+        let lanes = self.lanes();
+        let doubled = self.0.lanes();
         let mut both = std::mem::take(&mut scratch.cleaned);
         both.resize(batch.classes.len() * doubled.stride(), 0.0);
         self.0.score(batch.matrix, scratch, &mut both);

@@ -91,7 +91,9 @@ fn fill_rows(scores: &mut [f64], row: &[f64]) {
     if let Ok(row) = <[f64; 4]>::try_from(row) {
         scores.as_chunks_mut::<4>().0.fill(row);
     } else {
-        scores.chunks_exact_mut(row.len()).for_each(|scores| scores.copy_from_slice(row));
+        for scores in scores.chunks_exact_mut(row.len()) {
+            scores.copy_from_slice(row);
+        }
     }
 }
 
@@ -101,7 +103,8 @@ impl Scorer for PresenceScorer {
     }
 
     fn score(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect {
-        let (stride, mut suspect) = (self.lanes.stride(), false);
+        let stride = self.lanes.stride();
+        let mut suspect = false;
         for (rows, block) in block.blocks(block.sparse().map_or(block_rows(block), |_| 64)) {
             let scores = &mut scores[rows.start * stride..rows.end * stride];
             suspect |= if let Some(csr) = block.sparse() {

@@ -83,7 +83,8 @@ pub fn compile<P: PresenceFormula>(
         return Box::new(compile_thin::<P>(threshold, source));
     }
     let terms = CellTerms::<P>::new(source, 0.0);
-    let (classes, has_zeros) = (source.classes(), terms.smoother.has_zeros());
+    let classes = source.classes();
+    let has_zeros = terms.smoother.has_zeros();
     let get = |class, column| terms.get(class, column);
     Box::new(PresenceScorer::new(threshold, classes, source.width, has_zeros, get))
 }
@@ -124,7 +125,8 @@ fn compile_thin<P: PresenceFormula>(
     threshold: Option<f64>,
     source: &Source<Sums>,
 ) -> impl Scorer + use<P> {
-    let (smoother, weights) = (Smoother::new(source.smoothing.alpha, source.width), source.weights);
+    let smoother = Smoother::new(source.smoothing.alpha, source.width);
+    let weights = source.weights;
     let denominators: Vec<Term> =
         weights.iter().map(|&weight| P::denominator(&smoother, weight)).collect();
     let counts = source.stats.counts.by_column();

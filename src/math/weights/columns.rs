@@ -46,7 +46,8 @@ fn add_group<S: Simd, const Q: usize, const C: usize>(
     place: Place,
     scores: &mut [f64],
 ) -> bool {
-    let (height, mut signs) = (columns[0].len(), f64x4::splat(simd, 0.0).to_bits());
+    let height = columns[0].len();
+    let mut signs = f64x4::splat(simd, 0.0).to_bits();
     let runs = columns.map(|column| &column.as_chunks::<RUN>().0[..height / RUN]);
     let (whole, rest) = scores.split_at_mut(height / RUN * RUN * place.stride);
     for (index, scores) in (0..height / RUN).zip(whole.chunks_exact_mut(RUN * place.stride)) {

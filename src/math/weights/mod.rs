@@ -90,7 +90,8 @@ impl Weights {
 
     pub fn term(&self, lanes: Lanes, column: usize, class: usize) -> Term {
         let get = |lane: usize| {
-            let (panel, quad) = (lane / 4 / self.quads, lane / 4 % self.quads);
+            let panel = lane / 4 / self.quads;
+            let quad = lane / 4 % self.quads;
             self.panels[panel].rows[column * self.quads + quad].0[lane % 4]
         };
         Term {
@@ -180,7 +181,8 @@ impl Weights {
                     let subsets = |first: Quad, second: Quad| {
                         [Quad::default(), first, second, first + second]
                     };
-                    let (low, high) = (subsets(own[0], own[1]), subsets(own[2], own[3]));
+                    let low = subsets(own[0], own[1]);
+                    let high = subsets(own[2], own[3]);
                     for nibble in 1..16 {
                         sums[nibble * quads + quad] = low[nibble % 4] + high[nibble / 4];
                     }
@@ -239,7 +241,8 @@ fn dense<S: Simd, const Q: usize, const R: usize>(
     scores: &mut [f64],
 ) {
     let table = table.as_chunks::<Q>().0;
-    let (width, rows) = (table.len(), scores.len() / place.stride);
+    let width = table.len();
+    let rows = scores.len() / place.stride;
     let grouped = rows - rows % R;
     for row in (0..grouped).step_by(R) {
         dense_rows::<S, Q, R>(
@@ -281,10 +284,8 @@ fn dense_rows<S: Simd, const Q: usize, const R: usize>(
         sums[row] = place.load(simd, &scores[row * place.stride..]);
     }
     // With nothing to fetch, a hint at the first row is cheaper than a branch or a null address.
-    let (start, step) = (
-        if upcoming.is_empty() { values.as_ptr().addr() } else { upcoming.start },
-        upcoming.len() / width.max(1),
-    );
+    let start = if upcoming.is_empty() { values.as_ptr().addr() } else { upcoming.start };
+    let step = upcoming.len() / width.max(1);
     for (column, weights) in table.iter().enumerate() {
         prefetch::line(std::ptr::without_provenance::<u8>(start + column * step));
         for row in 0..R {

@@ -14,8 +14,10 @@ pub fn from_slots<S: Simd, const Q: usize, const R: usize>(
     place: Place,
     scores: &mut [f64],
 ) {
-    let (table, rows) = (table.as_chunks::<Q>().0, scores.len() / place.stride);
-    let (width, grouped) = (slots.len() / rows.max(1), rows - rows % R);
+    let table = table.as_chunks::<Q>().0;
+    let rows = scores.len() / place.stride;
+    let width = slots.len() / rows.max(1);
+    let grouped = rows - rows % R;
     for row in (0..grouped).step_by(R) {
         let scores = &mut scores[row * place.stride..];
         add_rows::<S, Q, R>(simd, table, &slots[row * width..], width, pace, place, scores);

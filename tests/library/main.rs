@@ -9,6 +9,7 @@ mod composition;
 mod errors;
 mod fields;
 mod figures;
+mod fronts;
 mod laws;
 mod mangled;
 mod oracle;

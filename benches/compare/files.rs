@@ -119,7 +119,7 @@ pub fn csv() -> Outcome {
         answers.push(usize::from(row.class.as_str() == "1"));
         Ok(())
     })?;
-    if let Some(peer) = peer {
+    if let Some(peer) = &peer {
         expect_agreement("scikit-learn", &answers, &peer.answers).map(drop)?;
     }
     head(&COLUMNS);

@@ -202,7 +202,7 @@ impl<F: Fn(&[f64], Precision, &mut [u32]) + Sync + 'static> HeldOutLookup<F> {
             }
             let product = |side: usize| products.iter().map(|lane| lane[side]).product::<f64>();
             if ratio < 1e-20 {
-                change = change + ratio.ln();
+                change += ratio.ln();
                 ratio = 1.0;
             }
             ratio *= product(0) / product(1);

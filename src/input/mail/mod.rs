@@ -203,7 +203,7 @@ impl ChunkSource for MailRows<'_, '_> {
                 self.places.pop_front();
                 continue;
             };
-            bytes = bytes + raw.len();
+            bytes += raw.len();
             place.is_empty = false;
             raws.push((place.class.clone(), name, raw));
         }

@@ -201,7 +201,7 @@ impl Chunks<'_> {
             if run > 0 && self.sample != Sample::WholeFile {
                 self.spread.offer(&rest[..run]);
             }
-            end = end + run;
+            end += run;
             reach = if run > 0 { RUN_BYTES } else { 2 * reach };
             if is_last {
                 return end;

@@ -64,7 +64,7 @@ impl Parser {
                     rows.batch.values.extend_from_slice(&values);
                 }
                 text = &text[length..];
-                line = line + 1;
+                line += 1;
                 continue;
             }
             let rest = splitter

@@ -65,12 +65,12 @@ impl<'t> Shape<'t> {
         let mut skipped_lines = 0;
         while !sample.is_empty() && skipped_lines < options.skip_lines.unwrap_or(0) as u64 {
             sample = after_line(sample);
-            skipped_lines = skipped_lines + 1;
+            skipped_lines += 1;
         }
         let announced = announced(sample);
         if announced.is_some() {
             sample = after_line(sample);
-            skipped_lines = skipped_lines + 1;
+            skipped_lines += 1;
         }
         let dialect = find_dialect(sample, announced, hints)?;
         let delimiter = dialect.delimiter;

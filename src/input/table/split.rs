@@ -139,8 +139,8 @@ impl Splitter {
         let length = loop {
             let (result, more_read, more_written) =
                 self.csv.read_field(&text.as_bytes()[read..], &mut self.unquoted[written..]);
-            read = read + more_read;
-            written = written + more_written;
+            read += more_read;
+            written += more_written;
             match result {
                 ReadFieldResult::Field { .. } if more_read > 0 => break read - 1,
                 ReadFieldResult::OutputFull => self.unquoted.resize(2 * written, 0),

@@ -28,7 +28,7 @@ impl Spread {
         if self.bytes > MOST_BYTES && self.runs.len() > 30 {
             self.runs = std::mem::take(&mut self.runs).into_iter().step_by(2).collect();
             self.bytes = self.runs.iter().map(String::len).sum();
-            self.doublings = self.doublings + 1;
+            self.doublings += 1;
         }
     }
 

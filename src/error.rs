@@ -64,6 +64,10 @@ pub enum NaiveBayesError {
     /// An error from linfa itself.
     #[error(transparent)]
     Linfa(#[from] linfa::Error),
+    /// The caller has stopped a fit, through its `on_progress`.
+    #[error("the fit was cancelled")]
+    Cancelled,
+
     /// A model of the caller's own failed during cross-validation.
     #[error("the model failed on fold {}: {reason}", fold + 1)]
     FoldFailed {
@@ -89,6 +93,14 @@ impl Error {
         Self::InvalidParameter { name, value: value.to_string(), expected: expected.to_string() }
     }
 
+    /// An error about the rows of a copy, under the numbers that they had.
+    pub(crate) fn at_rows(mut self, rows: &[usize]) -> Self {
+        if let Self::InvalidValue { row, .. } = &mut self {
+            *row = rows[*row];
+        }
+        self
+    }
+
     pub(crate) fn unknown_class<L: Debug>(label: &L, classes: &[L]) -> Self {
         Self::UnknownClass { label: format!("{label:?}"), classes: format!("{classes:?}") }
     }
@@ -96,6 +108,15 @@ impl Error {
     #[cfg(feature = "serde")]
     pub(crate) fn model(reason: impl Display) -> Self {
         Self::InvalidModel { reason: reason.to_string() }
+    }
+
+    #[cfg(feature = "io")]
+    pub(crate) fn temporary(source: std::io::Error) -> Self {
+        let file = format!(
+            "a temporary file in {} (TMPDIR sets another folder)",
+            std::env::temp_dir().display()
+        );
+        Self::Io { file, source }
     }
 
     #[cfg(feature = "io")]

@@ -143,10 +143,8 @@ impl Classifier {
             }
             other => other,
         })?;
-        if let Some(tables) = self.model.refined() {
-            let widths: Vec<usize> =
-                self.fields().all.iter().map(|field| field.tally.width()).collect();
-            tables.check(self.classes(), &widths)?;
+        if let Some(terms) = self.model.refined() {
+            terms.check(&self.fields().all)?;
         }
         check_categories(self.fields(), &self.schema)
     }

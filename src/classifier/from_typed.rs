@@ -6,7 +6,7 @@ use super::Classifier;
 use crate::{
     engine::{Family, Role},
     error::{Error, Result, expect_length, expect_same, expect_width},
-    fields::{Columns, Field, Fields, Priors},
+    fields::{Columns, Field},
     input::{Class, ColumnType, Names, Schema, Table},
     model::Model,
     tally::Label,
@@ -146,48 +146,31 @@ impl Classifier {
         class: impl Fn(&L) -> String,
         category: impl Fn(usize, f64) -> Option<String>,
     ) -> Result<Self> {
-        let mut fields: Fields<L> = typed.fields().clone();
-        let mut categories = Vec::new();
-        for column in 0..schema.cells().len() {
-            let Field { columns, tally } = &mut fields.all[0];
-            let codes = tally.categories(column);
-            let names: Vec<String> =
-                codes.iter().filter_map(|&code| category(column, code)).collect();
-            categories.push(Names::new(schema.keep_case, names.iter().map(String::as_str)));
-            expect_length("names of categories", codes.len(), categories[column].names().len())?;
-            tally.recode(column, &|code| codes.partition_point(|&known| known < code) as f64);
-            schema.columns[column].categories.clear();
-            if column == 0 {
-                *columns = Columns::named(schema.cell_names());
-            }
-        }
         let classes: Vec<String> = typed.classes().iter().map(&class).collect();
         schema.keep_case |=
             Names::new(false, classes.iter().map(String::as_str)).names().len() < classes.len();
-        let rename = |label: &L| Class::new(&class(label));
-        let priors = match typed.priors() {
-            Priors::Frequencies => Priors::Frequencies,
-            Priors::Uniform => Priors::Uniform,
-            Priors::Given(priors) => {
-                Priors::Given(priors.iter().map(|(label, prior)| (rename(label), *prior)).collect())
-            }
-        };
-        let kind = fields.main().tally.traits().name.parse()?;
-        let model = Model::unverified(fields.relabel(rename), typed.smoothing(), priors);
-        let mut classifier = Self::assemble(schema, kind, model, &categories)?;
-        if let Some(tables) = typed.refined() {
-            let mut order: Vec<usize> = (0..classes.len()).collect();
-            order.sort_by_cached_key(|&old| Class::new(&classes[old]));
-            let names: Vec<Names> =
-                (0..categories.len()).map(|column| classifier.schema.categories(column)).collect();
-            let code = |column: usize, old| {
-                category(column, old)
-                    .and_then(|name| names[column].get(&name))
-                    .map_or(f64::NAN, |code| code as f64)
-            };
-            classifier.model =
-                classifier.model.with_refinement(Some(tables.renumbered(&order, code).into()));
+        let mut model = typed.clone().relabel(|label| Class::new(&class(label)));
+        let mut categories = Vec::new();
+        let mut codes = Vec::new();
+        for column in 0..schema.cells().len() {
+            let own = typed.fields().main().tally.categories(column);
+            let names: Vec<String> =
+                own.iter().filter_map(|&code| category(column, code)).collect();
+            categories.push(Names::new(schema.keep_case, names.iter().map(String::as_str)));
+            expect_length("names of categories", own.len(), categories[column].names().len())?;
+            schema.columns[column].categories.clear();
+            codes.push(own);
         }
+        let coded: Vec<usize> =
+            (0..codes.len()).filter(|&column| !codes[column].is_empty()).collect();
+        model.recode(&coded, &|column, code| {
+            codes[column].partition_point(|&known| known < code) as f64
+        });
+        if let Some(cells) = model.fields_mut().cells_mut() {
+            cells.columns = Columns::named(schema.cell_names());
+        }
+        let kind = model.fields().main().tally.traits().name.parse()?;
+        let classifier = Self::assemble(schema, kind, model, &categories)?;
         classifier.check()?;
         Ok(classifier)
     }

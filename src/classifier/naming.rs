@@ -4,7 +4,7 @@ use super::Classifier;
 use crate::{
     engine::Role,
     fields::{ColumnSpan, Evidence, Reason, Span, Words},
-    input::{Column, ColumnType, Schema},
+    input::{Column, ColumnType, Schema, written_date},
     model::Contribution,
     numbers::{interval, short},
 };
@@ -21,17 +21,32 @@ pub enum Number {
 pub fn span_in_words(schema: &Schema, ColumnSpan { column, span }: ColumnSpan) -> String {
     let Column { name, kind, categories, .. } = &schema.columns[column];
     let span = match span {
+        Span::Between(below, top) if *kind == ColumnType::Date => return dates(name, below, top),
         Span::Between(_, top) if *kind == ColumnType::Flag => Span::Present(top >= 1.0),
         span => span,
     };
     span.in_words(name, |code| categories.get(code as usize).cloned())
 }
 
+/// The days above `below` and up to `top`, such as `day 2024-01-05 to 2024-02-11`.
+fn dates(name: &str, below: f64, top: f64) -> String {
+    // Between whole days, an edge is at midnight or at noon.
+    let is_of_days =
+        [below, top].iter().all(|edge| !edge.is_finite() || (2.0 * edge).fract() == 0.0);
+    let [first, last] = if is_of_days { [below.floor() + 1.0, top.floor()] } else { [below, top] };
+    match (below.is_finite(), top.is_finite()) {
+        (true, true) if first == last => format!("{name} = {}", written_date(first)),
+        (true, true) => format!("{name} {} to {}", written_date(first), written_date(last)),
+        (true, false) => format!("{name} from {}", written_date(first)),
+        (false, true) => format!("{name} until {}", written_date(last)),
+        (false, false) => format!("any {name}"),
+    }
+}
+
 /// A word names its text, unless the model has nothing else.
-fn word(schema: &Schema, words: &Words, column: usize) -> String {
-    let word = words.params.shown(&words.vocabulary.words[column]);
+fn word(schema: &Schema, words: &Words, word: &str) -> String {
     match schema.only_text() {
-        Some(_) => word,
+        Some(_) => word.into(),
         None => format!("{}: {word}", schema.texts()[words.text].name),
     }
 }
@@ -47,6 +62,10 @@ fn cell(
             format!("{name} = {}", categories.get(value as usize).map_or("?", String::as_str))
         }
         (ColumnType::Flag, _) => format!("{name} = {}", if value > 0.0 { "yes" } else { "no" }),
+        (ColumnType::Date, Number::OfARow) => format!("{name} = {}", written_date(value)),
+        (ColumnType::Date, Number::Telling) => {
+            format!("{name} near {}", written_date(value.round()))
+        }
         (_, Number::OfARow) => format!("{name} = {}", short(value)),
         (_, Number::Telling) if role == Role::Number => format!("{name} near {}", short(value)),
         (_, Number::Telling) => name.clone(),
@@ -61,9 +80,9 @@ impl Classifier {
     fn name(&self, reason: &Reason, number: Number) -> String {
         let schema = &self.schema;
         let (field, column) = match reason.evidence {
-            Evidence::Cell { field, column, .. } | Evidence::Word { field, column } => {
-                (&self.fields().all[field], column)
-            }
+            Evidence::Cell { field, column, .. }
+            | Evidence::Word { field, column }
+            | Evidence::Phrase { field, column, .. } => (&self.fields().all[field], column),
             Evidence::Spans(ref spans) => {
                 let parts: Vec<String> =
                     spans.iter().map(|&span| span_in_words(schema, span)).collect();
@@ -71,10 +90,16 @@ impl Classifier {
             }
         };
         if let Some(words) = field.words() {
-            return word(schema, words, column);
+            return match &reason.evidence {
+                Evidence::Phrase { phrase, .. } => word(schema, words, phrase),
+                _ => word(schema, words, &words.params.shown(&words.vocabulary.words[column])),
+            };
         }
         let own = &schema.columns[column];
         match reason.evidence {
+            Evidence::Cell { bin: Some((below, top)), .. } if own.kind == ColumnType::Date => {
+                dates(&own.name, below, top)
+            }
             Evidence::Cell { bin: Some(edges), .. } => interval(&own.name, edges),
             Evidence::Cell { .. } => cell(own, reason.value, field.tally.role(column), number),
             _ => format!("count of {}", own.name),

@@ -54,13 +54,7 @@ impl Union {
         let mut added = Vec::new();
         let mut passed = 0;
         for item in theirs {
-            // Doubling the reach is quick whether the next item is near or far.
-            let rest = &ours[passed..];
-            let mut reach = 1;
-            while reach < rest.len() && rest[reach - 1] < *item {
-                reach *= 2;
-            }
-            passed += rest[..reach.min(rest.len())].partition_point(|known| known < item);
+            passed += count_below(&ours[passed..], item);
             places.push(passed + added.len());
             if ours.get(passed) != Some(item) {
                 added.push(passed + added.len());
@@ -137,4 +131,23 @@ pub struct Join<'a> {
     pub columns: &'a Union,
     /// The weight of each class of the union, in our tally and in theirs.
     pub weights: [&'a [f64]; 2],
+}
+
+/// For each item of one sorted list, where it stands in another.
+pub fn find_each<T: Ord>(items: &[T], others: &[T]) -> Vec<Option<usize>> {
+    let mut passed = 0;
+    let find = |item: &T| {
+        passed += count_below(&others[passed..], item);
+        (others.get(passed) == Some(item)).then_some(passed)
+    };
+    items.iter().map(find).collect()
+}
+
+/// Doubling the reach is quick whether the item is near the start of the sorted list or far from it.
+fn count_below<T: Ord>(sorted: &[T], item: &T) -> usize {
+    let mut reach = 1;
+    while reach < sorted.len() && sorted[reach - 1] < *item {
+        reach *= 2;
+    }
+    sorted[..reach.min(sorted.len())].partition_point(|known| known < item)
 }

@@ -16,7 +16,7 @@ use std::{
 };
 
 pub use labelled_rows::{Domain, LabelledRows, Suspect, find_invalid};
-pub use layout::{ByClass, Join, Plan, Union, by_class};
+pub use layout::{ByClass, Join, Plan, Union, by_class, find_each};
 pub use scorer::{HeldOutScorer, Scorer, Scratch};
 pub use source::{Smoothing, Source};
 #[cfg(feature = "serde")]

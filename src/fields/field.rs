@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::{
-    engine::{LabelledRows, Suspect, Union},
+    engine::{LabelledRows, Suspect, Union, find_each},
     error::{Result, expect_same},
+    math::subtract::SLACK,
     rows::SparseRows,
     tally::{AnyTally, describe},
     words::{Tokens, VectorizerParams, Vocabulary, WordRule},
@@ -133,6 +134,16 @@ impl Field {
         }
     }
 
+    /// Whether its tokens are the characters of a text that another of `all` has the words of.
+    pub fn spells_out(&self, all: &[Self]) -> bool {
+        let Some(own) = self.words().filter(|own| own.params.tokens.are_characters()) else {
+            return false;
+        };
+        all.iter()
+            .filter_map(Self::words)
+            .any(|other| other.text == own.text && !other.params.tokens.are_characters())
+    }
+
     /// Whether the field stores only the counts that occur, once it is large.
     pub fn can_be_thin(&self) -> bool {
         self.words().is_some() && self.tally.sums().is_some()
@@ -170,6 +181,35 @@ impl Field {
         {
             self.tally = self.tally.with_columns(&left);
         }
+    }
+
+    /// Drops the words that `other` has less of in some class, as it may once it has been pruned.
+    /// `classes` has the index there of each of our classes.
+    pub fn keep_words_within(&mut self, other: &Self, classes: &[Option<usize>]) {
+        let (Some(ours), Some(theirs)) = (self.tally.sums(), other.tally.sums()) else { return };
+        let ours = ours.counts.by_column();
+        let theirs = theirs.counts.by_column();
+        let is_within = |word: usize, place: usize| {
+            ours.column(word).iter().all(|&(class, count)| {
+                let covers = |&(own, total): &(u32, f64)| {
+                    Some(own as usize) == classes[class as usize] && total >= count * (1.0 - SLACK)
+                };
+                theirs.column(place).iter().any(covers)
+            })
+        };
+        let (Some(words), Some(known)) = (self.words_mut(), other.words()) else { return };
+        if words.params.word_rule().is_none() {
+            return;
+        }
+        let places = find_each(&words.vocabulary.words, &known.vocabulary.words);
+        for (word, (documents, place)) in
+            words.vocabulary.documents.0.iter_mut().zip(places).enumerate()
+        {
+            let place = place.filter(|&place| is_within(word, place));
+            *documents =
+                place.map_or(0, |place| known.vocabulary.documents.0[place].min(*documents));
+        }
+        self.prune(1);
     }
 
     /// Adds a field of the same kind, in place if its family can. Of two sets of cells, the narrower

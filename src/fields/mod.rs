@@ -9,17 +9,14 @@ mod scorer;
 pub use field::{Columns, Field, Words};
 pub use plain::PlainScorer;
 pub use priors::{Priors, log_shares};
-pub use reason::{ColumnSpan, Effect, Evidence, Reason, Span, Strongest, keep_strongest};
+pub use reason::{ColumnSpan, Effect, Evidence, Reason, Span, Strongest};
 pub use scorer::{ModelScorer, Question, ScoreBuffer, Shares};
 
 use crate::{
-    engine::Union,
+    engine::{Union, find_each},
     error::{Error, Result},
     rows::Matrix,
-    tally::{
-        Label, describe,
-        labels::{places, union},
-    },
+    tally::{Label, describe, labels::union},
 };
 
 /// Some rows as one field takes them.
@@ -104,20 +101,31 @@ impl<L: Label> Fields<L> {
         let mut rest = self.clone();
         for (ours, theirs) in rest.all.iter_mut().zip(&other.all) {
             let columns = ours.release_columns(theirs)?;
-            let part = theirs.tally.rearranged(&places(&classes, &other.classes), Some(&columns));
-            let mut tally = ours.tally.rearranged(&places(&classes, &self.classes), None);
-            let removed = tally.remove(&*part).and_then(|()| tally.verify());
+            let part =
+                theirs.tally.rearranged(&find_each(&classes, &other.classes), Some(&columns));
+            ours.tally = ours.tally.rearranged(&find_each(&classes, &self.classes), None);
+            let removed = ours.tally.remove(&*part).and_then(|()| ours.tally.verify());
             removed.map_err(|fault| describe(fault, &classes, ours.names()))?;
-
-            let (left, only_those) = tally.populated();
-            if left.is_empty() {
-                return Err(Error::NoRows);
-            }
-            rest.classes = left.into_iter().map(|class| classes[class].clone()).collect();
-            ours.tally = only_those.unwrap_or(tally);
-            ours.prune(1);
         }
-        Ok(rest)
+        if rest.class_weights().iter().all(|&weight| weight == 0.0) {
+            return Err(Error::NoRows);
+        }
+        rest.classes = classes;
+        Ok(rest.compacted())
+    }
+
+    /// The fields without the classes and words that no row has.
+    pub fn compacted(mut self) -> Self {
+        let all = std::mem::take(&mut self.classes);
+        for field in &mut self.all {
+            let (left, only_those) = field.tally.populated();
+            self.classes = left.into_iter().map(|class| all[class].clone()).collect();
+            if let Some(tally) = only_those {
+                field.tally = tally;
+            }
+            field.prune(1);
+        }
+        self
     }
 
     /// The same counts under other labels, which must stay distinct.

@@ -9,9 +9,8 @@ pub enum Span {
     Between(f64, f64),
     Category(f64),
     Present(bool),
-    /// A gap, or a category that has no term of its own.
+    /// A gap, or a category that the model has not seen.
     Missing,
-    Other,
 }
 
 impl Span {
@@ -26,7 +25,6 @@ impl Span {
                 format!("{name} = {}", if is_present { "yes" } else { "no" })
             }
             Self::Missing => format!("{name} missing"),
-            Self::Other => format!("{name} = other"),
         }
     }
 }
@@ -44,6 +42,9 @@ pub enum Evidence {
     Cell { field: usize, column: usize, bin: Option<(f64, f64)> },
     /// A word, or a column of counts, in a refined model.
     Word { field: usize, column: usize },
+    /// A word or phrase of one message in a refined model, with the runs of characters in it. The
+    /// column is that of its first token.
+    Phrase { field: usize, column: usize, phrase: String },
     /// Some values of one column in a refined model, or of a few columns together.
     Spans(Vec<ColumnSpan>),
 }
@@ -52,7 +53,9 @@ impl Evidence {
     /// Its column, or the first of them.
     pub fn column(&self) -> usize {
         match self {
-            Self::Cell { column, .. } | Self::Word { column, .. } => *column,
+            Self::Cell { column, .. } | Self::Word { column, .. } | Self::Phrase { column, .. } => {
+                *column
+            }
             Self::Spans(spans) => spans[0].column,
         }
     }
@@ -67,7 +70,7 @@ pub struct Reason {
 }
 
 /// Keeps the `count` reasons that speak most for a class. Of equal ones, the first stay.
-pub fn keep_strongest(reasons: &mut Vec<Reason>, count: usize) {
+fn keep_strongest(reasons: &mut Vec<Reason>, count: usize) {
     reasons.sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
     reasons.truncate(count);
 }

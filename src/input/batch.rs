@@ -10,7 +10,7 @@ use super::{
     cell::{Spelling, date, flag},
 };
 
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Batch {
     /// The line that each row starts on.
     pub lines: Vec<u64>,
@@ -40,33 +40,6 @@ impl Batch {
 
     pub fn weights(&self) -> Option<&[f32]> {
         (!self.weights.is_empty()).then_some(&self.weights)
-    }
-
-    /// The cells under the categories of a schema that has fewer, if it has. Others are missing.
-    pub fn recoded(&self, ours: &Schema, theirs: &Schema) -> Option<Self> {
-        let mut values = (ours.columns != theirs.columns).then(|| self.values.clone())?;
-        for (feature, column) in ours
-            .cells()
-            .iter()
-            .enumerate()
-            .filter(|(_, column)| column.kind == ColumnType::Category)
-        {
-            let names = theirs.categories(feature);
-            let codes: Vec<f64> = column
-                .categories
-                .iter()
-                .map(|name| names.get(name).map_or(f64::NAN, |code| code as f64))
-                .collect();
-            for code in values
-                .iter_mut()
-                .skip(feature)
-                .step_by(ours.cells().len())
-                .filter(|code| !code.is_nan())
-            {
-                *code = codes[*code as usize];
-            }
-        }
-        Some(Self { lines: self.lines.clone(), values, ..Self::default() })
     }
 
     /// `None` if the memory cannot be had.

@@ -79,6 +79,15 @@ pub fn date(cell: &str) -> Option<f64> {
     Some(moment.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0)).as_secs_f64() / 86_400.0)
 }
 
+/// Undoes [`date`], to the minute.
+pub fn written_date(days: f64) -> String {
+    match jiff::Timestamp::from_second((days * 86_400.0).round() as i64) {
+        Ok(moment) if days.fract() == 0.0 => moment.strftime("%Y-%m-%d").to_string(),
+        Ok(moment) if !days.is_nan() => moment.strftime("%Y-%m-%d %H:%M").to_string(),
+        _ => crate::numbers::short(days),
+    }
+}
+
 /// Whether a cell starts with three runs of digits, as dates in any order do.
 pub fn is_like_a_date(cell: &str) -> bool {
     let parts: Vec<&str> =

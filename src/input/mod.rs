@@ -39,7 +39,7 @@ use std::{
 };
 
 pub(crate) use batch::Batch;
-pub(crate) use cell::{date, number};
+pub(crate) use cell::{date, number, written_date};
 pub(crate) use datasets::mixed_params;
 pub use datasets::{Messages, Table, read_table};
 pub(crate) use log::{Log, counted, listed, quoted};

@@ -117,7 +117,8 @@ impl Names {
         short_number(spelling).filter(|_| !self.is_literal && !is_padded_code(spelling))
     }
 
-    fn key(&self, spelling: &str) -> String {
+    /// What all spellings of a value have in common.
+    pub fn key(&self, spelling: &str) -> String {
         let words = spelling.split_whitespace().collect::<Vec<_>>().join(" ");
         match self.as_number(&words) {
             Some(value) => format!("{value:e}"),

@@ -127,6 +127,10 @@ impl Schema {
         self.spelling().is_missing(cell.trim())
     }
 
+    pub fn all_categories(&self) -> Vec<Names> {
+        (0..self.cells().len()).map(|column| self.categories(column)).collect()
+    }
+
     pub fn categories(&self, column: usize) -> Names {
         Names::new(self.keep_case, self.columns[column].categories.iter().map(String::as_str))
     }

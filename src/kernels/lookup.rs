@@ -193,8 +193,8 @@ impl<F: Fn(&[f64], Precision, &mut [u32]) + Sync + 'static> HeldOutLookup<F> {
             };
             let (quads, rest) = run.as_chunks::<4>();
             for quad in quads {
-                for lane in 0..4 {
-                    shrink(lane, quad[lane]);
+                for (lane, &slot) in quad.iter().enumerate() {
+                    shrink(lane, slot);
                 }
             }
             for &slot in rest.iter() {

@@ -5,6 +5,7 @@
 pub mod bag;
 pub mod bins;
 pub mod categories;
+pub mod cells;
 pub mod histograms;
 mod linear;
 pub mod lookup;

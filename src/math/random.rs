@@ -1,4 +1,4 @@
-//! Shuffling from a seed.
+//! Shuffling from a seed, and digests.
 
 /// SplitMix64. `rand` may change its streams between versions, and a seed's folds must not change.
 pub struct SplitMix(pub u64);
@@ -19,5 +19,25 @@ impl SplitMix {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));
         }
+    }
+}
+
+/// A hash that is the same on every platform and in every release. It is no defence against forgery.
+#[derive(Clone, Copy, Default)]
+pub struct Digest(pub u64);
+
+impl Digest {
+    pub fn with(self, word: u64) -> Self {
+        Self(SplitMix(self.0 ^ word).next())
+    }
+
+    pub fn of_bytes(bytes: &[u8]) -> u64 {
+        let mut digest = Self::default().with(bytes.len() as u64);
+        for chunk in bytes.chunks(8) {
+            let mut word = [0; 8];
+            word[..chunk.len()].copy_from_slice(chunk);
+            digest = digest.with(u64::from_le_bytes(word));
+        }
+        digest.0
     }
 }

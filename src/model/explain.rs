@@ -1,6 +1,6 @@
 //! Why a row got its class, and what a model looks for.
 
-use super::Model;
+use super::{Model, phrases::join_into_phrases};
 use crate::{
     engine::find_invalid,
     error::{Error, Result, expect_index},
@@ -23,7 +23,8 @@ pub struct Explanation<L> {
     pub against: L,
     /// The share of the priors.
     pub prior: f64,
-    /// The share of every feature, in the order of the columns. Absent words have one too.
+    /// The share of every feature, in the order of the columns. In a plain model, absent words have
+    /// one too. In a refined one, columns that change each other's meaning have one together.
     pub features: Vec<Contribution>,
     /// ln P(class | row) − ln P(against | row): the sum of all shares.
     pub total: f64,
@@ -68,10 +69,17 @@ impl Contribution {
 }
 
 impl<L: Label> Model<L> {
+    /// `texts` are the messages of the row that is asked about.
+    pub fn reasons(&self, rows: &[Matrix], texts: &[&str], question: Question) -> Shares {
+        let Shares { prior, reasons } = self.scorer().reasons(rows, question);
+        Shares { prior, reasons: join_into_phrases(reasons, &self.fields.all, texts) }
+    }
+
     /// Splits the log-odds of `class` against another class, for one of `rows`.
     pub fn explain(
         &self,
         rows: &[Matrix],
+        texts: &[&str],
         row: usize,
         class: &L,
         against: &L,
@@ -86,7 +94,7 @@ impl<L: Label> Model<L> {
             against: self.class_index(against)?,
             lists_zeros: true,
         };
-        let Shares { prior, reasons } = self.scorer().reasons(rows, question);
+        let Shares { prior, reasons } = self.reasons(rows, texts, question);
         if prior.is_nan() {
             let classes = format!("{class:?} and {against:?}, both with a prior of 0");
             return Err(Error::parameter("classes", classes, "one that is possible"));
@@ -125,6 +133,7 @@ impl<L: Label> Model<L> {
                 Some(words) => words.params.shown(&words.vocabulary.words[column]),
                 None => self.name(field, column),
             },
+            Evidence::Phrase { ref phrase, .. } => phrase.clone(),
             Evidence::Spans(ref spans) => {
                 let parts: Vec<String> =
                     spans.iter().map(|&span| self.span_in_words(span)).collect();

@@ -2,7 +2,13 @@
 
 mod cutoff;
 mod explain;
+mod phrases;
 mod predict;
+mod refined;
+#[cfg(feature = "io")]
+mod rename;
+#[cfg(feature = "serde")]
+mod stored_terms;
 mod update;
 
 use std::{
@@ -12,12 +18,12 @@ use std::{
 
 pub use cutoff::{Cutoff, expect_two_classes};
 pub use explain::{Contribution, Explanation};
+pub use refined::{RefinedTerms, Rereadable};
 
 use crate::{
     engine::Smoothing,
     error::{Error, Result},
     fields::{Fields, ModelScorer, PlainScorer, Priors},
-    refine::{RefinedScorer, Tables},
     tally::Label,
 };
 
@@ -26,7 +32,7 @@ pub struct Model<L> {
     fields: Fields<L>,
     smoothing: Smoothing,
     priors: Priors<L>,
-    refined: Option<Arc<Tables>>,
+    refined: Option<Arc<RefinedTerms>>,
     /// Made when the first row is scored.
     scorer: OnceLock<Arc<dyn ModelScorer>>,
 }
@@ -37,7 +43,7 @@ impl<L> Model<L> {
         Self { fields, smoothing, priors, refined: None, scorer: OnceLock::new() }
     }
 
-    pub fn with_refinement(self, refined: Option<Arc<Tables>>) -> Self {
+    pub fn with_refinement(self, refined: Option<Arc<RefinedTerms>>) -> Self {
         Self { refined, scorer: OnceLock::new(), ..self }
     }
 
@@ -68,7 +74,7 @@ impl<L> Model<L> {
         &self.priors
     }
 
-    pub fn refined(&self) -> Option<&Arc<Tables>> {
+    pub fn refined(&self) -> Option<&Arc<RefinedTerms>> {
         self.refined.as_ref()
     }
 }
@@ -102,7 +108,7 @@ impl<L: Label> Model<L> {
 
     pub fn scorer(&self) -> &dyn ModelScorer {
         &**self.scorer.get_or_init(|| match &self.refined {
-            Some(tables) => Arc::new(RefinedScorer::new(tables.clone(), self.fields.main())),
+            Some(terms) => Arc::new(terms.lookup(&self.fields.all, self.log_priors())),
             None => Arc::new(PlainScorer::new(&self.fields.all, self.smoothing, self.log_priors())),
         })
     }

@@ -1,42 +1,112 @@
 //! Learning, forgetting and merging. After an error the model is as it was.
 
-use super::Model;
+use super::{Model, RefinedTerms, Rereadable, refined::RowsFor};
 use crate::{
-    engine::Smoothing,
+    engine::{Smoothing, find_each},
     error::{Error, Result},
     fields::{Fields, Priors},
+    refine::Learned,
     tally::Label,
 };
 
 impl<L: Label> Model<L> {
-    pub fn expect_plain(&self) -> Result<()> {
-        if self.refined.is_some() {
-            let remedy = "a plain one, since a refined model cannot learn, forget or merge; train it again on all its rows with --refine";
-            return Err(Error::parameter("model", "a refined one", remedy));
-        }
-        Ok(())
-    }
-
-    /// Adds the counts of more rows, or of another model.
+    /// Adds the counts of more rows to a plain model, in place.
     pub fn add(&mut self, counts: &Fields<L>) -> Result<()> {
-        self.expect_plain()?;
         self.priors.check_union(&self.fields, counts)?;
         self.fields_mut().add(counts)
     }
 
-    pub fn forget(&mut self, counts: &Fields<L>) -> Result<()> {
-        self.expect_plain()?;
-        *self = Self::new(self.fields.without(counts)?, self.smoothing, self.priors.clone())?;
+    fn sum_with(&self, counts: &Fields<L>) -> Result<Fields<L>> {
+        self.priors.check_union(&self.fields, counts)?;
+        let mut sum = self.fields.clone();
+        sum.absorb(counts);
+        sum.verify()?;
+        Ok(sum)
+    }
+
+    fn replace(&mut self, fields: Fields<L>, learned: Option<Learned>) -> Result<()> {
+        let model = Self::new(fields, self.smoothing, self.priors.clone())?;
+        *self = model.with_refinement(learned.map(|learned| RefinedTerms::Learned(learned).into()));
         Ok(())
+    }
+
+    /// `counts` are those of `rows`, which only a refined model reads.
+    pub fn learn(&mut self, counts: &Fields<L>, rows: &mut dyn Rereadable<L>) -> Result<()> {
+        let Some(learned) = self.learned()? else { return self.add(counts) };
+        let sum = self.sum_with(counts)?;
+        let learned = learned.following(&self.fields, &sum);
+        let learned = learned.after_learning(&sum.all, &mut RowsFor { rows, fields: &sum })?;
+        self.replace(sum, Some(learned))
+    }
+
+    /// Has a copy of a refined model learn `rows` one at a time. Before each, `visit` gets the score
+    /// of each class that has had rows.
+    pub fn score_online(
+        &self,
+        counts: &Fields<L>,
+        rows: &mut dyn Rereadable<L>,
+        mut visit: impl FnMut(&[(&L, f64)]) -> Result<()>,
+    ) -> Result<()> {
+        let learned = self.learned()?.expect("the model is refined");
+        let sum = self.sum_with(counts)?;
+        let priors = self.priors.fixed(&sum.classes)?;
+        let learned = learned.following(&self.fields, &sum);
+        let mut known = Vec::new();
+        learned.score_online(&sum.all, &mut RowsFor { rows, fields: &sum }, |terms, weights| {
+            known.clear();
+            for (class, label) in
+                sum.classes.iter().enumerate().filter(|&(class, _)| weights[class] > 0.0)
+            {
+                let prior = priors.as_ref().map_or(weights[class], |priors| priors[class]);
+                known.push((label, terms[class] + prior.ln()));
+            }
+            visit(&known)
+        })
+    }
+
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        match (self.learned_of_words()?, other.learned_of_words()?) {
+            (None, None) => self.add(&other.fields),
+            (Some(ours), Some(theirs)) => {
+                let sum = self.sum_with(&other.fields)?;
+                let mean = Learned::merged([(ours, &self.fields), (theirs, &other.fields)], &sum);
+                self.replace(sum, Some(mean))
+            }
+            (ours, _) => {
+                let [ours, theirs] =
+                    if ours.is_some() { ["refined", "plain"] } else { ["plain", "refined"] };
+                Err(Error::Incompatible {
+                    what: "their kind",
+                    ours: ours.into(),
+                    theirs: theirs.into(),
+                })
+            }
+        }
+    }
+
+    pub fn forget(&mut self, mut counts: Fields<L>) -> Result<()> {
+        let learned = self.learned_of_words()?;
+        if learned.is_some_and(|learned| learned.is_pruned) {
+            let classes = find_each(&counts.classes, self.classes());
+            for (theirs, ours) in counts.all.iter_mut().zip(&self.fields.all) {
+                theirs.keep_words_within(ours, &classes);
+            }
+        }
+        let rest = self.fields.without(&counts)?;
+        let learned = learned.map(|learned| learned.following(&self.fields, &rest));
+        self.replace(rest, learned)
     }
 
     /// Drops the words that fewer messages hold.
     pub fn prune(&mut self, fewest: u64) -> Result<()> {
-        self.expect_plain()?;
-        for field in &mut self.fields_mut().all {
+        let mut rest = self.fields.clone();
+        for field in &mut rest.all {
             field.prune(fewest);
         }
-        Ok(())
+        let learned = self
+            .learned()?
+            .map(|learned| Learned { is_pruned: true, ..learned.following(&self.fields, &rest) });
+        self.replace(rest, learned)
     }
 
     pub fn set_params(&mut self, smoothing: Smoothing, priors: Priors<L>) -> Result<()> {

@@ -1,14 +1,8 @@
-//! The code of a cell: its fine bin, its category, or whether it is present.
+//! The code of a cell: its bin, its category, or whether it is present. And groups of those codes.
 
-use crate::{
-    math::cuts::{Cuts, cut_between},
-    rows::Precision,
-};
+use crate::{math::cuts::Cuts, rows::Precision};
 
-/// The most bins of a number.
-const FINE_BINS: usize = 48;
-
-/// The last code is for a gap, or a category that training did not show.
+/// The last code is for a gap, or a category that the model has not seen.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -23,56 +17,14 @@ pub enum Coding {
     Presence(f64),
 }
 
-/// Cuts items into about `groups` runs of equal weight, and gives the first item of each later run.
-/// An item that outweighs its share stands alone, and the others share the remaining groups.
-pub fn equal_runs(weights: &[f64], groups: usize) -> Vec<usize> {
-    if weights.len() <= groups {
-        return (1..weights.len()).collect();
-    }
-    let total: f64 = weights.iter().sum();
-    let is_heavy = |weight: f64| weight * groups as f64 >= total;
-    let heavy = weights.iter().filter(|&&weight| is_heavy(weight)).count();
-    let share = weights.iter().filter(|&&weight| !is_heavy(weight)).sum::<f64>()
-        / groups.saturating_sub(heavy).max(1) as f64;
-    let (mut starts, mut light, mut runs) = (Vec::new(), 0.0, 1.0);
-    for (item, pair) in weights.windows(2).enumerate() {
-        light += if is_heavy(pair[0]) { 0.0 } else { pair[0] };
-        let is_full = light + pair[1] / 2.0 > runs * share;
-        if is_full || is_heavy(pair[0]) || is_heavy(pair[1]) {
-            starts.push(item + 1);
-            runs = (light / share).round() + 1.0;
-        }
-    }
-    starts
-}
-
-/// The distinct values in ascending order, and how often each occurs.
-fn distinct(mut values: Vec<f64>) -> (Vec<f64>, Vec<f64>) {
-    values.retain(|value| !value.is_nan());
-    values.sort_unstable_by(f64::total_cmp);
-    values.chunk_by(|a, b| a == b).map(|run| (run[0] + 0.0, run.len() as f64)).unzip()
-}
-
 impl Coding {
-    pub fn of_numbers(values: Vec<f64>) -> Self {
-        let (values, counts) = distinct(values);
-        let cut = |above: usize| cut_between(values[above - 1], values[above]);
-        Self::Cuts(Cuts::new(equal_runs(&counts, FINE_BINS).into_iter().map(cut).collect()))
-    }
-
-    /// The commonest categories, up to `most`.
-    pub fn of_categories(values: Vec<f64>, most: usize) -> Self {
-        let (values, counts) = distinct(values);
-        let mut order: Vec<usize> = (0..values.len()).collect();
-        order.sort_by(|&a, &b| counts[b].total_cmp(&counts[a]));
-        order.truncate(most);
-        order.sort_unstable();
-        Self::Categories(order.into_iter().map(|index| values[index]).collect())
-    }
-
     /// The number of codes, that of a gap included.
     pub fn codes(&self) -> usize {
-        1 + match self {
+        self.gap() + 1
+    }
+
+    pub fn gap(&self) -> usize {
+        match self {
             Self::Cuts(cuts) => cuts.bins(),
             Self::Categories(values) => values.len(),
             Self::Presence(_) => 2,
@@ -80,8 +32,8 @@ impl Coding {
     }
 
     #[inline(always)]
-    pub fn code(&self, value: f64, precision: Precision) -> u16 {
-        (match self {
+    pub fn code(&self, value: f64, precision: Precision) -> usize {
+        match self {
             Self::Cuts(cuts) => cuts.find(value),
             Self::Categories(values) if values.get(value as u32 as usize) == Some(&value) => {
                 value as usize
@@ -92,6 +44,101 @@ impl Coding {
             Self::Presence(threshold) => {
                 usize::from(value > precision.round(*threshold)) + 2 * usize::from(value.is_nan())
             }
-        }) as u16
+        }
     }
+}
+
+/// A column of cells, seen at several levels of detail.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+pub struct CodedColumn {
+    pub column: usize,
+    pub coding: Coding,
+    /// For each level, the group of each code. Each level parts the groups of the one before, and
+    /// the gap's group is the last. One level more has the codes themselves.
+    pub levels: Vec<Vec<u32>>,
+}
+
+impl CodedColumn {
+    /// The level at which each code is a group.
+    pub fn finest(&self) -> usize {
+        self.levels.len()
+    }
+
+    pub fn groups(&self, level: usize) -> usize {
+        self.group(level, self.coding.gap()) + 1
+    }
+
+    #[inline(always)]
+    pub fn group(&self, level: usize, code: usize) -> usize {
+        self.levels.get(level).map_or(code, |groups| groups[code] as usize)
+    }
+
+    /// For each group of a level, one of its codes.
+    pub fn members(&self, level: usize) -> Vec<usize> {
+        let mut members = vec![self.coding.gap(); self.groups(level)];
+        for code in 0..self.coding.codes() {
+            members[self.group(level, code)] = code;
+        }
+        members
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn is_sound(&self, width: usize) -> bool {
+        let is_level = |(level, groups): (usize, &Vec<u32>)| {
+            groups.len() == self.coding.codes()
+                && self.groups(level) <= groups.len() + 1
+                && groups.iter().all(|&group| (group as usize) < self.groups(level))
+        };
+        self.column < width && self.levels.len() < 8 && self.levels.iter().enumerate().all(is_level)
+    }
+}
+
+/// One side of a table: one of a model's [`CodedColumn`]s at one level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+pub struct Side {
+    pub column: usize,
+    pub level: usize,
+}
+
+impl Side {
+    pub fn groups(self, columns: &[CodedColumn]) -> usize {
+        columns[self.column].groups(self.level)
+    }
+}
+
+/// The most columns that one table spans.
+pub const MOST_SIDES: usize = 3;
+
+pub fn cell_count(columns: &[CodedColumn], sides: &[Side]) -> usize {
+    sides.iter().fold(1, |cells, side| cells.saturating_mul(side.groups(columns)))
+}
+
+/// The cell of a table, given the code of each column. The last side changes fastest.
+pub fn cell_of(columns: &[CodedColumn], sides: &[Side], code: impl Fn(usize) -> usize) -> usize {
+    let mut cell = 0;
+    for side in sides {
+        let group = columns[side.column].group(side.level, code(side.column));
+        cell = cell * side.groups(columns) + group;
+    }
+    cell
+}
+
+/// The group on each side of a cell.
+pub fn groups_of(columns: &[CodedColumn], sides: &[Side], mut cell: usize) -> [usize; MOST_SIDES] {
+    let mut groups = [0; MOST_SIDES];
+    for (group, side) in groups.iter_mut().zip(sides).rev() {
+        *group = cell % side.groups(columns);
+        cell /= side.groups(columns);
+    }
+    groups
 }

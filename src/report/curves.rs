@@ -44,8 +44,8 @@ fn square<L: Display>(
         });
         let mut chart = chart(&plot, x, y)?;
         chart.draw_series([PathElement::new([(0.0, 0.0), (1.0, 1.0)], FAINT)])?;
-        for class in 0..classes.len() {
-            draw(&mut chart, class, COLOURS[class])?;
+        for (class, colour) in (0..classes.len()).zip(COLOURS) {
+            draw(&mut chart, class, colour)?;
         }
         legend(&key, &entries)
     })

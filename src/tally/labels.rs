@@ -107,9 +107,3 @@ pub fn union<T: Ord + Clone>(ours: &[T], theirs: &[T]) -> Vec<T> {
     all.dedup();
     all.into_iter().cloned().collect()
 }
-
-/// Where each of `all` stands in `part`. Both are sorted, and `all` includes `part`.
-pub fn places<T: PartialEq>(all: &[T], part: &[T]) -> Vec<Option<usize>> {
-    let mut part = part.iter().enumerate().peekable();
-    all.iter().map(|item| part.next_if(|(_, next)| *next == item).map(|(place, _)| place)).collect()
-}

@@ -16,6 +16,7 @@ mod on_texts;
 mod params;
 mod refined;
 mod refined_text;
+mod reread;
 mod row_scorer;
 #[cfg(feature = "serde")]
 mod stored;

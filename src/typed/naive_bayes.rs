@@ -139,7 +139,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         dataset: &DatasetBase<R, T>,
     ) -> Result<()> {
         let counts = count_rows_like(self.model.fields().main(), &self.params.family, dataset)?;
-        self.change_cells(|model| model.forget(&counts))
+        self.change_cells(|model| model.forget(counts))
     }
 
     /// Adds the rows that another model has learned, matching classes by label. The smoothing and
@@ -164,7 +164,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         self.expect_same_counting(&other.params)?;
         expect_same("the number of features", &self.n_features(), &other.n_features())?;
         self.model.fields().main().expect_names(other.feature_names())?;
-        self.change_cells(|model| model.add(other.model.fields()))
+        self.change_cells(|model| model.merge(&other.model))
     }
 
     /// Changes the smoothing and the priors without counting again. The parameters that shape

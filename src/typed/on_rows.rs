@@ -129,7 +129,8 @@ macro_rules! on_rows {
                 class: &L,
                 against: &L,
             ) -> Result<Explanation<L>> {
-                self.model.explain(&checked_matrix(&self.model, &records)?, row, class, against)
+                let rows = checked_matrix(&self.model, &records)?;
+                self.model.explain(&rows, &[], row, class, against)
             }
 
             /// Up to `count` feature values that speak most for a class, strongest first.

@@ -121,7 +121,7 @@ macro_rules! on_texts {
             /// If there is no such class.
             pub fn explain(&self, text: &str, class: &L, against: &L) -> Result<Explanation<L>> {
                 let rows = Transformed::new(self.inner(), [text]);
-                self.inner().explain(&rows.matrices(), 0, class, against)
+                self.inner().explain(&rows.matrices(), &[text], 0, class, against)
             }
 
             /// Up to `count` words that speak most for a class, strongest first.

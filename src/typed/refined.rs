@@ -1,19 +1,22 @@
 //! Refined models behind linfa's traits.
 
+use std::ops::ControlFlow;
+
 use linfa::{DatasetBase, ParamGuard, dataset::AsSingleTargets, traits::Fit};
 
-use super::{NaiveBayes, Params};
+use super::{
+    NaiveBayes, Params,
+    count::count_rows_like,
+    reread::{DatasetRows, RowSource},
+};
 use crate::{
     engine::Family,
     error::{Error, Result},
-    fields::{Effect, FieldRows},
+    fields::Effect,
     model::Model,
-    refine::{Examples, Refinement},
+    refine::{Progress, Refinement},
     rows::Rows,
-    tally::{
-        Label,
-        labels::{encode, sample_weights},
-    },
+    tally::Label,
 };
 
 /// The parameters of a [`Refined`] model, made by `refined` on those of a plain one.
@@ -35,17 +38,28 @@ impl<F: Family, L> Params<F, L> {
 }
 
 impl<P> RefinedParams<P> {
-    /// Whether pairs of columns get tables too, as they do by default.
-    pub fn pairs(self, pairs: bool) -> Self {
-        Self { refinement: Refinement { pairs }, ..self }
+    /// Whether pairs and triples of columns get tables too, as they do by default.
+    pub fn pairs(mut self, pairs: bool) -> Self {
+        self.refinement.pairs = pairs;
+        self
+    }
+
+    /// Has a fit tell `listener` each share of its work as it is done, from any thread. If that
+    /// breaks, the fit stops with [`Cancelled`](crate::NaiveBayesError::Cancelled).
+    pub fn on_progress(
+        mut self,
+        listener: impl Fn(f64) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.refinement.progress = Progress::new(listener);
+        self
     }
 }
 
-/// Naive Bayes with tables for pairs of columns, and a learned weight for each table.
+/// Naive Bayes with tables for pairs and triples of columns, a learned weight for each table, and a
+/// correction for each cell.
 ///
-/// It counts related features once, finds interactions, and gives probabilities that can be taken
-/// at their word. It is still a sum of look-up tables, so it explains each row exactly. It needs
-/// its rows, so it cannot `learn`, `forget` or `merge`: fit it again.
+/// It counts related features once and finds interactions. It is still a sum of look-up tables, so
+/// it explains each row exactly, and it goes on [learning](Self::learn).
 ///
 /// ```
 /// use linfa::prelude::*;
@@ -64,27 +78,6 @@ pub struct Refined<F: Family, L> {
     pub(crate) model: Model<L>,
 }
 
-/// Refines a model of a dataset, whose records its fields take as `rows`.
-pub(super) fn refine<R: linfa::dataset::Records, L: Label>(
-    model: Model<L>,
-    refinement: Refinement,
-    rows: &[FieldRows],
-    dataset: &DatasetBase<R, impl AsSingleTargets<Elem = L>>,
-) -> Result<Model<L>> {
-    let weights = sample_weights(dataset)?;
-    let (classes, row_classes) = encode(dataset.targets.as_single_targets());
-    let has_weight = |&row: &usize| weights.as_ref().is_none_or(|weights| weights[row] > 0.0);
-    let examples = Examples {
-        fields: rows,
-        rows: &(0..row_classes.len()).filter(has_weight).collect::<Vec<_>>(),
-        classes: classes.len(),
-        row_classes: &row_classes,
-        weights: weights.as_deref(),
-    };
-    let (_, tables) = refinement.fit(examples, (model.priors(), &classes), &|_| {})?;
-    Ok(model.with_refinement(Some(tables.into())))
-}
-
 impl<F: Family, L: Label, R: Rows, T: AsSingleTargets<Elem = L>> Fit<R, T, Error>
     for RefinedParams<Params<F, L>>
 {
@@ -92,16 +85,39 @@ impl<F: Family, L: Label, R: Rows, T: AsSingleTargets<Elem = L>> Fit<R, T, Error
 
     fn fit(&self, dataset: &DatasetBase<R, T>) -> Result<Refined<F, L>> {
         let NaiveBayes { params, model } = self.plain.check_ref()?.fit(dataset)?;
-        let rows =
-            [FieldRows { matrix: dataset.records.matrix(), field: model.fields().main().clone() }];
-        Ok(Refined {
-            family: params.family,
-            model: refine(model, self.refinement, &rows, dataset)?,
-        })
+        let mut rows = DatasetRows::new(RowSource::Numbers(dataset.records.matrix()), dataset)?;
+        Ok(Refined { family: params.family, model: model.refine(&self.refinement, &mut rows)? })
     }
 }
 
 impl<F: Family, L: Label> Refined<F, L> {
+    /// Scores each new row, steps toward its class, and counts it. Rows may bring new classes and
+    /// categories. The bins and the choice of tables stay as they were fitted.
+    ///
+    /// ```
+    /// use linfa::prelude::*;
+    /// use linfa_tally::{CategoricalNb, ndarray::{Array1, Array2, array}};
+    ///
+    /// let shop = |code: f64, class| Dataset::new(Array2::from_elem((40, 1), code), Array1::from_elem(40, class));
+    /// let mut model = CategoricalNb::params().refined().fit(&shop(1.0, "books"))?;
+    /// model.learn(&shop(2.0, "food"))?;
+    /// assert_eq!(model.classes(), ["books", "food"]);
+    /// assert_eq!(model.predict(&array![[2.0]]), array!["food"]);
+    /// # Ok::<(), linfa_tally::NaiveBayesError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`NaiveBayes::learn`], and if the model was saved in format version 2. It is then unchanged.
+    pub fn learn<R: Rows, T: AsSingleTargets<Elem = L>>(
+        &mut self,
+        dataset: &DatasetBase<R, T>,
+    ) -> Result<()> {
+        let counts = count_rows_like(self.model.fields().main(), &self.family, dataset)?;
+        let mut rows = DatasetRows::new(RowSource::Numbers(dataset.records.matrix()), dataset)?;
+        self.model.learn(&counts, &mut rows)
+    }
+
     /// What each column contributes across its range, the most important first.
     pub fn effects(&self) -> Vec<Effect> {
         self.model.effects()

@@ -3,15 +3,20 @@
 use linfa::{DatasetBase, ParamGuard, dataset::AsSingleTargets, traits::Fit};
 use ndarray::{ArrayBase, Data, Ix1};
 
-use super::{RefinedParams, TextParams, Transformed, count::count_texts, refined::refine};
+use super::{
+    RefinedParams, TextParams,
+    count::count_texts,
+    reread::{DatasetRows, RowSource},
+};
 use crate::{
     engine::{Family, Smoothing},
-    error::{Error, Result},
+    error::{Error, Result, expect_same},
     family::Multinomial,
-    fields::{Field, FieldRows, Words},
+    fields::{Field, Words},
     model::Model,
     refine::Refinement,
-    tally::{AnyTally, Label},
+    tally::Label,
+    words::as_strs,
 };
 
 impl<F: Family, L> TextParams<F, L> {
@@ -23,13 +28,29 @@ impl<F: Family, L> TextParams<F, L> {
     /// The ways in which a refined model cuts the messages.
     pub(crate) fn refined_cuts(&self) -> Result<Vec<Words>> {
         self.vectorizer.check()?;
-        let cuts = [self.vectorizer.clone()].into_iter().chain(self.vectorizer.characters());
-        Ok(cuts.map(|params| Words::new(0, params)).collect())
+        Ok(self
+            .vectorizer
+            .for_refinement()
+            .into_iter()
+            .map(|params| Words::new(0, params))
+            .collect())
     }
 }
 
-/// A [`Refined`](super::Refined) model of raw messages. It weighs the evidence of their words and,
-/// unless the vocabulary is fixed, of their runs of 1 to 4 characters.
+/// A [`Refined`](super::Refined) model of raw messages, whatever the family of its parameters. It
+/// weighs their words and pairs of words and, unless the vocabulary is fixed, the runs of characters
+/// that they start with.
+///
+/// ```
+/// use linfa::prelude::*;
+/// use linfa_tally::{MultinomialNb, ndarray::array, text::Vectorizer};
+///
+/// let mail = DatasetBase::new(array!["Win money now", "Lunch at noon?"], array!["spam", "ham"]);
+/// let mut model = MultinomialNb::params().on_text(Vectorizer::params()).refined().fit(&mail)?;
+/// model.learn(&DatasetBase::new(array!["Your invoice"], array!["bill"]))?;
+/// assert_eq!(model.predict(&array!["an invoice"]), array!["bill"]);
+/// # Ok::<(), linfa_tally::NaiveBayesError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct RefinedText<L> {
     pub(super) model: Model<L>,
@@ -44,18 +65,69 @@ impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L
         let params = self.plain.model.check_ref()?;
         let fields = count_texts(&Multinomial::default(), &self.plain.refined_cuts()?, dataset)?;
         let model = Model::new(fields, Smoothing::default(), params.priors.clone())?;
-        let transformed = Transformed::new(&model, &dataset.records);
-        let mut rows = Vec::new();
-        for (field, matrix) in model.fields().all.iter().zip(transformed.matrices()) {
-            let tally = <dyn AnyTally>::of_family(params.family.clone());
-            rows.push(FieldRows { matrix, field: Field { columns: field.columns.clone(), tally } });
-        }
-        Ok(RefinedText { model: refine(model, self.refinement, &rows, dataset)? })
+        let mut rows = DatasetRows::new(RowSource::Texts(as_strs(&dataset.records)), dataset)?;
+        Ok(RefinedText { model: model.refine(&self.refinement, &mut rows)? })
     }
 }
 
 impl<L> RefinedText<L> {
     pub(crate) fn inner(&self) -> &Model<L> {
         &self.model
+    }
+}
+
+impl<L: Label> RefinedText<L> {
+    fn cuts(&self) -> impl Iterator<Item = &Words> {
+        self.model.fields().all.iter().filter_map(Field::words)
+    }
+
+    /// [`Refined::learn`](super::Refined::learn) for messages, which may bring new words.
+    ///
+    /// # Errors
+    ///
+    /// As that.
+    pub fn learn<D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
+        &mut self,
+        dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
+    ) -> Result<()> {
+        let counts = count_texts(&Multinomial::default(), self.cuts(), dataset)?;
+        let mut rows = DatasetRows::new(RowSource::Texts(as_strs(&dataset.records)), dataset)?;
+        self.model.learn(&counts, &mut rows)
+    }
+
+    /// Takes learned messages out of the counts, and drops the corrections of whatever then has no
+    /// count. The steps that they caused stay, so only the counts are those of a fit without them.
+    ///
+    /// # Errors
+    ///
+    /// As [`NaiveBayes::forget`](super::NaiveBayes::forget), and as [`learn`](Self::learn).
+    pub fn forget<D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
+        &mut self,
+        dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
+    ) -> Result<()> {
+        let counts = count_texts(&Multinomial::default(), self.cuts(), dataset)?;
+        self.model.forget(counts)
+    }
+
+    /// Adds the counts of another model, and averages the weights and corrections by them.
+    ///
+    /// # Errors
+    ///
+    /// If the two cut text differently, or one was saved in format version 2.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        let ours: Vec<_> = self.cuts().map(|words| &words.params).collect();
+        let theirs: Vec<_> = other.cuts().map(|words| &words.params).collect();
+        self.model.learned().and(other.model.learned())?;
+        expect_same("how they read text", &ours, &theirs)?;
+        self.model.merge(&other.model)
+    }
+
+    /// Drops the tokens that fewer than `min_documents` messages hold. A fixed vocabulary stays whole.
+    ///
+    /// # Errors
+    ///
+    /// If the model was saved in format version 2.
+    pub fn prune(&mut self, min_documents: u64) -> Result<()> {
+        self.model.prune(min_documents)
     }
 }

@@ -11,8 +11,7 @@ use crate::{
     error::{Error, Result, expect_length, expect_same},
     family::{Mixed, Multinomial},
     fields::{Columns, Field, Fields, Priors, Words},
-    model::Model,
-    refine::Tables,
+    model::{Model, RefinedTerms},
     tally::{AnyTally, Counts, Label},
     words::{VectorizerParams, Vocabulary},
 };
@@ -198,9 +197,8 @@ struct StoredRefinedText<M, T> {
     tables: T,
 }
 
-fn with_tables<L: Label>(model: Model<L>, tables: Tables) -> Result<Model<L>> {
-    let widths: Vec<usize> = model.fields().all.iter().map(|field| field.tally.width()).collect();
-    tables.check(model.classes(), &widths)?;
+fn with_tables<L: Label>(model: Model<L>, tables: RefinedTerms) -> Result<Model<L>> {
+    tables.check(&model.fields().all)?;
     Ok(model.with_refinement(Some(tables.into())))
 }
 

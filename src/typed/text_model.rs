@@ -153,7 +153,7 @@ impl<F: Family, L: Label> TextModel<F, L> {
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
     ) -> Result<()> {
         let counts = count_texts(&self.plain.params.family, [self.words()], dataset)?;
-        self.plain.model.forget(&counts)
+        self.plain.model.forget(counts)
     }
 
     /// [`NaiveBayes::merge`], matching words by name.
@@ -164,7 +164,7 @@ impl<F: Family, L: Label> TextModel<F, L> {
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.plain.expect_same_counting(&other.plain.params)?;
         expect_same("how they read text", &self.words().params, &other.words().params)?;
-        self.plain.model.add(other.inner().fields())
+        self.plain.model.merge(other.inner())
     }
 
     /// Drops the words that fewer than `min_documents` messages hold, for good. Messages that held

@@ -108,6 +108,17 @@ impl Partition {
         Self { earliest: Some(order[..starts[0]].to_vec()), ..Self::of_folds(folds) }
     }
 
+    /// A fold for each row, in the order of the `times`, if there are any.
+    pub fn online(rows: usize, times: &[usize]) -> Self {
+        let mut order: Vec<usize> = (0..rows).collect();
+        order.sort_by_key(|&row| times.get(row));
+        Self { earliest: Some(Vec::new()), ..Self::new(order, None) }
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.starts.is_none() && self.earliest.is_some()
+    }
+
     pub fn len(&self) -> usize {
         self.starts.as_ref().map_or(self.rows.len(), |starts| starts.len() - 1)
     }

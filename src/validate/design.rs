@@ -35,6 +35,6 @@ impl<L: Label> Design<'_, L> {
         let smoothing = setting.smoothing(self.smoothing);
         let priors = setting.priors.clone();
         smoothing.check().and(priors.check())?;
-        Ok(Self { fields, smoothing, priors, refinement: self.refinement })
+        Ok(Self { fields, smoothing, priors, refinement: self.refinement.clone() })
     }
 }

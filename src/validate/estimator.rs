@@ -1,12 +1,13 @@
 //! What can be cross-validated on what.
 
-use linfa::dataset::Records;
+use linfa::{ParamGuard, dataset::Records};
 use ndarray::{ArrayBase, Data, Ix1};
 
 use super::{Design, Setting};
 use crate::{
     engine::Family,
     error::Result,
+    family::Multinomial,
     fields::{Columns, Field, FieldRows, Words},
     rows::{Matrix, Rows, sealed::Rows as _},
     tally::{AnyTally, Label},
@@ -106,7 +107,13 @@ impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>> sealed::Estimator<ArrayBase
         texts: &ArrayBase<D, Ix1>,
         run: impl FnOnce(Design<L>) -> Result<T>,
     ) -> Result<T> {
-        with_cuts(&self.model, &self.refined_cuts()?, &as_strs(texts), run)
+        let priors = self.model.check_ref()?.priors.clone();
+        with_cuts(
+            &Params::<Multinomial, L>::new().priors(priors),
+            &self.refined_cuts()?,
+            &as_strs(texts),
+            run,
+        )
     }
 
     fn apply(&mut self, setting: &Setting<L>) {
@@ -118,7 +125,7 @@ impl<P: Estimator<R, L>, R: Records, L> Estimator<R, L> for RefinedParams<P> {}
 impl<P: sealed::Estimator<R, L>, R, L> sealed::Estimator<R, L> for RefinedParams<P> {
     fn with_design<T>(&self, records: &R, run: impl FnOnce(Design<L>) -> Result<T>) -> Result<T> {
         self.plain.with_refined_design(records, |design| {
-            run(Design { refinement: Some(self.refinement), ..design })
+            run(Design { refinement: Some(self.refinement.clone()), ..design })
         })
     }
 

@@ -12,11 +12,12 @@ use super::{
     judge::{Judgement, Outcome},
 };
 use crate::{
+    engine::find_each,
     error::{Error, Result, expect_length},
     model::Cutoff,
     tally::{
         Label,
-        labels::{encode, places, sample_weights, union},
+        labels::{encode, sample_weights, union},
     },
 };
 
@@ -151,7 +152,7 @@ impl<L: Label> Evaluation<L> {
             return Err(Error::NoRows);
         }
         truth.set_classes(union(&truth.classes, classes));
-        let columns = places(&truth.classes, classes);
+        let columns = find_each(&truth.classes, classes);
         let mut fold = FoldScore::default();
         let mut outcome = Outcome::default();
         for &row in &partition.rows {

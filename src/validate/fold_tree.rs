@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     deal::Partition,
-    judge::Outcome,
+    judge::{Judgement, Outcome},
     study::{Study, Training, Variant},
 };
 use crate::{
@@ -14,6 +14,9 @@ use crate::{
 
 /// With more folds than this, their rows are counted again where their tallies would be added.
 const MOST_STORED_FOLDS: usize = 32;
+
+/// The most rows × classes × features that a plain model is validated online on.
+const MOST_ONLINE_WORK: usize = 10_000_000_000;
 
 /// Runs both, on the pool if `work` cells are worth it. The results are the same either way.
 fn join<T: Send>(
@@ -59,18 +62,48 @@ impl Study<'_, '_> {
         partition: &Partition,
         earliest: &[usize],
     ) -> Result<Vec<Outcome>> {
-        if earliest.is_empty() || partition.rows.is_empty() {
+        if (earliest.is_empty() && !partition.is_online()) || partition.rows.is_empty() {
             return Err(Error::NoRows);
+        }
+        let work = partition.len().saturating_mul(self.classes() * self.width());
+        if partition.is_online() && work > MOST_ONLINE_WORK {
+            let size = format!(
+                "{} rows × {} classes × {} features",
+                partition.len(),
+                self.classes(),
+                self.width()
+            );
+            let limit = format!(
+                "at most {MOST_ONLINE_WORK} for a plain model, which builds its tables again for each row; use --refine, or --split time"
+            );
+            return Err(Error::parameter("size for online validation", size, limit));
         }
         let mut counts = self.count(earliest)?;
         let mut outcomes = vec![Outcome::default(); variants.len()];
         for rows in partition.folds() {
-            for (outcome, more) in outcomes.iter_mut().zip(self.score(variants, &counts, rows)?) {
+            let scored = if counts.class_weights().iter().all(|&weight| weight == 0.0) {
+                vec![self.guess(rows[0]); variants.len()]
+            } else {
+                self.score(variants, &counts, rows)?
+            };
+            for (outcome, more) in outcomes.iter_mut().zip(scored) {
                 outcome.append(more);
             }
             self.add_rows(&mut counts, rows)?;
         }
         Ok(outcomes)
+    }
+
+    /// What a row gets before any has been learned.
+    fn guess(&self, row: usize) -> Outcome {
+        let mut outcome = Outcome::default();
+        let weight = self.weights.map_or(1.0, |weights| weights[row].into());
+        outcome.push_fold([Judgement::of(
+            &mut vec![0.0; self.classes()],
+            self.row_classes[row] as usize,
+            weight,
+        )]);
+        outcome
     }
 
     /// Like [`run`](Self::run), with `others` in every training set, and by adding alone.

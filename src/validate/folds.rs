@@ -27,9 +27,15 @@ pub enum Split {
     /// Each fold is trained only on the rows before it, as by scikit-learn's `TimeSeriesSplit`: the
     /// rows are cut into `k + 1` blocks, and the first is never validated.
     Time,
+    /// Each row is scored and then learned, in the order of the rows or of their times. Every row is
+    /// a fold, whatever `k` is, and the first gets the same probability for each class.
+    ///
+    /// A refined model of a table chooses its bins and tables in a fit, so it is fitted again each
+    /// time that the rows have doubled, and learns in between.
+    Online,
 }
 
-named_variants!(Split, "split": Stratified = "stratified", Interleaved = "interleaved", Contiguous = "contiguous", Time = "time");
+named_variants!(Split, "split": Stratified = "stratified", Interleaved = "interleaved", Contiguous = "contiguous", Time = "time", Online = "online");
 
 /// A plan for cross-validation. Every row is validated once in each repeat, except the earliest
 /// rows of [`Split::Time`].
@@ -98,7 +104,8 @@ impl Folds {
         Folds { key: Some(Key::Group), ..self.with_keys(groups.into_iter().map(code).collect()) }
     }
 
-    /// [`Split::Time`], given the time of each row. Rows of one time stay in one fold.
+    /// [`Split::Time`], or [`Split::Online`] if that is set, given the time of each row.
+    /// In the former, rows of one time stay in one fold.
     ///
     /// # Errors
     ///
@@ -119,13 +126,15 @@ impl Folds {
         sorted.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
         let ranks =
             times.iter().map(|time| sorted.partition_point(|&other| other < time)).collect();
-        Ok(Folds { key: Some(Key::Time), split: Split::Time, ..self.with_keys(ranks) })
+        let split = if self.is_online() { Split::Online } else { Split::Time };
+        Ok(Folds { key: Some(Key::Time), split, ..self.with_keys(ranks) })
     }
 
     /// These folds, or ten in place of leave-one-out: nested, that would be a sweep for every row.
     #[cfg(feature = "io")]
     pub(crate) fn for_nesting(self, rows: usize) -> Self {
-        Self { count: self.count.or(Some(rows.min(10))), ..self }
+        let split = if self.is_online() { Split::Time } else { self.split };
+        Self { count: self.count.or(Some(rows.min(10))), split, ..self }
     }
 }
 
@@ -178,6 +187,15 @@ impl<K: AsRef<[usize]>> Folds<K> {
         }))
     }
 
+    pub(crate) fn is_online(&self) -> bool {
+        self.split == Split::Online
+    }
+
+    /// The group of each row, if rows have groups.
+    pub(super) fn group_keys(&self) -> Option<&[usize]> {
+        (self.key == Some(Key::Group)).then_some(self.keys.as_ref())
+    }
+
     pub(crate) fn with_keys<N>(&self, keys: N) -> Folds<N> {
         let &Self { count, split, seed, repeats, key, .. } = self;
         Folds { count, split, seed, repeats, key, keys }
@@ -226,7 +244,7 @@ impl Folds<&[usize]> {
 
     /// The number of folds, if the plan fits so many rows.
     fn checked_count(&self, rows: usize) -> Result<usize> {
-        let is_in_time = self.split == Split::Time;
+        let is_in_time = matches!(self.split, Split::Time | Split::Online);
         if rows == 0 {
             return Err(Error::NoRows);
         }
@@ -249,7 +267,7 @@ impl Folds<&[usize]> {
             }
         }
         let (most, units) = self.units(rows);
-        let count = self.count.unwrap_or(most);
+        let count = self.count.filter(|_| !self.is_online()).unwrap_or(most);
         if count < 2 || count > most {
             return Err(Error::parameter(
                 "number of folds",
@@ -273,6 +291,9 @@ impl Folds<&[usize]> {
     pub(super) fn partitions(&self, classes: &[u32]) -> Result<Vec<Partition>> {
         let rows = classes.len();
         let count = self.checked_count(rows)?;
+        if self.is_online() {
+            return Ok(vec![Partition::online(rows, self.keys)]);
+        }
         let is_in_time = self.split == Split::Time;
         let mut random = SplitMix(self.seed);
         let groups = self.members();
@@ -301,6 +322,7 @@ impl<K> std::fmt::Display for Folds<K> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { count, split, seed, repeats, .. } = self;
         match count {
+            _ if *split == Split::Online => f.write_str("online"),
             Some(count) => write!(f, "{count}, split {split}, seed {seed}, repeats {repeats}"),
             None => f.write_str("leave-one-out"),
         }

@@ -130,21 +130,28 @@ impl<L: Label> Trials<'_, L> {
     /// The baseline that gives every row the shares of the classes in training.
     #[cfg(feature = "io")]
     pub(crate) fn majority(self) -> Result<Evaluation<L>> {
-        let Truth { classes, ids, weights } = self.truth.clone();
-        self.answered_by(|training, held_out| {
-            let mut sums = vec![0.0; classes.len()];
-            for &row in training.iter() {
-                sums[ids[row] as usize] +=
-                    weights.as_ref().map_or(1.0, |weights| f64::from(weights[row]));
+        let add = |sums: &mut [f64], rows: &[usize]| {
+            for &row in rows {
+                sums[self.truth.ids[row] as usize] += self.truth.weight(row);
             }
-            let total: f64 = sums.iter().sum();
-            Ok(Answers::probabilities(
-                &classes,
-                Array2::from_shape_fn((held_out.len(), classes.len()), |(_, class)| {
-                    sums[class] / total
-                }),
-            ))
-        })
+        };
+        let mut outcome = super::judge::Outcome::default();
+        for partition in &self.partitions {
+            let mut sums = vec![0.0; self.truth.classes.len()];
+            add(&mut sums, partition.earliest.as_deref().unwrap_or_default());
+            for (fold, rows) in partition.folds().enumerate() {
+                if partition.earliest.is_none() {
+                    sums.fill(0.0);
+                    add(&mut sums, &partition.training(fold));
+                }
+                let total: f64 = sums.iter().sum();
+                let log_share = |sum: &f64| if total > 0.0 { (sum / total).ln() } else { 0.0 };
+                let scores: Vec<f64> = sums.iter().map(log_share).collect();
+                self.judge_fold(&mut outcome, rows, &mut scores.repeat(rows.len()), None);
+                add(&mut sums, rows);
+            }
+        }
+        Ok(Evaluation::new(self.truth, self.partitions, outcome))
     }
 }
 
@@ -233,12 +240,7 @@ impl<L: Label> Evaluation<L> {
             truth.classes.iter().chain(answers.named_classes()).collect();
         truth.set_classes(classes.into_iter().cloned().collect());
         let partitions = vec![Partition::new((0..rows).collect(), Some(vec![0, rows]))];
-        let trials = Trials {
-            folds: Folds::default().with_keys(&[][..]),
-            truth,
-            partitions,
-            advance: &|_| {},
-        };
+        let trials = Trials { folds: Folds::default().with_keys(&[][..]), truth, partitions };
         trials.answered_by(|_, _| Ok(answers.clone())).map(Self::knowing_every_class)
     }
 }

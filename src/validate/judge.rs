@@ -19,6 +19,16 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn push_fold<'a>(&mut self, rows: impl IntoIterator<Item = Judgement<'a>>) {
+        let mut fold = FoldScore::default();
+        for row in rows {
+            fold.add(&row.score);
+            self.predicted.push(row.predicted);
+            self.log_probabilities.extend(row.log_probabilities);
+        }
+        self.folds.push(fold);
+    }
+
     pub fn append(&mut self, later: Self) {
         if self.folds.is_empty() {
             *self = later;

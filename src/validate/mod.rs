@@ -21,6 +21,7 @@
 mod comparison;
 mod deal;
 mod design;
+mod design_rows;
 mod estimator;
 mod evaluate;
 mod evaluation;

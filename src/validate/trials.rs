@@ -25,8 +25,6 @@ pub struct Trials<'f, L> {
     pub(super) folds: Folds<&'f [usize]>,
     pub(super) truth: Truth<L>,
     pub(super) partitions: Vec<Partition>,
-    /// Is told each share of slow work as it is done.
-    pub advance: &'f (dyn Fn(f64) + Sync),
 }
 
 impl<'f, L: Label> Trials<'f, L> {
@@ -49,11 +47,11 @@ impl<'f, L: Label> Trials<'f, L> {
             }
             truth.drop_weightless_classes();
         }
-        Ok(Self { folds, truth, partitions, advance: &|_| {} })
+        Ok(Self { folds, truth, partitions })
     }
 
     pub fn cross_validate(self, design: &Design<L>) -> Result<Evaluation<L>> {
-        if let Some(refinement) = design.refinement {
+        if let Some(refinement) = &design.refinement {
             return self.refit(&design.with(&design.setting())?, refinement);
         }
         let outcome = self.run(design, &[design.setting()], &self.partitions, true)?.remove(0);
@@ -65,6 +63,13 @@ impl<'f, L: Label> Trials<'f, L> {
     }
 
     pub fn nested(self, design: &Design<L>, grid: &Grid<L>) -> Result<Nested<L>> {
+        if self.folds.is_online() {
+            return Err(Error::parameter(
+                "split",
+                "online",
+                "another, since every row would need a sweep of its own",
+            ));
+        }
         let mut outcome = Outcome::default();
         let mut chosen = Vec::new();
         let truth = &self.truth;
@@ -131,7 +136,12 @@ impl<'f, L: Label> Trials<'f, L> {
         })
     }
 
-    fn study<T>(&self, design: &Design<L>, keeps_rows: bool, run: impl FnOnce(Study) -> T) -> T {
+    pub(super) fn study<T>(
+        &self,
+        design: &Design<L>,
+        keeps_rows: bool,
+        run: impl FnOnce(Study) -> T,
+    ) -> T {
         let Truth { classes, ids, weights } = &self.truth;
         let labels: Vec<&(dyn Debug + Sync)> = classes.iter().map(|class| class as _).collect();
         run(Study {

@@ -37,6 +37,40 @@ pub fn cut(text: &str, min_length: usize, keeps_marks: bool, words: &mut Vec<Ran
     }
 }
 
+/// Appends the words as [`cut`] does, and between them each character that is no space.
+pub fn cut_with_punctuation(text: &str, min_length: usize, tokens: &mut Vec<Range<usize>>) {
+    let mut words = Vec::new();
+    cut(text, 1, true, &mut words);
+    words.push(text.len()..text.len());
+    let mut end = 0;
+    for word in words {
+        for (at, mark) in text[end..word.start].char_indices() {
+            if !mark.is_whitespace() {
+                tokens.push(end + at..end + at + mark.len_utf8());
+            }
+        }
+        end = word.end;
+        if text[word.clone()].chars().take(min_length).count() == min_length {
+            tokens.push(word);
+        }
+    }
+}
+
+/// The word or mark that the start of a run of characters stands in, where it first occurs.
+pub fn word_around<'t>(text: &'t str, run: &'t str) -> &'t str {
+    /// A longer run of letters is a sentence in a script without spaces.
+    const LONGEST_WORD: usize = 30;
+    let is_letter =
+        |character: char| character.is_alphanumeric() || character == '_' || is_mark(character);
+    let (Some(start), Some(letter)) = (text.find(run), run.find(is_letter)) else {
+        return run.trim();
+    };
+    let (before, rest) = text.split_at(start + letter);
+    let end = before.len() + rest.find(|character| !is_letter(character)).unwrap_or(rest.len());
+    let word = &text[before.trim_end_matches(is_letter).len()..end];
+    if word.chars().count() > LONGEST_WORD { run.trim() } else { word }
+}
+
 /// Finds the edges of words 64 bytes at a time: a branch on each byte would be mispredicted.
 fn ascii_words(text: &[u8], min_length: usize, words: &mut Vec<Range<usize>>) {
     let mut start = None;

@@ -14,11 +14,13 @@ mod vocabulary;
 pub use count::as_strs;
 #[cfg(feature = "io")]
 pub use letters::is_mark;
+pub use letters::word_around;
 #[cfg(feature = "mail")]
 pub use mail::FIELD_MARK;
 pub use params::{VectorizerParams, WordRule};
+pub use tokenize::{TEXT_END, TEXT_START};
 pub use tokens::Tokens;
 #[cfg(feature = "io")]
 pub use unicode::is_unspaced;
 pub use vectorizer::Vectorizer;
-pub use vocabulary::{Documents, Vocabulary};
+pub use vocabulary::Vocabulary;

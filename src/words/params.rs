@@ -13,6 +13,8 @@ pub struct WordRule {
     pub most_words: Option<usize>,
 }
 
+/// The characters that [`Tokens::Opening`] reads.
+const OPENING: usize = 300;
 /// The longest n-gram: past this, every phrase is unique.
 const LONGEST_NGRAM: usize = 16;
 
@@ -154,6 +156,12 @@ impl VectorizerParams {
 
     /// Writes a text as it is to be cut.
     pub(super) fn normalize(&self, text: &str, normal: &mut String) {
+        let text = match self.tokens {
+            Tokens::Opening => {
+                text.char_indices().nth(OPENING).map_or(text, |(end, _)| &text[..end])
+            }
+            _ => text,
+        };
         #[cfg(feature = "unicode")]
         if self.tokens == Tokens::Unicode && !text.is_ascii() {
             return super::unicode::normalize(text, self.lowercase, normal);
@@ -162,9 +170,11 @@ impl VectorizerParams {
             *normal = text.to_lowercase();
         } else {
             text.clone_into(normal);
-            self.lowercase.then(|| normal.make_ascii_lowercase());
+            if self.lowercase {
+                normal.make_ascii_lowercase();
+            }
         }
-        if self.tokens == Tokens::Chars && normal.contains(char::is_whitespace) {
+        if self.tokens.are_characters() && normal.contains(char::is_whitespace) {
             let mut after_space = false;
             let spaced = normal
                 .chars()
@@ -177,7 +187,7 @@ impl VectorizerParams {
         }
     }
 
-    pub(super) fn normalized(&self, word: &str) -> String {
+    pub(crate) fn normalized(&self, word: &str) -> String {
         let mut normal = String::new();
         self.normalize(word, &mut normal);
         normal
@@ -185,20 +195,31 @@ impl VectorizerParams {
 
     /// A token in a reason. Characters are in quotes, which show their spaces and tell them from words.
     pub(crate) fn shown(&self, token: &str) -> String {
-        if self.tokens == Tokens::Chars { format!("‹{token}›") } else { token.into() }
+        if self.tokens.are_characters() { format!("‹{token}›") } else { token.into() }
     }
 
-    /// The character n-grams that a refined model counts beside these words, if any.
-    pub(crate) fn characters(&self) -> Option<Self> {
-        let is_wanted =
-            !matches!(self.tokens, Tokens::Chars | Tokens::Mail) && self.vocabulary.is_none();
-        let own = Self {
+    /// The ways in which a refined model cuts a text: these words with their pairs and, unless they
+    /// are fixed or no words, runs of characters.
+    pub(crate) fn for_refinement(&self) -> Vec<Self> {
+        if self.vocabulary.is_some() || self.tokens.are_characters() || self.tokens == Tokens::Mail
+        {
+            return vec![self.clone()];
+        }
+        let mut words = self.clone();
+        if self.custom.is_none() {
+            match self.tokens {
+                Tokens::Words => words = words.tokens(Tokens::Punctuated),
+                _ if self.ngrams == (1, 1) => words.ngrams = (1, 2),
+                _ => {}
+            }
+        }
+        let characters = Self {
             lowercase: self.lowercase,
             min_documents: self.min_documents,
             max_words: self.max_words,
             ..Self::default()
         };
-        is_wanted.then(|| own.tokens(Tokens::Chars).presence(true))
+        vec![words.presence(true), characters.tokens(Tokens::Opening).presence(true)]
     }
 
     /// Which words count, unless the columns are fixed.
@@ -249,7 +270,9 @@ impl std::fmt::Display for VectorizerParams {
         let case = if self.lowercase { "lower-cased " } else { "" };
         let unit = match self.tokens {
             Tokens::Words | Tokens::Alphanumeric => "words",
+            Tokens::Punctuated => "words and marks",
             Tokens::Chars => "characters",
+            Tokens::Opening => "opening characters",
             Tokens::Unicode => "Unicode words",
             Tokens::Mail => "words of mail",
         };

@@ -6,6 +6,9 @@ use foldhash::HashSet;
 
 use super::{Tokens, VectorizerParams, letters, mail};
 
+pub const TEXT_START: &str = "⟨ ";
+pub const TEXT_END: &str = " ⟩";
+
 pub struct Tokenizer<'a> {
     params: &'a VectorizerParams,
     stop_words: HashSet<String>,
@@ -29,7 +32,7 @@ impl<'a> Tokenizer<'a> {
         let word = word.trim();
         let mut tokens = Vec::new();
         let whole = self.params.normalized(word);
-        if self.params.tokens != Tokens::Chars {
+        if !self.params.tokens.are_characters() {
             self.read(word);
             self.cut(0..self.normal.len());
             tokens.extend(self.tokens.iter().map(|token| self.normal[token.clone()].to_owned()));
@@ -67,7 +70,8 @@ impl<'a> Tokenizer<'a> {
             Tokens::Words | Tokens::Alphanumeric => {
                 letters::cut(text, least, params.tokens == Tokens::Words, tokens)
             }
-            Tokens::Chars => tokens
+            Tokens::Punctuated => letters::cut_with_punctuation(text, least, tokens),
+            Tokens::Chars | Tokens::Opening => tokens
                 .extend(text.char_indices().map(|(at, character)| at..at + character.len_utf8())),
             Tokens::Mail => mail::cut(text, least, tokens),
             #[cfg(feature = "unicode")]
@@ -86,7 +90,8 @@ impl<'a> Tokenizer<'a> {
         self.read(text);
         if self.params.tokens != Tokens::Mail || self.params.custom.is_some() {
             self.cut(0..self.normal.len());
-            return self.visit_runs(0..0, self.params.ngrams, &mut visit);
+            self.visit_runs(0..0, self.params.ngrams, &mut visit);
+            return self.visit_ends(&mut visit);
         }
         let range = |part: &str| {
             let start = part.as_ptr().addr() - self.normal.as_ptr().addr();
@@ -104,6 +109,18 @@ impl<'a> Tokenizer<'a> {
         }
     }
 
+    /// Visits the first token after a mark of the start, and the last before a mark of the end.
+    fn visit_ends(&self, visit: &mut impl FnMut(&str)) {
+        let has_pairs = self.params.ngrams.0 <= 2 && 2 <= self.params.ngrams.1;
+        if self.params.tokens == Tokens::Punctuated
+            && has_pairs
+            && let Some((first, last)) = self.tokens.first().zip(self.tokens.last())
+        {
+            visit(&[TEXT_START, &self.normal[first.clone()]].concat());
+            visit(&[&self.normal[last.clone()], TEXT_END].concat());
+        }
+    }
+
     /// Visits each run of tokens, after the text at `prefix`.
     fn visit_runs(
         &mut self,
@@ -115,7 +132,7 @@ impl<'a> Tokenizer<'a> {
         if !stop_words.is_empty() {
             tokens.retain(|token| !stop_words.contains(&normal[token.clone()]));
         }
-        let is_unbroken = params.tokens == Tokens::Chars && params.custom.is_none();
+        let is_unbroken = params.tokens.are_characters() && params.custom.is_none();
         for length in shortest..=longest {
             for run in tokens.windows(length) {
                 if prefix.is_empty() && (length == 1 || is_unbroken) {

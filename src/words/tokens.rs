@@ -31,14 +31,25 @@ pub enum Tokens {
     /// For decoded e-mail: words and adjacent pairs, those of headers under the header's name, and
     /// the parts of links.
     Mail,
+    /// As `Words`, with each punctuation mark as a token too, and pairs of tokens. The start and the
+    /// end of the text pair with their neighbours. A refined model cuts so.
+    Punctuated,
+    /// Runs of 2 to 4 of the first 300 characters, which a refined model counts beside the words.
+    Opening,
 }
-named_variants!(Tokens, "tokens": Words = "words", Unicode = "unicode", Chars = "chars", Mail = "mail", Alphanumeric = "alphanumeric");
+named_variants!(Tokens, "tokens": Words = "words", Unicode = "unicode", Chars = "chars", Mail = "mail", Alphanumeric = "alphanumeric", Punctuated = "punctuated", Opening = "opening");
 
 impl Tokens {
+    /// Whether the tokens are runs of characters, without regard for words.
+    pub(crate) fn are_characters(self) -> bool {
+        matches!(self, Self::Chars | Self::Opening)
+    }
+
     pub(super) fn default_ngrams(self) -> (usize, usize) {
         match self {
             Self::Chars => (1, 4),
-            Self::Mail => (1, 2),
+            Self::Opening => (2, 4),
+            Self::Mail | Self::Punctuated => (1, 2),
             _ => (1, 1),
         }
     }

@@ -24,6 +24,14 @@ impl Documents {
         }
     }
 
+    /// The least number of messages that at most `most` words are in.
+    pub fn fewest_for(&self, most: usize) -> u64 {
+        if self.0.len() <= most {
+            return 1;
+        }
+        *self.0.clone().select_nth_unstable_by_key(most, |&count| std::cmp::Reverse(count)).1 + 1
+    }
+
     pub fn kept(&self, rule: WordRule) -> Vec<bool> {
         let mut kept: Vec<bool> =
             self.0.iter().map(|&count| count >= rule.fewest_documents).collect();

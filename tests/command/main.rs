@@ -2,9 +2,11 @@
 
 mod commands;
 mod faults;
+mod generated;
 mod mail;
 mod model_files;
 mod reading;
+mod refining;
 mod release;
 mod sandbox;
 mod validating;

@@ -104,7 +104,7 @@ fn thresholds_and_log_odds() {
 }
 
 #[test]
-fn a_refined_model_is_saved_and_explained_but_not_updated() {
+fn a_refined_model_is_saved_and_explained() {
     let sandbox = Sandbox::new();
     for (file, options) in [
         ("penguins.csv", ""),
@@ -117,13 +117,6 @@ fn a_refined_model_is_saved_and_explained_but_not_updated() {
         });
         assert_eq!(json, packed);
         sandbox.run("inspect m.json --figure m.svg").notes("m.svg");
-        for refused in [
-            format!("learn m.json {file}"),
-            format!("forget m.json {file}"),
-            "merge m.json m.tally -o both.json".into(),
-        ] {
-            sandbox.run(&refused).fails(&["refined"]);
-        }
     }
 }
 

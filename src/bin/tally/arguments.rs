@@ -158,13 +158,13 @@ pub struct StudyOptions {
     /// The number of folds, or loo for leave-one-out
     #[arg(long, value_name = "K|loo", default_value = "10", value_parser = folds, help_heading = "Folds")]
     folds: Folds,
-    /// How rows are dealt: stratified, interleaved, contiguous, or time to train only on earlier rows [default: stratified]
+    /// How rows are dealt: stratified, interleaved, contiguous, time to train only on earlier rows, or online to score each row and then learn it [default: stratified]
     #[arg(long, help_heading = "Folds")]
     split: Option<Split>,
     /// Keep the rows that share a value of this column in one fold
     #[arg(long, value_name = "COL", help_heading = "Folds")]
     pub group: Option<String>,
-    /// Split by time, in the order of this column of numbers or dates [default: the file's order]
+    /// Split by time or online, in the order of this column of numbers or dates [default: the file's order]
     #[arg(long, value_name = "COL", conflicts_with = "group", help_heading = "Folds")]
     pub order: Option<String>,
     /// The seed of the stratified shuffle
@@ -188,6 +188,9 @@ pub struct Train {
     /// Take the columns, types and parameters of this model, so that the two can be merged
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelOptions", "RefinementOptions", "types", "keep_case"])]
     pub like: Option<PathBuf>,
+    /// Rows that share a value of this column belong together, as the visits of one patient do
+    #[arg(long, value_name = "COL", help_heading = "Refinement")]
+    pub group: Option<String>,
     #[command(flatten)]
     pub training: TrainingOptions,
     #[command(flatten)]
@@ -325,9 +328,12 @@ impl StudyOptions {
     /// Fails if the split was named, and is not the one that `--order` is for.
     pub fn options(&self) -> linfa_tally::Result<ReadOptions> {
         if let (Some(split), Some(_)) =
-            (self.split.filter(|&split| split != Split::Time), &self.order)
+            (self.split.filter(|split| !matches!(split, Split::Time | Split::Online)), &self.order)
         {
-            return Err(refusal("--order", format!("it is for --split time, not {split}")));
+            return Err(refusal(
+                "--order",
+                format!("it is for --split time or online, not {split}"),
+            ));
         }
         let options = self.id.iter().fold(self.training.options(), ReadOptions::id);
         Ok(set(

@@ -93,6 +93,15 @@ impl<'a> Data<'a> {
         options: ReadOptions,
         work: impl FnOnce(&mut Input) -> Result<T>,
     ) -> Result<T> {
+        self.read_with_bar(options, |input, _| work(input))
+    }
+
+    /// [`read`](Self::read) for work that goes on after reading, and shows that on the same bar.
+    pub fn read_with_bar<T>(
+        self,
+        options: ReadOptions,
+        work: impl FnOnce(&mut Input, &ProgressBar) -> Result<T>,
+    ) -> Result<T> {
         let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden());
         let mut input = self.open(options, &bar)?;
         let template = match bar.length() {
@@ -106,7 +115,7 @@ impl<'a> Data<'a> {
             &bar,
             template,
             !(is_typed || (self.is_printed && io::stdout().is_terminal())),
-            || work(&mut input),
+            || work(&mut input, &bar),
         );
         for note in input.notes().iter() {
             say("note", note);

@@ -9,7 +9,7 @@ use std::{
 
 use linfa_tally::{
     Result,
-    classifier::{Classifier, Experiment, MailFilter, ModelFile, PredictOptions, Verdict},
+    classifier::{Classifier, MailFilter, ModelFile, PredictOptions, Verdict},
     input::{Input, ReadOptions},
     report,
 };
@@ -18,25 +18,24 @@ use crate::{
     arguments::{Filter, Inspect, Merge, Predict, Prune, Saved, Train},
     files::{Data, announce, expect_file, load, open, save},
     options::set,
-    terminal::{failed, is_standard_stream, print_as, refining, say},
+    terminal::{advancing, failed, is_standard_stream, print_as, say},
 };
 
 /// The status of `filter` when it could give no verdict.
 pub const NO_VERDICT: u8 = 3;
 
-pub fn train(Train { file, output, like, training, refinement }: &Train) -> Result<()> {
+pub fn train(Train { file, output, like, group, training, refinement }: &Train) -> Result<()> {
     let data = Data::new(file, &training.reading);
-    let recipe = refinement.of(&training.model);
     data.expect_apart_from(output)?;
-    let classifier = match like.as_deref().map(load).transpose()? {
-        Some(like) => data.read(training.options(), |input| like.train_alike(input)),
-        None if refinement.refine => refining(
-            data.read(training.options(), |input| Experiment::read(input, &recipe))?,
-            Experiment::fit,
-        ),
-        None => data.read(training.options(), |input| Classifier::train(input, &recipe)),
-    };
-    save(&classifier?, output)
+    let options = set(training.options(), group.as_ref(), ReadOptions::group);
+    let like = like.as_deref().map(load).transpose()?;
+    let classifier = data.read_with_bar(options, |input, bar| match like {
+        Some(like) => like.train_alike(input),
+        None => {
+            Classifier::train(input, &refinement.of(&training.model).on_progress(advancing(bar)))
+        }
+    })?;
+    save(&classifier, output)
 }
 
 pub fn predict(arguments: &Predict) -> Result<()> {

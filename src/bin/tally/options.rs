@@ -182,10 +182,10 @@ impl ModelOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Refinement")]
 pub struct RefinementOptions {
-    /// Weigh and correct the counts, and add pairs of columns: slower, and much more accurate
+    /// Weigh and correct the counts, and add pairs and triples of columns: slower, and much more accurate
     #[arg(long)]
     pub refine: bool,
-    /// Leave out the pairs, so that every reason is one column
+    /// Leave out the pairs and triples, so that every reason is one column
     #[arg(long, requires = "refine")]
     no_pairs: bool,
 }

@@ -3,8 +3,9 @@
 use std::{
     fmt::Display,
     io::{self, IsTerminal, Write},
+    ops::ControlFlow,
     path::Path,
-    sync::mpsc,
+    sync::{Once, mpsc},
     time::Duration,
 };
 
@@ -54,15 +55,12 @@ pub fn showing<T>(
     is_wanted: bool,
     work: impl FnOnce() -> T,
 ) -> T {
+    set_template(bar, template);
     let (done, finished) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         if is_wanted && io::stderr().is_terminal() {
             scope.spawn(move || {
                 if finished.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
-                    bar.set_style(
-                        ProgressStyle::with_template(template)
-                            .unwrap_or_else(|_| ProgressStyle::default_spinner()),
-                    );
                     bar.set_draw_target(ProgressDrawTarget::stderr());
                     while finished.recv_timeout(Duration::from_millis(100))
                         == Err(mpsc::RecvTimeoutError::Timeout)
@@ -83,13 +81,34 @@ pub fn busy<T>(work: impl FnOnce() -> T) -> T {
     showing(&ProgressBar::hidden(), "{spinner} validating, {elapsed}", true, work)
 }
 
+fn set_template(bar: &ProgressBar, template: &str) {
+    bar.set_style(
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner()),
+    );
+}
+
+/// Shows the progress of refinement on a bar, whatever that has shown so far.
+pub fn advancing(bar: &ProgressBar) -> impl Fn(f64) -> ControlFlow<()> + Send + Sync + use<> {
+    const STEPS: f64 = 1e9;
+    let bar = bar.clone();
+    let start = Once::new();
+    move |share| {
+        start.call_once(|| {
+            set_template(&bar, "refining {wide_bar} {percent}%, {elapsed}");
+            bar.set_length(STEPS as u64);
+            bar.set_position(0);
+        });
+        bar.inc((share * STEPS) as u64);
+        ControlFlow::Continue(())
+    }
+}
+
 /// Runs `work` with a bar, which the experiment advances.
 pub fn refining<T>(experiment: Experiment, work: impl FnOnce(&Experiment) -> T) -> T {
-    const STEPS: f64 = 1e6;
-    let bar = ProgressBar::with_draw_target(Some(STEPS as u64), ProgressDrawTarget::hidden());
-    let advanced = bar.clone();
-    let experiment = experiment.on_progress(move |share| advanced.inc((share * STEPS) as u64));
-    showing(&bar, "refining {wide_bar} {percent}%, {elapsed}", true, || work(&experiment))
+    let bar = ProgressBar::hidden();
+    let advance = advancing(&bar);
+    let experiment = experiment.on_progress(move |share| _ = advance(share));
+    showing(&bar, "{spinner} validating, {elapsed}", true, || work(&experiment))
 }
 
 /// A word that is safe to show, and to paste into a shell.

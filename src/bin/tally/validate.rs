@@ -220,7 +220,7 @@ fn train_command(study: &StudyOptions, given: &ArgMatches, winner: &str) -> Stri
             }
         }));
     }
-    let carried = study.id.iter().chain(&study.group).chain(&study.order).filter(|_| is_table);
+    let carried = study.id.iter().chain(&study.order).filter(|_| is_table);
     words.extend(carried.map(|column| format!("--ignore={column}")));
     if winner == "refined" {
         words.push("--refine".into());

@@ -18,10 +18,7 @@ impl Experiment {
     /// As [`cross_validate`](Self::cross_validate). Leave-one-out is refused, as refinement does.
     pub fn compare(&self, folds: &Folds) -> Result<Comparison<Class>> {
         let plain = self.recipe.without_model();
-        let run = |recipe: Recipe| {
-            Self { advance: self.advance.clone(), ..Self::on(self.rows.clone(), recipe)? }
-                .cross_validate(folds)
-        };
+        let run = |recipe: Recipe| Self::on(self.rows.clone(), recipe)?.cross_validate(folds);
         let mut comparison =
             Comparison::new().with("refined", || run(plain.clone().refine(true)))?;
         let choice = |kind| {

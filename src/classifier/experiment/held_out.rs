@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use super::Experiment;
-use crate::classifier::predict::Sheet;
+use crate::classifier::{predict::Sheet, train::Grouping};
 use crate::{
     error::{Error, Result},
-    input::{Batch, Class, Log, Names, ReadOptions, Reader, counted, date, number, quoted},
+    input::{Batch, Class, Log, ReadOptions, Reader, counted, date, number, quoted},
     validate::{Evaluation, Folds},
 };
 
@@ -58,18 +58,8 @@ impl Carried {
         let times = order.map(|(name, cells)| {
             times(name, cells, &batch.lines, reader.schema.is_mail(), reader.log)
         });
-        let groups = options.group.as_ref().and_then(|_| columns.pop()).map(|(_, cells)| {
-            let mut names = Names::literal(options.keep_case);
-            // A row without a group is a group of its own.
-            let group = |(row, cell): (usize, &String)| {
-                if cell.trim().is_empty() {
-                    usize::MAX - row
-                } else {
-                    names.find(cell.trim(), 1).unwrap_or_else(|| names.add(cell.trim(), 1))
-                }
-            };
-            cells.iter().enumerate().map(group).collect()
-        });
+        let groups = Grouping::of(options).map(|grouping| grouping.digests(batch));
+        columns.truncate(options.ids.len());
         Ok(Self {
             ids: columns.into_iter().map(|(name, _)| name.clone()).collect(),
             groups,

@@ -7,10 +7,7 @@ mod tuning;
 #[cfg(feature = "plot")]
 mod tuning_report;
 
-use std::{
-    panic::{RefUnwindSafe, UnwindSafe},
-    sync::Arc,
-};
+use std::{ops::ControlFlow, sync::Arc};
 
 use linfa::DatasetBase;
 use ndarray::Array1;
@@ -21,15 +18,14 @@ pub use tuning::Tuning;
 
 use super::{
     Classifier, ModelKind, Recipe,
-    batches::{count_like, encode, encode_anew, matrices},
+    batches::{count_like, encode_anew, matrices},
     check::expect_size,
-    train::{Blueprint, Census, Choice, expect_to_split_flags},
+    train::{Batches, Blueprint, Census, Choice, Legend, Replay, expect_to_split_flags},
 };
 use crate::{
     error::{Error, Result},
     fields::{Field, FieldRows},
-    input::{Batch, Class, ColumnType, Input, Log, Names, Purpose, Schema, locate},
-    refine::{Examples, Refinement, Tables},
+    input::{Batch, Class, ColumnType, Input, Log, Names, Purpose, ReadOptions, Schema, locate},
     validate::{Design, Evaluation, Folds, Grid, Nested, Sweep, Trials, Truth},
 };
 
@@ -43,6 +39,7 @@ struct FileRows {
     pub census: Census,
     pub classes: Vec<String>,
     pub carried: Carried,
+    pub options: ReadOptions,
 }
 
 /// A labelled file in memory, with the recipe to try on it.
@@ -51,7 +48,6 @@ pub struct Experiment {
     recipe: Recipe,
     schema: Schema,
     blueprint: Blueprint,
-    advance: Arc<dyn Fn(f64) + Send + Sync + RefUnwindSafe + UnwindSafe>,
 }
 
 impl Experiment {
@@ -61,7 +57,7 @@ impl Experiment {
     ///
     /// If the input cannot be read or has fewer than two classes, or the recipe does not fit it.
     pub fn read(input: &mut Input, recipe: &Recipe) -> Result<Self> {
-        input.options.all_columns |= recipe.refinement.is_some() && !input.options.names_text();
+        recipe.complete(&mut input.options);
         let options = input.options.clone();
         input.read(Purpose::Train(recipe.features()), |reader| {
             let (batch, classes) = reader.read_all()?;
@@ -71,13 +67,13 @@ let log = reader.log.clone();
             let categories: usize = schema.cells().iter().map(|column| column.categories.len()).sum();
             expect_size(classes.len(), schema.cells().len() + categories)?;
             let census = Census::new(&schema, std::slice::from_ref(&batch));
-            reader.log.notes.extend(Choice::new(recipe, &schema, &typed, &census).notes(recipe, &typed));
+            reader.log.notes.extend(Choice::new(recipe, &schema, &typed, &census).notes(recipe, &typed, &census));
             if let [only] = &classes[..] {
                 let cause = format!("every row has the label {only:?}, so there is nothing to validate; choose the column of classes with --label");
                 return Err(log.error(None, Some(&schema.label), cause));
             }
             let carried = Carried::new(&options, reader, &batch)?;
-Self::on(FileRows { log, schema, typed, batch, census, classes, carried }.into(), recipe.clone())
+Self::on(FileRows { log, schema, typed, batch, census, classes, carried, options: options.clone() }.into(), recipe.clone())
         })
     }
 
@@ -86,14 +82,17 @@ Self::on(FileRows { log, schema, typed, batch, census, classes, carried }.into()
         let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
         let mut blueprint = recipe.blueprint(&choice, &schema, &rows.log)?;
         blueprint.spell_priors(&rows.class_names());
-        Ok(Self { rows, recipe, schema, blueprint, advance: Arc::new(|_| {}) })
+        Ok(Self { rows, recipe, schema, blueprint })
     }
 
     /// Has refinement tell `advance` each share of a fit or a cross-validation as it is done.
     #[must_use]
     pub fn on_progress(self, advance: impl Fn(f64) + Send + Sync + 'static) -> Self {
-        let advance = std::panic::AssertUnwindSafe(advance);
-        Self { advance: Arc::new(move |share| (*advance)(share)), ..self }
+        let recipe = self.recipe.on_progress(move |share| {
+            advance(share);
+            ControlFlow::Continue(())
+        });
+        Self { recipe, ..self }
     }
 
     /// The family that is tried.
@@ -157,13 +156,12 @@ Self::on(FileRows { log, schema, typed, batch, census, classes, carried }.into()
         run: impl FnOnce(Trials<Class>, &Design<Class>) -> Result<T>,
     ) -> Result<T> {
         let folds = self.rows.carried.apply(*folds)?;
-        let mut trials = Trials::new(&folds, self.rows.truth()?)?;
-        trials.advance = &*self.advance;
+        let trials = Trials::new(&folds, self.rows.truth()?)?;
         self.with_design(|design| run(trials, design))
     }
 
     fn with_design<T>(&self, run: impl FnOnce(&Design<Class>) -> Result<T>) -> Result<T> {
-        let Blueprint { blank, smoothing, priors, refinement, .. } = &self.blueprint;
+        let Blueprint { blank, smoothing, priors, .. } = &self.blueprint;
         let (columns, encoded): (Vec<_>, Vec<_>) =
             blank.iter().map(|field| encode_anew(field, &self.rows.batch)).unzip();
         let mut fields = Vec::new();
@@ -177,7 +175,7 @@ Self::on(FileRows { log, schema, typed, batch, census, classes, carried }.into()
             fields,
             smoothing: *smoothing,
             priors: priors.clone(),
-            refinement: *refinement,
+            refinement: self.recipe.refinement(),
         })
         .map_err(|error| self.locate(error))
     }
@@ -190,47 +188,21 @@ Self::on(FileRows { log, schema, typed, batch, census, classes, carried }.into()
     pub fn fit(&self) -> Result<Classifier> {
         let counted = count_like(&self.blueprint.blank, &self.rows.batch)
             .map_err(|error| self.locate(error))?;
-        let categories: Vec<Names> =
-            (0..self.schema.cells().len()).map(|column| self.schema.categories(column)).collect();
+        let categories = self.schema.all_categories();
         let model = self.blueprint.model(counted, &self.rows.classes);
         let mut classifier =
             Classifier::assemble(self.schema.clone(), self.kind(), model, &categories)?;
-        if let Some(refinement) = self.blueprint.refinement {
-            let tables = self.refine(refinement, &classifier)?;
-            classifier.model = classifier.model.with_refinement(Some(tables.into()));
+        if let Some(refinement) = self.recipe.refinement() {
+            let legend = Legend::new(
+                &self.rows.classes,
+                &categories,
+                &classifier.schema.all_categories(),
+                &self.rows.options,
+            );
+            let mut rows = Replay { batches: Batches::Held(&self.rows.batch), legend };
+            classifier.model = classifier.model.refine(&refinement, &mut rows)?;
         }
         Ok(classifier)
-    }
-
-    fn refine(&self, refinement: Refinement, counted: &Classifier) -> Result<Tables> {
-        let truth = self.rows.truth()?;
-        let batch = &self.rows.batch;
-        let weights = truth.weights.as_deref();
-        let rows: Vec<usize> = (0..self.rows())
-            .filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0))
-            .collect();
-        let recoded = batch.recoded(&self.schema, &counted.schema);
-        let mut encoded = encode(&counted.fields().all, batch, 0..self.rows());
-        if let Some(recoded) = &recoded {
-            encoded[0] = super::batches::Encoded::Cells(recoded.records());
-        }
-        let fields: Vec<_> = counted
-            .fields()
-            .all
-            .iter()
-            .zip(matrices(&encoded))
-            .map(|(field, matrix)| FieldRows { matrix, field: field.clone() })
-            .collect();
-        let examples = Examples {
-            fields: &fields,
-            rows: &rows,
-            classes: truth.classes.len(),
-            row_classes: &truth.ids,
-            weights,
-        };
-        let fitted =
-            refinement.fit(examples, (counted.model.priors(), &truth.classes), &*self.advance);
-        fitted.map(|(_, tables)| tables).map_err(|error| self.locate(error))
     }
 
     fn locate(&self, error: Error) -> Error {

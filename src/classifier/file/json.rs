@@ -1,6 +1,7 @@
 //! Between a classifier and its saved layout.
 
 use std::{
+    borrow::Cow,
     fmt::Display,
     io::{self, BufRead, Write},
 };
@@ -16,7 +17,7 @@ use crate::{
     error::{Error, Result, expect_length},
     fields::{Columns, Field, Fields, Words},
     input::{ColumnType, Schema},
-    model::Model,
+    model::{Model, RefinedTerms},
     statistics::{CountTable, Sums},
     tally::SavedStatistics,
     words::{Tokens, Vocabulary},
@@ -118,11 +119,25 @@ pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
         };
         if text.column.is_some() { fields.texts.push(text) } else { fields.text = Some(text) }
     }
-    fields.refined = model.model.refined().map(|tables| std::borrow::Cow::Borrowed(&**tables));
+    match model.model.refined().map(|terms| &**terms) {
+        Some(RefinedTerms::Frozen(frozen)) => fields.refined = Some(Cow::Borrowed(frozen)),
+        Some(RefinedTerms::Learned(learned)) => fields.learned = Some(Cow::Borrowed(learned)),
+        None => {}
+    }
+    let mut cuts = model.fields().all.iter().filter_map(Field::words);
+    let version = if fields.learned.is_some()
+        || cuts.any(|words| matches!(words.params.tokens, Tokens::Punctuated | Tokens::Opening))
+    {
+        3
+    } else if has_pairs || beyond_version_1(model).is_some() {
+        2
+    } else {
+        1
+    };
 
     let file = saved::SavedFile {
         format: FORMAT.into(),
-        version: if has_pairs || beyond_version_1(model).is_some() { LATEST_VERSION } else { 1 },
+        version,
         schema: (&model.schema).into(),
         model: [(model.kind.to_string(), fields)].into(),
     };
@@ -186,7 +201,7 @@ fn classifier_of(
     let schema = Schema::from(schema);
     let only = model.pop_first().filter(|_| model.is_empty());
     let (kind, saved) = only.ok_or_else(|| Error::model("there is not exactly one model"))?;
-    let saved::SavedModel { table, text, texts, refined } = saved;
+    let saved::SavedModel { table, text, texts, refined, learned } = saved;
 
     let mut parts = Vec::new();
     if let Some(counts) = table {
@@ -221,7 +236,11 @@ fn classifier_of(
     let kind: ModelKind = kind.parse()?;
     require(kind != ModelKind::Auto, "the model has no family")?;
     let model = Model::unverified(Fields { classes, all }, smoothing, priors);
-    let refined = refined.map(|tables| tables.into_owned().into());
+    let frozen = refined.map(|frozen| RefinedTerms::Frozen(frozen.into_owned()));
+    let refined = learned
+        .map(|learned| RefinedTerms::Learned(learned.into_owned()))
+        .or(frozen)
+        .map(Into::into);
     Ok(Classifier { schema, kind, model: model.with_refinement(refined) })
 }
 

@@ -12,10 +12,12 @@ use super::{
     replace::Replacement,
 };
 use crate::{
-    classifier::{Classifier, ModelKind, PredictOptions, PredictedRow, batches::encode_anew},
+    classifier::{
+        Classifier, ModelKind, PredictOptions, PredictedRow, batches::encode_anew, train::Shard,
+    },
     error::{Error, Result},
     fields::Priors,
-    input::{Batch, Class, Input},
+    input::{Batch, Class, Input, ReadOptions},
 };
 
 /// For more bytes of text or more words than this, it is quicker to read the whole model.
@@ -44,10 +46,6 @@ fn can_be_read_in_part(model: &Classifier) -> bool {
     field.tally.traits().name == ModelKind::Robinson.to_string()
         && has_no_cap
         && !model.is_refined()
-}
-
-fn words_of(model: &Classifier) -> &[String] {
-    model.fields().main().names()
 }
 
 impl From<Classifier> for ModelFile {
@@ -170,7 +168,7 @@ impl ModelFile {
     ///
     /// As those two. The file is then untouched.
     pub fn learn(path: impl AsRef<Path>, input: &mut Input) -> Result<Self> {
-        Self::update(path.as_ref(), input, Classifier::absorb)
+        Self::update(path.as_ref(), input, Classifier::learn_shard)
     }
 
     /// [`Classifier::forget`] within [`Classifier::update`]. It rewrites only the words that change.
@@ -179,34 +177,37 @@ impl ModelFile {
     ///
     /// As those two. The file is then untouched.
     pub fn forget(path: impl AsRef<Path>, input: &mut Input) -> Result<Self> {
-        Self::update(path.as_ref(), input, Classifier::subtract)
+        Self::update(path.as_ref(), input, |model, shard, _| model.subtract(shard.plain))
     }
 
     fn update(
         path: &Path,
         input: &mut Input,
-        change: fn(&mut Classifier, Classifier) -> Result<()>,
+        change: fn(&mut Classifier, Shard, &ReadOptions) -> Result<()>,
     ) -> Result<Self> {
         let replacement = Replacement::lock(path)?;
         let Self { head, rest } = Self::open(path)?;
         let mut model = Arc::unwrap_or_clone(head);
-        let rest = rest.and_then(|rest| rest.into_inner().ok());
         let shard = model.shard(input, Priors::Frequencies)?;
-        if let Some(Rest { mut file, .. }) = rest {
-            let words = words_of(&shard);
-            if words.len() <= MOST_WORDS && replacement.is_for_packed() {
-                let mut part = file.part(&model, words, true)?;
-                change(&mut part, shard.clone())?;
-                // The other blocks know a class by its place among these.
-                if part.classes() == model.classes() {
-                    part.check()?;
-                    replacement.write(file.patched(&part, words)?)?;
-                    return Self::open(path);
-                }
+        if let Some(Rest { mut file, .. }) = rest.and_then(|rest| rest.into_inner().ok()) {
+            let words = shard.plain.fields().main().names().clone();
+            // The other blocks know a class by its place, so the classes must stay as they are.
+            let weights = model.fields().class_weights();
+            let stays = |(class, &weight): (&Class, &f64)| {
+                model.classes().binary_search(class).is_ok_and(|own| weights[own] != weight)
+            };
+            let keeps_classes =
+                shard.plain.classes().iter().zip(shard.plain.fields().class_weights()).all(stays);
+            if words.len() <= MOST_WORDS && replacement.is_for_packed() && keeps_classes {
+                let mut part = file.part(&model, &words, true)?;
+                change(&mut part, shard, &input.options)?;
+                part.check()?;
+                replacement.write(file.patched(&part, &words)?)?;
+                return Self::open(path);
             }
             model = file.whole(&model)?;
         }
-        change(&mut model, shard)?;
+        change(&mut model, shard, &input.options)?;
         model.save_as(replacement).map(|()| model.into())
     }
 }

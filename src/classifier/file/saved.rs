@@ -1,5 +1,5 @@
-//! The layout of the JSON file, as docs/model-file.md has it. Version 2 only adds fields to
-//! version 1, each marked so, and leaves them out where they are empty.
+//! The layout of the JSON file, as docs/model-file.md has it. Each version only adds fields to
+//! the one before, each marked so, and leaves them out where they are empty.
 
 use std::{borrow::Cow, collections::BTreeMap};
 
@@ -10,12 +10,12 @@ use crate::{
     engine::Smoothing,
     fields::Priors,
     input::{Class, Column, Schema},
-    refine::Tables,
+    refine::{Frozen, Learned},
     words::VectorizerParams,
 };
 
 pub const FORMAT: &str = "linfa-tally";
-pub const LATEST_VERSION: u64 = 2;
+pub const LATEST_VERSION: u64 = 3;
 
 /// What every version of the file starts with.
 #[derive(Deserialize)]
@@ -87,7 +87,10 @@ pub struct SavedModel<'a> {
     pub texts: Vec<SavedText<'a>>,
     /// Version 2: the tables of a refined model, which then scores by them alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub refined: Option<Cow<'a, Tables>>,
+    pub refined: Option<Cow<'a, Frozen>>,
+    /// Version 3, in place of `refined`: the counts, weights and corrections of a refined model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub learned: Option<Cow<'a, Learned>>,
 }
 
 #[derive(Serialize, Deserialize)]

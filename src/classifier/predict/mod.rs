@@ -88,7 +88,8 @@ pub struct PredictedRow<'a> {
     pub is_sure: bool,
     /// The features that speak most for the class against its closest rival, strongest first.
     /// A name includes the value, as in `island = Dream`. For text, they are words of the message,
-    /// as in `subject: refund` if the model has other fields.
+    /// as in `subject: refund` if the model has other fields. After the first, a refined model also
+    /// gives strong reasons against the class, whose log-odds are negative.
     pub reasons: Vec<Contribution>,
 }
 
@@ -117,8 +118,7 @@ impl Classifier {
     /// The options, checked and in the model's own terms.
     pub(crate) fn fitted(&self, options: &PredictOptions) -> Result<PredictOptions> {
         let mut options = options.clone();
-        let pairs = self.model.refined().map_or(0, |tables| tables.pair_count());
-        options.reasons = options.reasons.min(self.fields().width() + pairs);
+        options.reasons = options.reasons.min(self.fields().width());
         if let Some(least) = options.min_probability {
             expect_fraction("least probability", least)?;
         }

@@ -12,7 +12,7 @@ use crate::{
         naming::Number,
     },
     error::Result,
-    fields::{Question, keep_strongest},
+    fields::Question,
     input::{Batch, Log, locate},
     math::posterior::{log_normalize, log_odds, normalize, winner},
     model::Contribution,
@@ -77,6 +77,11 @@ impl Classifier {
                 self.decide(&mut answer, options);
                 ids.clear();
                 ids.extend(batch.carried.iter().map(|cells| cells[row].as_str()));
+                let mut reasons = Vec::new();
+                if options.reasons > 0 {
+                    let texts: Vec<&str> = batch.texts.iter().map(|texts| &*texts[row]).collect();
+                    reasons = self.reasons(&matrices, &texts, at, &answer, options.reasons);
+                }
                 let probability = answer.probabilities[answer.class];
                 visit(PredictedRow {
                     line: batch.lines[row],
@@ -86,7 +91,7 @@ impl Classifier {
                     probabilities: &answer.probabilities,
                     log_odds: &answer.log_odds,
                     is_sure: options.min_probability.is_none_or(|least| probability >= least),
-                    reasons: self.reasons(&matrices, at, &answer, options.reasons),
+                    reasons,
                 })?;
             }
         }
@@ -116,22 +121,25 @@ impl Classifier {
     fn reasons(
         &self,
         rows: &[Matrix],
+        texts: &[&str],
         row: usize,
         answer: &Answer,
         count: usize,
     ) -> Vec<Contribution> {
-        if count == 0 {
-            return Vec::new();
-        }
         // The rival is ranked by logarithms: its probability has often rounded to 0.
         let Answer { class, ref logs, .. } = *answer;
         let others = (0..logs.len()).filter(|&other| other != class);
         let rival =
             others.reduce(|best, other| if logs[other] > logs[best] { other } else { best });
         let question = Question { row, class, against: rival.unwrap_or(class), lists_zeros: false };
-        let mut reasons = self.model.scorer().reasons(rows, question).reasons;
-        reasons.retain(|reason| reason.log_odds > 0.0);
-        keep_strongest(&mut reasons, count);
+        let mut reasons = self.model.reasons(rows, texts, question).reasons;
+        reasons
+            .retain(|reason| reason.log_odds > 0.0 || (self.is_refined() && reason.log_odds < 0.0));
+        reasons.sort_by(|a, b| b.log_odds.abs().total_cmp(&a.log_odds.abs()));
+        if let Some(first_for) = reasons.iter().position(|reason| reason.log_odds > 0.0) {
+            reasons[..=first_for].rotate_right(1);
+        }
+        reasons.truncate(count);
         self.named(&reasons, Number::OfARow)
     }
 }

@@ -23,8 +23,40 @@ pub struct Census {
     leads: Vec<f64>,
     /// For each class and column: the least value, the greatest, and the weight observed.
     classes: Vec<[Vec<f64>; 3]>,
-    /// For each text: its bytes, and those of scripts without spaces.
-    texts: Vec<[usize; 2]>,
+    texts: Vec<TextCensus>,
+}
+
+#[derive(Clone, Default)]
+struct TextCensus {
+    bytes: usize,
+    /// The bytes of scripts without spaces.
+    unspaced: usize,
+    rows: usize,
+    /// The first text, and the rows that differ from it in nothing but their digits.
+    first: String,
+    renumbered: usize,
+}
+
+impl TextCensus {
+    fn add(&mut self, text: &str) {
+        if self.rows == 0 {
+            self.first = text.into();
+        }
+        self.rows += 1;
+        self.bytes += text.len();
+        if !text.is_ascii() {
+            self.unspaced += text
+                .chars()
+                .filter(|&character| is_unspaced(character))
+                .map(char::len_utf8)
+                .sum::<usize>();
+        }
+        let is_kept = |byte: &u8| !byte.is_ascii_digit();
+        self.renumbered += usize::from(
+            text != self.first
+                && text.bytes().filter(is_kept).eq(self.first.bytes().filter(is_kept)),
+        );
+    }
 }
 
 /// One column of a [`Census`].
@@ -84,13 +116,10 @@ impl Census {
     }
 
     pub fn add(&mut self, batch: &Batch) {
-        self.texts.resize(batch.texts.len(), [0; 2]);
-        for ([bytes, unspaced], texts) in self.texts.iter_mut().zip(&batch.texts) {
-            *bytes += texts.iter().map(String::len).sum::<usize>();
-            for character in
-                texts.iter().filter(|text| !text.is_ascii()).flat_map(|text| text.chars())
-            {
-                *unspaced += if is_unspaced(character) { character.len_utf8() } else { 0 };
+        self.texts.resize(batch.texts.len(), TextCensus::default());
+        for (census, texts) in self.texts.iter_mut().zip(&batch.texts) {
+            for text in texts {
+                census.add(text);
             }
         }
         let width = self.observed.len();
@@ -138,8 +167,15 @@ impl Census {
 
     /// The tokens that suit a text.
     pub fn tokens(&self, text: usize) -> Tokens {
-        let [bytes, unspaced] = self.texts.get(text).copied().unwrap_or_default();
-        if 2 * unspaced > bytes { Tokens::Unicode } else { Tokens::Words }
+        let is_unspaced = self.texts.get(text).is_some_and(|text| 2 * text.unspaced > text.bytes);
+        if is_unspaced { Tokens::Unicode } else { Tokens::Words }
+    }
+
+    /// Whether nearly all rows hold one text, each with a number of its own.
+    pub fn is_numbered(&self, text: usize) -> bool {
+        self.texts
+            .get(text)
+            .is_some_and(|text| text.rows >= 20 && 10 * text.renumbered >= 9 * text.rows)
     }
 
     pub fn column(&self, column: usize) -> ColumnCensus {

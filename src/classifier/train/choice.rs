@@ -28,13 +28,12 @@ impl Choice {
             (0..schema.cells().len()).map(|column| census.column(column)).collect();
         let kind = match recipe.kind {
             ModelKind::Auto if recipe.binarize.is_some() => ModelKind::Bernoulli,
-            ModelKind::Auto if recipe.refinement.is_some() => {
-                if counts.is_empty() {
-                    ModelKind::Multinomial
-                } else {
-                    ModelKind::Mixed
-                }
+
+            // Refined text is weighed in one way, so no other family's name would be true.
+            _ if recipe.refinement.is_some() && counts.is_empty() && recipe.binarize.is_none() => {
+                ModelKind::Multinomial
             }
+            ModelKind::Auto if recipe.refinement.is_some() => ModelKind::Mixed,
             ModelKind::Auto if schema.is_mail() => ModelKind::Robinson,
             ModelKind::Auto if counts.is_empty() => ModelKind::Multinomial,
             ModelKind::Auto if is_presence(&schema.columns, &counts) => ModelKind::Bernoulli,
@@ -68,7 +67,13 @@ impl Choice {
     }
 
     /// What was chosen, and why.
-    pub fn notes(&self, recipe: &Recipe, typed: &[String]) -> Vec<String> {
+    pub fn notes(&self, recipe: &Recipe, typed: &[String], census: &Census) -> Vec<String> {
+        let mut notes = self.notes_on_family(recipe, typed);
+        notes.extend(self.notes_on_text(recipe, census));
+        notes
+    }
+
+    fn notes_on_family(&self, recipe: &Recipe, typed: &[String]) -> Vec<String> {
         let count = |(kind, noun)| {
             Some(self.columns.iter().filter(|column| column.kind == kind).count())
                 .filter(|&count| count > 0)
@@ -102,6 +107,23 @@ impl Choice {
             let binned = listed(binned.map(|column| &*column.name));
             if !binned.is_empty() {
                 notes.push(format!("binned {binned}: no Gaussian fits where nine rows in ten hold one value, or a class has no spread (--type COL=number insists)"));
+            }
+        }
+        if ![ModelKind::Auto, self.kind].contains(&recipe.kind) {
+            notes.push(format!(
+                "refined text is weighed by its {} counts, so that is the model, not {}",
+                self.kind, recipe.kind
+            ));
+        }
+        notes
+    }
+
+    fn notes_on_text(&self, recipe: &Recipe, census: &Census) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (text, column) in self.columns.iter().filter(|column| column.kind.is_text()).enumerate()
+        {
+            if recipe.refinement.is_some() && census.is_numbered(text) {
+                notes.push(format!("the texts of {} differ only in their numbers, as names of rows do; a model could learn the order of the file from them (--ignore leaves the column out)", quoted(&column.name)));
             }
         }
         if recipe.set_tokens().is_none() && self.tokens.contains(&Tokens::Unicode) {

@@ -1,5 +1,6 @@
 //! Adding and subtracting classifiers whose columns, classes and categories match by name.
 
+use super::{Batches, Legend, Replay, Shard};
 use crate::{
     classifier::{
         Classifier,
@@ -7,8 +8,9 @@ use crate::{
     },
     engine::Union,
     error::{Error, Result, expect_same},
-    fields::{Field, Fields, Priors},
-    input::{Class, Input, Names, Record, Schema, listed, quoted},
+    fields::{Field, Priors},
+    input::{Class, Input, Names, ReadOptions, Record, Schema, listed, quoted},
+    model::Model,
 };
 
 /// For each of our columns, which of theirs it is.
@@ -54,14 +56,15 @@ fn match_columns(ours: &Schema, theirs: &Schema) -> Result<Vec<Option<usize>>> {
 }
 
 impl Classifier {
-    /// Adds the rows of a file. The input's notes name each new class.
+    /// Adds the rows of a file. A refined model also steps toward each of them. The
+    ///  input's notes name each new class.
     ///
     /// # Errors
     ///
     /// If the input cannot be read or lacks a column, or the model would outgrow a limit. The
     /// model is then unchanged.
     pub fn learn(&mut self, input: &mut Input) -> Result<()> {
-        self.absorb(self.shard(input, Priors::Frequencies)?)
+        self.learn_shard(self.shard(input, Priors::Frequencies)?, &input.options)
     }
 
     /// [`learn`](Self::learn) for one row in memory. The counts of words are not copied.
@@ -81,9 +84,11 @@ impl Classifier {
     ///
     /// # Errors
     ///
-    /// If the rows cannot have been learned, or are all that the model has. It is then unchanged.
+    /// If the rows cannot have been learned or are all that the model has, or the model is a refined
+    /// one of a table. It is then unchanged.
     pub fn forget(&mut self, input: &mut Input) -> Result<()> {
-        self.subtract(self.shard(input, Priors::Frequencies)?)
+        self.model.learned_of_words()?;
+        self.subtract(self.shard(input, Priors::Frequencies)?.plain)
     }
 
     /// Adds another model, matching columns, classes, categories and words by name. The smoothing
@@ -91,7 +96,8 @@ impl Classifier {
     ///
     /// # Errors
     ///
-    /// If the two differ in family, columns or how they count. The model is then unchanged.
+    /// If the two differ in family, columns or how they count, or are refined models of a table. The
+    /// model is then unchanged.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.absorb(other.clone())
     }
@@ -101,7 +107,7 @@ impl Classifier {
     ///
     /// # Errors
     ///
-    /// If the model is refined, or has no text.
+    /// If the model has no text, or is a refined one of format version 2.
     pub fn prune(&mut self, min_documents: u64) -> Result<()> {
         if self.schema.texts().is_empty() {
             return Err(Error::parameter("model", "one without words", "one of text, to prune"));
@@ -109,39 +115,65 @@ impl Classifier {
         self.model.prune(min_documents)
     }
 
+    pub(crate) fn learn_shard(&mut self, shard: Shard, options: &ReadOptions) -> Result<()> {
+        let aligned = self.align_within_limits(shard.plain)?;
+        let legend = Legend::new(&shard.classes, &shard.categories, &aligned.categories, options);
+        self.model.learn(
+            aligned.model.fields(),
+            &mut Replay { batches: Batches::Spooled(shard.spool), legend },
+        )?;
+        self.sort_categories(&aligned.categories);
+        Ok(())
+    }
+
     pub(crate) fn absorb(&mut self, other: Self) -> Result<()> {
-        let Aligned { fields, categories } = self.align(other)?;
-        expect_classes(Union::of(self.classes(), &fields.classes).len)?;
-        let category_count = categories.iter().map(|names| names.names().len()).sum();
-        expect_room_for_sum(self.fields(), &fields, category_count)?;
-        self.model.add(&fields)?;
+        self.model.learned_of_words().and(other.model.learned_of_words())?;
+        let Aligned { model, categories } = self.align_within_limits(other)?;
+        self.model.merge(&model)?;
         self.sort_categories(&categories);
         Ok(())
     }
 
     pub(crate) fn subtract(&mut self, other: Self) -> Result<()> {
-        let Aligned { fields, categories } = self.align(other)?;
-        self.model.forget(&fields)?;
+        let Aligned { model, categories } = self.align(other)?;
+        self.model.forget(model.into_fields())?;
         self.sort_categories(&categories);
         Ok(())
     }
 
+    fn align_within_limits(&self, other: Self) -> Result<Aligned> {
+        let aligned = self.align(other)?;
+        expect_classes(Union::of(self.classes(), aligned.model.classes()).len)?;
+        let categories = aligned.categories.iter().map(|names| names.names().len()).sum();
+        expect_room_for_sum(self.fields(), aligned.model.fields(), categories)?;
+        Ok(aligned)
+    }
+
     fn align(&self, other: Self) -> Result<Aligned> {
-        self.model.expect_plain().and(other.model.expect_plain())?;
         expect_same_family(&self.kind.to_string(), &other.kind.to_string())?;
         let columns = match_columns(&self.schema, &other.schema)?;
         let cells = self.schema.cells().len();
 
-        let mut fields = self.with_our_classes(other.model.into_fields())?;
+        let is_refined = other.is_refined();
+        let mut model = self.with_our_classes(other.model)?;
+        let fields = model.fields_mut();
         let our_column = |text| columns.iter().position(|&place| place == Some(cells + text));
-        fields.all.sort_by_key(|field| field.words().map(|words| our_column(words.text)));
+        let place = |field: &Field| field.words().map(|words| our_column(words.text));
+        if is_refined && !fields.all.is_sorted_by_key(place) {
+            let order = |schema: &Schema| listed(schema.texts().iter().map(|text| &*text.name));
+            return Err(Error::Incompatible {
+                what: "the order of their texts",
+                ours: order(&self.schema),
+                theirs: order(&other.schema),
+            });
+        }
+        fields.all.sort_by_key(place);
         expect_same("their number of fields", &self.fields().all.len(), &fields.all.len())?;
         for (ours, theirs) in self.fields().all.iter().zip(&fields.all) {
             expect_same_counting(ours, theirs)?;
         }
 
-        let mut categories: Vec<Names> =
-            (0..cells).map(|column| self.schema.categories(column)).collect();
+        let mut categories = self.schema.all_categories();
         if let Some((ours, theirs)) = self.fields().cells().zip(fields.cells_mut()) {
             for (column, &place) in columns[..cells].iter().flatten().enumerate() {
                 expect_same(
@@ -157,30 +189,30 @@ impl Classifier {
             theirs.tally = theirs.tally.with_columns(&columns[..cells]);
             theirs.columns = ours.columns.clone();
         }
-        Ok(Aligned { fields, categories })
+        Ok(Aligned { model, categories })
     }
 
-    /// The fields with each class that we have too in our spelling.
-    fn with_our_classes(&self, fields: Fields<Class>) -> Result<Fields<Class>> {
+    /// The model with each class that we have too in our spelling.
+    fn with_our_classes(&self, model: Model<Class>) -> Result<Model<Class>> {
         let mut names = self.class_names();
-        for class in &fields.classes {
+        for class in model.classes() {
             names.add(class.as_str(), 0);
         }
-        let fields = fields.relabel(|class| names.class(class.as_str()));
-        if let Some(pair) = fields.classes.windows(2).find(|pair| pair[0] == pair[1]) {
+        let model = model.relabel(|class| names.class(class.as_str()));
+        if let Some(pair) = model.classes().windows(2).find(|pair| pair[0] == pair[1]) {
             return Err(Error::Incompatible {
                 what: "their classes",
                 ours: format!("one class {:?}", pair[0]),
                 theirs: "several spellings of it, kept apart".into(),
             });
         }
-        Ok(fields)
+        Ok(model)
     }
 }
 
 /// Another model's counts under our classes, columns and codes.
 struct Aligned {
-    fields: Fields<Class>,
+    model: Model<Class>,
     /// The names of those codes.
     categories: Vec<Names>,
 }

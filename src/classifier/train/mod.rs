@@ -4,17 +4,21 @@ mod census;
 mod choice;
 mod combine;
 mod recipe;
+mod replay;
 
 pub use census::Census;
 pub use recipe::Recipe;
 pub(super) use recipe::{Blueprint, Choice, expect_to_split_flags};
+use replay::Spool;
+pub use replay::{Batches, Grouping, Legend, Replay};
 
 use super::{Classifier, ModelKind, batches::count_like, check::expect_room_for_sum};
 use crate::{
     error::{Error, Result},
     fields::{Field, Fields, Priors, Words},
-    input::{Batch, Class, Features, Input, Names, Purpose, Reader, Schema, locate},
+    input::{Batch, Class, Features, Input, Names, Purpose, ReadOptions, Reader, Schema, locate},
     model::Model,
+    refine::Refinement,
     words::{Tokens, is_mark},
 };
 
@@ -32,26 +36,26 @@ struct EarlierReading {
 
 impl Classifier {
     /// Trains on a file. What the recipe leaves open is chosen, and told in the input's notes.
-    /// To refine, it holds the file in memory.
+    /// To refine, it keeps the rows of a large file in temporary files, and heeds the
+    /// [groups](crate::input::ReadOptions::group).
     ///
     /// # Errors
     ///
     /// If the input cannot be read or has no labelled row, or the recipe does not fit it.
     pub fn train(input: &mut Input, recipe: &Recipe) -> Result<Self> {
-        if recipe.refinement.is_some() {
-            return super::Experiment::read(input, recipe)?.fit();
-        }
+        recipe.complete(&mut input.options);
         let mut hindsight = None;
-        input.read(Purpose::Train(recipe.features()), |reader| {
+        let shard = input.read(Purpose::Train(recipe.features()), |reader| {
             Self::train_once(reader, recipe, &mut hindsight)
-        })
+        })?;
+        shard.refined(recipe.refinement(), &input.options)
     }
 
     fn train_once(
         reader: &mut Reader,
         recipe: &Recipe,
         hindsight: &mut Option<EarlierReading>,
-    ) -> Result<Self> {
+    ) -> Result<Shard> {
         let schema = reader.schema.clone();
         let notes = reader.log.notes.len();
         let most = if schema.texts().is_empty() { FIRST_BATCHES } else { 1 };
@@ -61,7 +65,7 @@ impl Classifier {
         let earlier = hindsight.take().filter(|earlier| earlier.schema == schema);
         let known = earlier.map_or_else(|| Census::new(&schema, &first), |earlier| earlier.census);
         let choice = Choice::new(recipe, &schema, &reader.typed, &known);
-        reader.log.notes.splice(notes..notes, choice.notes(recipe, &reader.typed));
+        reader.log.notes.splice(notes..notes, choice.notes(recipe, &reader.typed, &known));
         reader.schema.columns.clone_from(&choice.columns);
         let mut blueprint = recipe.blueprint(&choice, &reader.schema, reader.log)?;
 
@@ -69,10 +73,12 @@ impl Classifier {
             || recipe.features() == Features::ByType
             || !schema.texts().is_empty();
         let mut census = is_open.then(|| known.recount());
+        let mut spool = Spool::new();
         let counted = count_all(reader, first, &blueprint.blank, |batch| {
             if let Some(census) = &mut census {
                 census.add(batch);
             }
+            if recipe.refinement.is_some() { spool.push(batch) } else { Ok(()) }
         })?;
         if let Some(census) = census {
             let better = Choice::new(recipe, &schema, &reader.typed, &census);
@@ -89,7 +95,7 @@ impl Classifier {
         }
         blueprint.spell_priors(&reader.labels);
         let model = blueprint.model(counted, reader.labels.names());
-        Self::assemble(reader.schema.clone(), blueprint.kind, model, &reader.categories)
+        Shard::new(reader, blueprint.kind, model, spool)
     }
 
     /// Trains a new model on a file with this one's columns, types and parameters, so that the
@@ -99,16 +105,19 @@ impl Classifier {
     ///
     /// If the input cannot be read, lacks a column or has no labelled row.
     pub fn train_alike(&self, input: &mut Input) -> Result<Self> {
-        self.shard(input, self.model.priors().clone())
+        let refinement = self.model.learned_of_words()?.map(|_| Refinement::default());
+        self.shard(input, self.model.priors().clone())?.refined(refinement, &input.options)
     }
 
-    pub(crate) fn shard(&self, input: &mut Input, priors: Priors<Class>) -> Result<Self> {
-        self.model.expect_plain()?;
+    pub(crate) fn shard(&self, input: &mut Input, priors: Priors<Class>) -> Result<Shard> {
+        let is_refined = self.model.learned()?.is_some();
         input.read(Purpose::Update(self.known()), |reader| {
-            let counted = count_all(reader, Vec::new(), &self.fields().all, |_| {})?;
+            let mut spool = Spool::new();
+            let keep = |batch: &Batch| if is_refined { spool.push(batch) } else { Ok(()) };
+            let counted = count_all(reader, Vec::new(), &self.fields().all, keep)?;
             let counted = counted.relabel(|&code| Class::new(&reader.labels.names()[code]));
             let model = Model::unverified(counted, self.model.smoothing(), priors.clone());
-            Self::assemble(reader.schema.clone(), self.kind, model, &reader.categories)
+            Shard::new(reader, self.kind, model, spool)
         })
     }
 
@@ -128,16 +137,50 @@ impl Classifier {
     /// Numbers the categories in use in the order of their names, and lists them in the schema, so
     /// that the same rows give the same classifier in whatever batches they came.
     fn sort_categories(&mut self, categories: &[Names]) {
-        let Some(Field { tally, .. }) = self.model.fields_mut().cells_mut() else { return };
+        let Some(Field { tally, .. }) = self.model.fields().cells() else { return };
+        let mut columns = Vec::new();
+        let mut places = vec![Vec::new(); categories.len()];
         for (column, names) in categories.iter().enumerate() {
             if names.names().is_empty() {
                 continue;
             }
             let used = tally.categories(column).into_iter().map(|code| code as usize);
-            let (sorted, places) = names.sorted(used);
-            tally.recode(column, &|code| places[code as usize] as f64);
-            self.schema.columns[column].categories = sorted;
+            (self.schema.columns[column].categories, places[column]) = names.sorted(used);
+            columns.push(column);
         }
+        self.model.recode(&columns, &|column, code| places[column][code as usize] as f64);
+    }
+}
+
+/// The plain model of some rows, and those rows if they will be needed again.
+pub struct Shard {
+    pub plain: Classifier,
+    spool: Spool,
+    /// The names of the codes in the spool.
+    classes: Vec<String>,
+    categories: Vec<Names>,
+}
+
+impl Shard {
+    fn new(reader: &Reader, kind: ModelKind, model: Model<Class>, spool: Spool) -> Result<Self> {
+        Ok(Self {
+            plain: Classifier::assemble(reader.schema.clone(), kind, model, &reader.categories)?,
+            spool,
+            classes: reader.labels.names().to_vec(),
+            categories: reader.categories.clone(),
+        })
+    }
+
+    fn refined(self, refinement: Option<Refinement>, options: &ReadOptions) -> Result<Classifier> {
+        let Self { mut plain, spool, classes, categories } = self;
+        if let Some(refinement) = refinement {
+            let legend =
+                Legend::new(&classes, &categories, &plain.schema.all_categories(), options);
+            plain.model = plain
+                .model
+                .refine(&refinement, &mut Replay { batches: Batches::Spooled(spool), legend })?;
+        }
+        Ok(plain)
     }
 }
 
@@ -174,7 +217,7 @@ fn count_all(
     reader: &mut Reader,
     first: Vec<Batch>,
     like: &[Field],
-    mut visit: impl FnMut(&Batch) + Send,
+    mut visit: impl FnMut(&Batch) -> Result<()> + Send,
 ) -> Result<Fields<usize>> {
     let mut total: Option<Fields<usize>> = None;
     let mut group = if first.is_empty() {
@@ -186,7 +229,7 @@ fn count_all(
     let schema = reader.schema.clone();
     let mut count = |batches: &[Batch]| {
         for batch in batches {
-            visit(batch);
+            visit(batch)?;
             let part = count_like(like, batch)
                 .map_err(|error| locate(&log, &schema, &batch.lines, error))?;
             match total.as_mut().filter(|total| !total.classes.is_empty()) {

@@ -1,12 +1,14 @@
 //! The family and parameters of a model, before there is a file to say what its columns are.
 
+use std::ops::ControlFlow;
+
 use crate::{
     classifier::ModelKind,
     engine::Smoothing,
     error::{Error, Result},
     fields::{Columns, Field, Priors, Words},
-    input::{Class, Column, ColumnType, Features, Log, Names, Schema},
-    refine::Refinement,
+    input::{Class, Column, ColumnType, Features, Log, Names, ReadOptions, Schema},
+    refine::{Progress, Refinement},
     tally::Traits,
     validate::Setting,
     words::{Tokens, VectorizerParams},
@@ -28,6 +30,7 @@ pub struct Recipe {
     vectorizer: Option<VectorizerParams>,
     tokens: Option<Tokens>,
     pub(crate) refinement: Option<Refinement>,
+    pub(crate) progress: Progress,
 }
 
 /// What a recipe leaves for the rows to decide.
@@ -50,7 +53,6 @@ pub(crate) struct Blueprint {
     pub priors: Priors<Class>,
     /// Whether the tokens were left to the text.
     pub has_open_tokens: bool,
-    pub refinement: Option<Refinement>,
 }
 
 impl Blueprint {
@@ -114,12 +116,29 @@ impl Recipe {
     /// Whether to train a [`Refined`](crate::Refined) model. Unless texts are named, it uses all
     /// columns. It takes no smoothing.
     pub fn refine(self, refine: bool) -> Self {
-        Self { refinement: refine.then(|| self.refinement.unwrap_or_default()), ..self }
+        Self { refinement: refine.then(|| self.refinement.clone().unwrap_or_default()), ..self }
     }
 
-    /// Refines, with or without tables for pairs of columns.
+    /// Refines, with or without tables for pairs and triples of columns.
     pub fn refine_pairs(self, pairs: bool) -> Self {
-        Self { refinement: Some(Refinement { pairs }), ..self }
+        Self { refinement: Some(Refinement { pairs, ..Refinement::default() }), ..self }
+    }
+
+    /// See [`RefinedParams::on_progress`](crate::RefinedParams::on_progress).
+    pub fn on_progress(
+        self,
+        listener: impl Fn(f64) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { progress: Progress::new(listener), ..self }
+    }
+
+    pub(crate) fn refinement(&self) -> Option<Refinement> {
+        self.refinement.as_ref().map(|own| Refinement { progress: self.progress.clone(), ..*own })
+    }
+
+    /// A refined model uses all columns, unless texts are named.
+    pub(crate) fn complete(&self, options: &mut ReadOptions) {
+        options.all_columns |= self.refinement.is_some() && !options.names_text();
     }
 
     /// The tokens, unless the text is to decide.
@@ -141,6 +160,7 @@ impl Recipe {
             priors: self.priors.clone(),
             vectorizer: self.vectorizer.clone(),
             tokens: self.tokens,
+            progress: self.progress.clone(),
             ..Self::new()
         }
     }
@@ -208,7 +228,6 @@ impl Recipe {
             smoothing,
             priors,
             has_open_tokens: self.set_tokens().is_none() && self.refinement.is_none(),
-            refinement: self.refinement,
         })
     }
 
@@ -232,8 +251,8 @@ impl Recipe {
         for (text, &tokens) in tokens.iter().enumerate() {
             let words = self.words(tokens);
             words.check()?;
-            let characters = self.refinement.and(words.characters());
-            for params in [words].into_iter().chain(characters) {
+            let cuts = if self.refinement.is_some() { words.for_refinement() } else { vec![words] };
+            for params in cuts {
                 let columns = Columns::Words(Words::new(text, params));
                 fields.push(Field { columns, tally: family.family(&[]) });
             }

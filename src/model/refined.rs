@@ -1,0 +1,117 @@
+//! A model's way to refinement, and what it holds once it is refined.
+
+use super::Model;
+#[cfg(feature = "serde")]
+use crate::refine::Frozen;
+use crate::{
+    error::{Error, Result},
+    fields::{Field, Fields},
+    refine::{Labelled, Learned, Lookup, Passes, Refinement},
+    tally::Label,
+};
+
+/// A field with more words loses the rarest when it is refined, which bounds memory and the file.
+const MOST_WORDS: usize = 1 << 19;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RefinedTerms {
+    Learned(Learned),
+    /// From a file of format version 2.
+    #[cfg(feature = "serde")]
+    Frozen(Frozen),
+}
+
+impl RefinedTerms {
+    pub(super) fn lookup(&self, fields: &[Field], log_priors: Vec<f64>) -> Lookup {
+        let tables = match self {
+            Self::Learned(learned) => learned.compile(fields, log_priors),
+            #[cfg(feature = "serde")]
+            Self::Frozen(frozen) => frozen.compile(),
+        };
+        Lookup::new(tables, fields)
+    }
+
+    /// Checks terms that were loaded.
+    #[cfg(feature = "serde")]
+    pub fn check(&self, fields: &[Field]) -> Result<()> {
+        let is_sound = match self {
+            Self::Learned(learned) => learned.is_sound(fields),
+            Self::Frozen(frozen) => frozen.is_sound(fields),
+        };
+        if is_sound {
+            Ok(())
+        } else {
+            Err(Error::model("the refined tables do not fit the classes and columns"))
+        }
+    }
+}
+
+/// Labelled rows that can be read again and again, over the classes and columns of any fields that
+/// have counted them.
+pub trait Rereadable<L> {
+    fn pass(
+        &mut self,
+        fields: &Fields<L>,
+        visit: &mut dyn FnMut(Labelled) -> Result<()>,
+    ) -> Result<()>;
+
+    /// See [`Passes::is_stream`].
+    fn is_stream(&self) -> bool {
+        false
+    }
+}
+
+/// Rows with the fields to read them for.
+pub(super) struct RowsFor<'a, L> {
+    pub rows: &'a mut dyn Rereadable<L>,
+    pub fields: &'a Fields<L>,
+}
+
+impl<L> Passes for RowsFor<'_, L> {
+    fn pass(&mut self, visit: &mut dyn FnMut(Labelled) -> Result<()>) -> Result<()> {
+        self.rows.pass(self.fields, visit)
+    }
+
+    fn is_stream(&self) -> bool {
+        self.rows.is_stream()
+    }
+}
+
+impl<L: Label> Model<L> {
+    /// Refines a plain model on the rows that it has counted.
+    pub fn refine(mut self, refinement: &Refinement, rows: &mut dyn Rereadable<L>) -> Result<Self> {
+        let width = self.fields.width();
+        for field in &mut self.fields.all {
+            let fewest =
+                field.words().map(|words| words.vocabulary.documents.fewest_for(MOST_WORDS));
+            field.prune(fewest.unwrap_or(1));
+        }
+        let fields = &self.fields;
+        let learned =
+            refinement.fit(&fields.all, fields.width() < width, &mut RowsFor { rows, fields })?;
+        Ok(self.with_refinement(Some(RefinedTerms::Learned(learned).into())))
+    }
+
+    /// What a refined model has learned, or `None` for a plain one.
+    pub fn learned(&self) -> Result<Option<&Learned>> {
+        match self.refined.as_deref() {
+            None => Ok(None),
+            Some(RefinedTerms::Learned(learned)) => Ok(Some(learned)),
+            #[cfg(feature = "serde")]
+            Some(RefinedTerms::Frozen(_)) => {
+                let remedy = "one that can change; train it again on all its rows with --refine";
+                Err(Error::parameter("model", "a refined one of format version 2", remedy))
+            }
+        }
+    }
+
+    /// [`learned`](Self::learned), unless the model is a refined one of a table.
+    pub fn learned_of_words(&self) -> Result<Option<&Learned>> {
+        let learned = self.learned()?;
+        if learned.is_some_and(|learned| !learned.columns.is_empty()) {
+            let remedy = "a plain one, or a refined one of text alone; a refined table can learn, but to forget or merge it has to be trained again";
+            return Err(Error::parameter("model", "a refined one of a table", remedy));
+        }
+        Ok(learned)
+    }
+}

@@ -1,0 +1,82 @@
+//! Telling the copies of one case from a crowd of cases that look alike.
+//!
+//! Copies must be left out together, or a fit learns to trust memory. But where columns are few,
+//! distinct people share a row, and so will new ones. Leaving all those out would hide all that is
+//! known of their kind.
+
+use foldhash::HashMap;
+
+use super::Example;
+use crate::{math::random::Digest, refine::examples::units};
+
+/// A row is a crowd if independent columns would give it at least this often, among all rows.
+const LEAST_EXPECTED: f64 = 0.05;
+/// Or if it has this share of all weight, since then the distinct rows are too few to learn from.
+const LEAST_SHARE: f64 = 1.0 / 64.0;
+/// Crowds are parted into about this many cases in all, but each into at least the number below.
+const MOST_CASES: f64 = 65_536.0;
+const FEWEST_CASES: f64 = 16.0;
+
+pub struct Crowds {
+    /// For each column, the share of the weight that has each value.
+    shares: Vec<HashMap<u64, f64>>,
+    distinct_rows: f64,
+    total: f64,
+}
+
+impl Crowds {
+    /// `total` is the weight of all rows, of which these are a sample.
+    pub fn new(sample: &[Example], total: f64) -> Self {
+        let weight: f64 = sample.iter().map(|example| example.weight).sum();
+        let has_crowds = sample.iter().any(|example| example.weight >= 1.5);
+        let width = sample.first().filter(|_| has_crowds).map_or(0, |example| example.cells.len());
+        let mut shares = vec![HashMap::default(); width];
+        for (column, shares) in shares.iter_mut().enumerate() {
+            for example in sample {
+                *shares.entry(example.cells[column].to_bits()).or_insert(0.0) +=
+                    example.weight / weight;
+            }
+            // Values of a single row are the most, and say no more than their absence.
+            shares.retain(|_, share| *share * weight >= 1.5);
+            shares.shrink_to_fit();
+        }
+        Self { shares, distinct_rows: units(sample).count() as f64 * total / weight, total }
+    }
+
+    fn is_crowd(&self, unit: &[Example]) -> bool {
+        let own_share = unit.iter().map(|example| example.weight).sum::<f64>() / self.total;
+        let has_words = unit[0].bags.iter().any(|words| !words.is_empty());
+        let mut expected =
+            if has_words || self.shares.is_empty() { 0.0 } else { self.distinct_rows };
+        for (shares, value) in self.shares.iter().zip(&unit[0].cells) {
+            expected *=
+                shares.get(&value.to_bits()).map_or(own_share, |share| share.max(own_share));
+        }
+        own_share >= LEAST_SHARE || expected >= LEAST_EXPECTED
+    }
+
+    /// Makes each case of a crowd a unit of its own. Groups stay whole.
+    pub fn part(&self, examples: &mut Vec<Example>) {
+        let mut is_crowd = Vec::with_capacity(examples.len());
+        for unit in units(examples) {
+            let is_several = unit.len() > 1 || unit[0].weight >= 1.5;
+            let is_group = unit[0].unit != unit[0].key;
+            is_crowd.extend(std::iter::repeat_n(
+                is_several && !is_group && self.is_crowd(unit),
+                unit.len(),
+            ));
+        }
+        for index in (0..is_crowd.len()).filter(|&index| is_crowd[index]) {
+            let example = &mut examples[index];
+            let most = (MOST_CASES * example.weight / self.total).max(FEWEST_CASES);
+            let cases = example.weight.min(most).round().max(1.0);
+            let kind = Digest(example.key).with(example.class as u64);
+            example.weight /= cases;
+            example.unit = kind.with(0).0;
+            for case in 1..cases as u64 {
+                examples.push(Example { unit: kind.with(case).0, ..examples[index].clone() });
+            }
+        }
+        examples.sort_by_key(|example| example.unit);
+    }
+}

@@ -1,0 +1,32 @@
+//! What counts say of a class: the formulas that learning and scoring share.
+
+/// A cell is shrunk toward the shares of the classes by this many rows for each class.
+const SHRINKAGE: f64 = 2.0;
+/// The two smoothings of a bag's multinomial score.
+pub const ALPHAS: [f64; 2] = [1.0, 0.1];
+/// Larger counts are cut to this, so that every score fits an `f32`.
+pub const LARGEST_COUNT: f64 = 1e12;
+
+/// The evidence of a cell for a class is ln(1 + count × this). Up to a number that all classes
+/// share, that is ln(P(class | cell) / P(class)).
+#[inline(always)]
+pub fn per_count(share: f64, classes: usize, row_weight: f64) -> f64 {
+    1.0 / (super::knob_shrink() * SHRINKAGE * classes as f64 * share * row_weight)
+}
+
+/// In a bag, ln P(word | class) = [`of_count`] + this. `total` is that of all counts of the class,
+/// and both are in rows.
+pub fn of_any_word(total: f64, words: usize, alpha: f64) -> f64 {
+    -(total.max(0.0) / alpha + words.max(1) as f64).ln()
+}
+
+#[inline(always)]
+pub fn of_count(count: f64, alpha: f64) -> f32 {
+    (1.0 + (count.min(LARGEST_COUNT) / alpha) as f32).ln()
+}
+
+/// How rare a word is, which scales its corrections: its inverse document frequency.
+#[inline(always)]
+pub fn rarity(count: f64, rows: f64) -> f32 {
+    1.0 + (((rows + 1.0) / (count + 1.0)) as f32).max(1.0).ln()
+}

@@ -1,0 +1,233 @@
+//! One member of a fit. Its held-out rows reach no count and no choice of tables, and say when
+//! steps have stopped helping.
+
+use super::crossings::Residuals;
+use crate::{
+    error::Result,
+    fields::Field,
+    refine::{
+        Progress,
+        coding::{Coding, Side},
+        examples::Example,
+        knob,
+        learned::{Learned, TableTerm},
+        step::{Learner, Rates, slopes},
+    },
+};
+
+/// The model after a round is the mean of so many moments in it, which is steadier than the last.
+const MOMENTS: usize = 4;
+
+pub struct Member<'a> {
+    pub fields: &'a [Field],
+    pub training: Vec<&'a [Example]>,
+    pub held_out: Vec<&'a [Example]>,
+}
+
+/// A model, and its log loss on the held-out rows.
+struct Judged {
+    learned: Learned,
+    loss: f64,
+}
+
+fn log_loss(example: &Example, scores: &[f32], buffer: &mut Vec<f32>) -> f64 {
+    buffer.resize(scores.len(), 0.0);
+    -example.weight * f64::from(slopes(scores, example.class, 1.0, buffer).max(1e-7).ln())
+}
+
+fn set_values(learner: &mut Learner, mut values: &[f32]) {
+    for own in learner.moving_values() {
+        own.copy_from_slice(values.split_off(..own.len()).unwrap_or_default());
+    }
+}
+
+/// Makes rounds of steps for as long as the held-out rows gain by it, and returns their loss. A round
+/// that does harm is taken back, and the steps get shorter. `steps` takes the next part of a round.
+fn descend(
+    learner: &mut Learner,
+    rounds: usize,
+    progress: &Progress,
+    mut steps: impl FnMut(&mut Learner),
+    loss: impl Fn(&mut Learner) -> f64,
+) -> Result<f64> {
+    let mut best = learner.moving_values().concat();
+    let mut least_loss = loss(learner);
+    let first = least_loss;
+    let mut idle = 0;
+    let mut done = 0;
+    while done < rounds && idle < knob("IDLE", 2.0) as usize {
+        let mut mean = vec![0.0; best.len()];
+        for _ in 0..MOMENTS {
+            steps(learner);
+            let mut rest = &mut mean[..];
+            for values in learner.moving_values() {
+                for (mean, value) in
+                    rest.split_off_mut(..values.len()).unwrap_or_default().iter_mut().zip(values)
+                {
+                    *mean += *value / MOMENTS as f32;
+                }
+            }
+            progress.advance(1.0 / (rounds * MOMENTS) as f64)?;
+        }
+        done += 1;
+        set_values(learner, &mean);
+        let new_loss = loss(learner);
+        idle =
+            if new_loss < least_loss * (1.0 - knob("GAIN", 0.002) as f64) { 0 } else { idle + 1 };
+        let factor = if new_loss <= least_loss { knob("UP", 1.3) } else { knob("DOWN", 0.3) };
+        if new_loss <= least_loss {
+            least_loss = new_loss;
+            best = mean;
+        } else {
+            set_values(learner, &best);
+        }
+        learner.rates.cells = (learner.rates.cells * factor).min(knob("TOP", 3.0));
+        learner.rates.table_weights *= factor.min(1.0);
+    }
+    if knob("LOG", 0.0) > 0.0 {
+        eprintln!(
+            "  tables {} cells {} rounds {done}: {:.1} -> {:.1}",
+            learner.learned().tables.len(),
+            learner.rates.cells,
+            first,
+            least_loss
+        );
+    }
+    progress.advance((rounds - done) as f64 / rounds as f64)?;
+    Ok(least_loss)
+}
+
+impl Member<'_> {
+    /// Adds the tables of columns, of pairs and of triples, for as long as each kind helps.
+    pub fn fit(
+        &self,
+        blank: &Learned,
+        has_crossings: bool,
+        progress: &Progress,
+    ) -> Result<Learned> {
+        let progress = progress.part(1.0 / 3.0);
+        let mut best = self.grow(blank, singles(blank), &progress)?;
+        for choose in [Residuals::pairs, Residuals::triples] {
+            let mut tables = Vec::new();
+            if has_crossings {
+                let residuals =
+                    Residuals::new(blank, &mut self.learner(&best.learned), &self.training);
+                tables = choose(&residuals, &best.learned);
+            }
+            if tables.is_empty() {
+                progress.advance(1.0)?;
+                continue;
+            }
+            let grown = self.grow(&best.learned, tables, &progress)?;
+            if grown.loss < best.loss * (1.0 - knob("KEEP", 0.002) as f64) {
+                best = grown;
+            }
+        }
+        Ok(best.learned)
+    }
+
+    fn learner(&self, learned: &Learned) -> Learner {
+        let mut learner = Learner::new(learned, self.fields);
+        for example in self.held_out.iter().copied().flatten() {
+            learner.count_fields(example, -1.0);
+        }
+        learner
+    }
+
+    /// The model with more tables: counted, weighed, and then corrected.
+    fn grow(
+        &self,
+        learned: &Learned,
+        tables: Vec<Vec<Side>>,
+        progress: &Progress,
+    ) -> Result<Judged> {
+        let new = |sides| TableTerm::new(&learned.columns, sides, learned.classes());
+        let only_new = Learned {
+            tables: tables.into_iter().map(new).collect(),
+            bags: Vec::new(),
+            ..learned.clone()
+        };
+        let mut counter = Learner::new(&only_new, self.fields);
+        for example in self.training.iter().copied().flatten() {
+            counter.count_cells(example, 1.0);
+        }
+        let mut grown = learned.clone();
+        grown.tables.append(&mut counter.learned().tables);
+        if knob("RESET", 0.0) > 0.0 {
+            for table in &mut grown.tables {
+                table.corrections.fill(0.0);
+                table.squares.fill(0.0);
+            }
+        }
+
+        let progress = progress.part(0.5);
+        let mut learner = self.learner(&grown);
+        self.weigh(&mut learner, grown.tables.len(), &progress)?;
+        let loss = self.correct(&mut learner, &progress)?;
+        Ok(Judged { learned: Learned { pace: learner.rates.cells, ..learner.learned() }, loss })
+    }
+
+    /// Weights are few, so a round needs only some of many rows.
+    fn weigh(&self, learner: &mut Learner, tables: usize, progress: &Progress) -> Result<f64> {
+        let table_weights = knob("TW1", 0.3) / (tables as f32).sqrt();
+        let decay = knob("PEN", 5.0) / self.training.len() as f32;
+        learner.rates = Rates { cells: 0.0, words: 0.0, table_weights, decay, ..Rates::all() };
+        let round = self.training.len().min(knob("WROWS", 8192.0) as usize);
+        let mut next = self.training.iter().cycle();
+        let steps = |learner: &mut Learner| {
+            for unit in next.by_ref().take(round.div_ceil(MOMENTS)) {
+                learner.revisit(unit);
+            }
+        };
+        let loss = |learner: &mut Learner| {
+            let mut buffer = Vec::new();
+            let examples = self.held_out.iter().take(round.div_ceil(2)).copied().flatten();
+            examples.map(|example| log_loss(example, learner.score(example), &mut buffer)).sum()
+        };
+        descend(learner, knob("PASS1", 6.0) as usize, progress, steps, loss)
+    }
+
+    /// The weights rest meanwhile, so what the counts say of each row is worked out once.
+    fn correct(&self, learner: &mut Learner, progress: &Progress) -> Result<f64> {
+        learner.rates = Rates { table_weights: 0.0, words: 0.0, ..Rates::all() };
+        let mut training = Vec::new();
+        for unit in &self.training {
+            learner.count(unit, -1.0);
+            training.extend(
+                unit.iter().map(|example| (example, learner.score_by_counts(example).to_vec())),
+            );
+            learner.count(unit, 1.0);
+        }
+        let held_out = self.held_out.iter().copied().flatten();
+        let held_out: Vec<_> =
+            held_out.map(|example| (example, learner.score_by_counts(example).to_vec())).collect();
+
+        let mut next = training.iter().cycle();
+        let steps = |learner: &mut Learner| {
+            for (example, by_counts) in next.by_ref().take(training.len().div_ceil(MOMENTS)) {
+                learner.score_from(example, by_counts);
+                learner.step(example);
+            }
+        };
+        let loss = |learner: &mut Learner| {
+            let mut buffer = Vec::new();
+            let mut sum = 0.0;
+            for (example, by_counts) in &held_out {
+                sum += log_loss(example, learner.score_from(example, by_counts), &mut buffer);
+            }
+            sum
+        };
+        descend(learner, knob("PASS2", 20.0) as usize, progress, steps, loss)
+    }
+}
+
+/// A table for each column at each of its levels. Categories need no groups but for crossing.
+fn singles(learned: &Learned) -> Vec<Vec<Side>> {
+    let mut tables = Vec::new();
+    for (column, coded) in learned.columns.iter().enumerate() {
+        let is_number = matches!(coded.coding, Coding::Cuts(_));
+        let coarsest = if is_number { 0 } else { coded.finest() };
+        tables.extend((coarsest..=coded.finest()).map(|level| vec![Side { column, level }]));
+    }
+    tables
+}

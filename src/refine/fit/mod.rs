@@ -1,0 +1,145 @@
+//! Fitting: what chooses the terms and makes the passes.
+
+mod average;
+mod columns;
+mod crossings;
+mod member;
+
+use average::Mean;
+use member::Member;
+use rayon::prelude::*;
+
+use super::{
+    Refinement,
+    deck::Deck,
+    examples::{Example, ExampleReader, Passes, units},
+    knob,
+    learned::{Adaptive, BagTerm, Learned},
+    step::Learner,
+};
+use crate::{error::Result, fields::Field};
+
+/// The members are fitted on at most so many units. Any others join in the last passes.
+const MOST_UNITS: usize = 1 << 17;
+/// Progress is told after so many units.
+const UNITS_A_REPORT: usize = 1 << 10;
+
+/// A model that has no tables and has learned nothing.
+fn blank(fields: &[Field], is_pruned: bool) -> Learned {
+    let bags = fields.iter().enumerate().filter(|(_, field)| columns::is_bag(field));
+    Learned {
+        row_weight: 1.0,
+        pace: knob("TC", 0.6),
+        usual_cells: 0,
+        is_pruned,
+        intercepts: vec![Adaptive::default(); fields[0].tally.weights().len()],
+        columns: Vec::new(),
+        tables: Vec::new(),
+        bags: bags.filter_map(|(index, field)| BagTerm::new(index, field)).collect(),
+    }
+}
+
+/// The cells that all but a twentieth of the rows have at least.
+fn usual_cells(sample: &[Example]) -> usize {
+    let present = |example: &Example| example.cells.iter().filter(|value| !value.is_nan()).count();
+    let mut counts: Vec<usize> = sample.iter().map(present).collect();
+    *counts.select_nth_unstable(sample.len() / 20).1
+}
+
+impl Refinement {
+    /// `fields` have counted the rows, and each of their classes has some.
+    pub fn fit(&self, fields: &[Field], is_pruned: bool, rows: &mut dyn Passes) -> Result<Learned> {
+        let mut blank = blank(fields, is_pruned);
+        let chosen = columns::choose(&fields[0], rows)?;
+        let mut deck = Deck::new(&ExampleReader::new(fields, chosen.clone(), &blank.bags), rows)?;
+        let total: f64 = fields[0].tally.weights().iter().sum();
+        deck.part_crowds(total);
+
+        let sample: Vec<&[Example]> = units(deck.first()).take(MOST_UNITS).collect();
+        let examples = &deck.first()[..sample.iter().map(|unit| unit.len()).sum()];
+        blank.columns = columns::code(&fields[0], &chosen, examples);
+        blank.usual_cells = usual_cells(examples);
+        let sample_weight: f64 = examples.iter().map(|example| example.weight).sum();
+        blank.row_weight = sample_weight / sample.len() as f64;
+
+        let is_whole = deck.is_in_memory() && examples.len() == deck.first().len();
+        let passes = if blank.bags.is_empty() {
+            usize::from(!is_whole)
+        } else {
+            knob("WPASS", 2.0) as usize
+        };
+        let of_members = if blank.columns.is_empty() {
+            0.0
+        } else if passes == 0 {
+            1.0
+        } else {
+            0.5
+        };
+        let mut learned = blank;
+        if of_members > 0.0 {
+            learned = self.fit_members(fields, &learned, &sample, of_members)?;
+        }
+        let mut learner = Learner::new(&learned, fields);
+        if !learned.tables.is_empty() {
+            deck.pass(|examples| {
+                for example in examples {
+                    learner.count_cells(example, 1.0);
+                }
+                Ok(())
+            })?;
+        }
+        for _ in 0..passes {
+            self.revisit_all(&mut learner, &deck, (1.0 - of_members) / passes as f64 / total)?;
+        }
+        Ok(learner.learned().rounded())
+    }
+
+    /// `share` is that of all work for each unit of weight.
+    fn revisit_all(&self, learner: &mut Learner, deck: &Deck, share: f64) -> Result<()> {
+        deck.pass(|examples| {
+            let units: Vec<_> = units(examples).collect();
+            for part in units.chunks(UNITS_A_REPORT) {
+                let mut weight = 0.0;
+                for unit in part {
+                    learner.revisit(unit);
+                    weight += unit.iter().map(|example| example.weight).sum::<f64>();
+                }
+                self.progress.advance(share * weight)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The mean of the members, without counts. `share` is their part of all work.
+    fn fit_members(
+        &self,
+        fields: &[Field],
+        blank: &Learned,
+        sample: &[&[Example]],
+        share: f64,
+    ) -> Result<Learned> {
+        let (members, folds) = if sample.len() <= knob("SMALL", 8192.0) as usize {
+            (knob("M1", 5.0) as usize, knob("F1", 5.0) as usize)
+        } else {
+            (knob("M2", 1.0) as usize, knob("F2", 10.0) as usize)
+        };
+        let progress = self.progress.part(share / members as f64);
+        let fit = |fold: usize| {
+            let mut member = Member { fields, training: Vec::new(), held_out: Vec::new() };
+            for (place, &unit) in sample.iter().enumerate() {
+                let is_held_out = place % folds == fold && sample.len() > 1;
+                if is_held_out { member.held_out.push(unit) } else { member.training.push(unit) }
+            }
+            member.fit(blank, self.pairs, &progress)
+        };
+        let mut mean = Mean::default();
+        for member in (0..members).into_par_iter().map(fit).collect::<Result<Vec<_>>>()? {
+            mean.add(member);
+        }
+        let mut mean = mean.finish();
+        for table in &mut mean.tables {
+            table.counts.fill(0.0);
+        }
+        Ok(mean)
+    }
+}

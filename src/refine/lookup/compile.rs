@@ -1,0 +1,258 @@
+//! From counts, weights and corrections to look-up tables.
+
+use std::collections::BTreeMap;
+
+use super::{ColumnTable, Crossing, Tables, WordTable};
+use crate::{
+    fields::Field,
+    refine::{
+        coding::{CodedColumn, Coding, Side, cell_count, cell_of, groups_of},
+        evidence::{ALPHAS, LARGEST_COUNT, of_any_word, of_count, per_count, rarity},
+        examples::threshold,
+        learned::{BagTerm, Learned, TableTerm},
+    },
+    statistics::ByColumn,
+};
+
+/// The sum of all terms of some columns, in the finest groups that any of them has.
+struct SummedTerms {
+    sides: Vec<Side>,
+    terms: Vec<f64>,
+    /// The weight of the rows in each cell.
+    weights: Vec<f64>,
+}
+
+fn add(sums: &mut [f64], times: f64, terms: &[f64]) {
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        *sum += times * term;
+    }
+}
+
+/// For each cell of a table with the `fine` sides, the cell that holds it under the `coarse` ones.
+fn holding_cells(columns: &[CodedColumn], fine: &[Side], coarse: &[Side]) -> Vec<usize> {
+    let members: Vec<Vec<usize>> =
+        fine.iter().map(|side| columns[side.column].members(side.level)).collect();
+    let holder = |cell: usize| {
+        let groups = groups_of(columns, fine, cell);
+        cell_of(columns, coarse, |column| {
+            let at = fine.partition_point(|side| side.column < column);
+            members[at][groups[at]]
+        })
+    };
+    (0..cell_count(columns, fine)).map(holder).collect()
+}
+
+impl Learned {
+    pub fn compile(&self, fields: &[Field], log_priors: Vec<f64>) -> Tables {
+        let class_weights = fields[0].tally.weights();
+        let total: f64 = class_weights.iter().sum();
+        let per_count: Vec<f64> = class_weights
+            .iter()
+            .map(|weight| per_count(weight / total, self.classes(), self.row_weight))
+            .collect();
+        let mut by_columns: BTreeMap<Vec<usize>, Vec<&TableTerm>> = BTreeMap::new();
+        for table in &self.tables {
+            by_columns
+                .entry(table.sides.iter().map(|side| side.column).collect())
+                .or_default()
+                .push(table);
+        }
+        let single = |(column, _): (usize, _)| {
+            self.single(column, &by_columns.remove(&vec![column]).unwrap_or_default(), &per_count)
+        };
+        let mut tables = Tables {
+            intercepts: log_priors
+                .iter()
+                .zip(&self.intercepts)
+                .map(|(prior, own)| prior + f64::from(own.value))
+                .collect(),
+            columns: self.columns.clone(),
+            singles: self.columns.iter().enumerate().map(single).collect(),
+            crossings: Vec::new(),
+            words: self
+                .bags
+                .iter()
+                .flat_map(|bag| self.word_tables(bag, &fields[bag.field], total))
+                .collect(),
+            usual_cells: self.usual_cells,
+            log_priors,
+        };
+        for terms in by_columns.into_values() {
+            let finest = terms
+                .iter()
+                .max_by_key(|table| table.squares.len())
+                .map(|table| table.sides.clone());
+            let mut sides = finest.unwrap_or_default();
+            for (side, own) in terms.iter().flat_map(|table| table.sides.iter().enumerate()) {
+                sides[side].level = sides[side].level.max(own.level);
+            }
+            tables.add_crossing(self.sum(sides, &terms, &per_count));
+        }
+        tables.centre_singles();
+        tables
+    }
+
+    fn sum(&self, sides: Vec<Side>, tables: &[&TableTerm], per_count: &[f64]) -> SummedTerms {
+        let classes = self.classes();
+        let cells = cell_count(&self.columns, &sides);
+        let mut sum =
+            SummedTerms { sides, terms: vec![0.0; cells * classes], weights: vec![0.0; cells] };
+        let finest = tables.iter().map(|table| table.squares.len()).max();
+        for table in tables {
+            let weight = f64::from(table.weight.value);
+            let mut terms = evidence(&table.counts, per_count);
+            for (term, &correction) in terms.iter_mut().zip(&table.corrections) {
+                *term = weight * *term + f64::from(correction);
+            }
+            for (cell, own) in
+                holding_cells(&self.columns, &sum.sides, &table.sides).into_iter().enumerate()
+            {
+                add(&mut sum.terms[cell * classes..][..classes], 1.0, &terms[own * classes..]);
+                if Some(table.squares.len()) == finest {
+                    sum.weights[cell] = table.counts[own * classes..][..classes].iter().sum();
+                }
+            }
+        }
+        sum
+    }
+
+    fn single(&self, column: usize, tables: &[&TableTerm], per_count: &[f64]) -> ColumnTable {
+        /// A number speaks for itself in about so many bins.
+        const BINS_ALONE: usize = 16;
+        let coded = &self.columns[column];
+        let classes = self.classes();
+        let SummedTerms { terms, weights, .. } =
+            self.sum(vec![Side { column, level: coded.finest() }], tables, per_count);
+        let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let mut alone = vec![0.0; terms.len()];
+        let wanted =
+            if matches!(coded.coding, Coding::Cuts(_)) { BINS_ALONE } else { coded.coding.codes() };
+        if let Some(table) = tables.iter().min_by_key(|table| table.squares.len().abs_diff(wanted))
+        {
+            let evidence = evidence(&table.counts, per_count);
+            for code in 0..coded.coding.gap() {
+                let group = coded.group(table.sides[0].level, code);
+                alone[code * classes..][..classes]
+                    .copy_from_slice(&evidence[group * classes..][..classes]);
+            }
+        }
+        ColumnTable { shares: weights.iter().map(|weight| weight / total).collect(), terms, alone }
+    }
+
+    /// One table for the weighted counts, and one for the corrections.
+    fn word_tables(&self, bag: &BagTerm, field: &Field, total: f64) -> [WordTable; 2] {
+        let counts = field.tally.sums().expect("a bag's field has sums").counts.by_column();
+        let in_rows = |count: f64| (count / self.row_weight).min(LARGEST_COUNT);
+        let kept = field.kept();
+        let weights = bag.weights.map(|weight| f64::from(weight.value));
+        let weighted =
+            |term: &dyn Fn(f64) -> f64| weights[0] * term(ALPHAS[0]) + weights[1] * term(ALPHAS[1]);
+
+        let blank = |threshold| WordTable {
+            field: bag.field,
+            threshold,
+            terms: ByColumn {
+                starts: counts.starts.clone(),
+                entries: Vec::with_capacity(counts.entries.len()),
+            },
+            common: vec![0.0; self.classes()],
+            masses: Vec::new(),
+            power: 0.5,
+        };
+        let mut counted = blank(threshold(field, 0));
+        let mut corrected = blank(threshold(field, 0).or(Some(0.0)));
+        let mut of_classes = vec![0.0; self.classes()];
+        let mut known_words = 0;
+        for word in 0..field.tally.width() {
+            let holders = counts.column(word);
+            let rarity = rarity(
+                holders.iter().map(|&(_, count)| in_rows(count)).sum(),
+                total / self.row_weight,
+            );
+            let counts_here = !holders.is_empty() && kept.as_ref().is_none_or(|kept| kept[word]);
+            counted.masses.push(if counts_here { 1.0 } else { 0.0 });
+            corrected.masses.push(if counts_here { rarity * rarity } else { 0.0 });
+            known_words += usize::from(!holders.is_empty());
+            for (&(class, count), &correction) in
+                holders.iter().zip(&bag.corrections[counts.starts[word]..])
+            {
+                of_classes[class as usize] += in_rows(count);
+                counted
+                    .terms
+                    .entries
+                    .push((class, weighted(&|alpha| of_count(in_rows(count), alpha).into())));
+                corrected.terms.entries.push((class, f64::from(rarity * correction)));
+            }
+        }
+        for (common, total) in counted.common.iter_mut().zip(of_classes) {
+            *common = weighted(&|alpha| of_any_word(total, known_words, alpha));
+        }
+        [counted, corrected]
+    }
+}
+
+fn evidence(counts: &[f64], per_count: &[f64]) -> Vec<f64> {
+    counts
+        .iter()
+        .zip(per_count.iter().cycle())
+        .map(|(count, factor)| (count * factor).ln_1p())
+        .collect()
+}
+
+impl Tables {
+    /// What a crossing says of one column alone moves to that column. No score changes, and each
+    /// table then shows its own part. Only a gap that training never met is taken for an average
+    /// value from then on.
+    fn add_crossing(&mut self, SummedTerms { sides, mut terms, weights }: SummedTerms) {
+        let classes = self.classes();
+        let groups: Vec<_> =
+            (0..weights.len()).map(|cell| groups_of(&self.columns, &sides, cell)).collect();
+        for (at, side) in sides.iter().enumerate() {
+            let column = &self.columns[side.column];
+            let mut totals = vec![0.0; column.groups(side.level)];
+            let mut means = vec![0.0; totals.len() * classes];
+            for ((groups, &weight), cell) in groups.iter().zip(&weights).zip(terms.chunks(classes))
+            {
+                totals[groups[at]] += weight;
+                add(&mut means[groups[at] * classes..][..classes], weight, cell);
+            }
+            for (index, mean) in means.iter_mut().enumerate() {
+                *mean /= totals[index / classes].max(f64::MIN_POSITIVE);
+            }
+            for (groups, cell) in groups.iter().zip(terms.chunks_mut(classes)) {
+                add(cell, -1.0, &means[groups[at] * classes..]);
+            }
+            for (code, cell) in self.singles[side.column].terms.chunks_mut(classes).enumerate() {
+                add(cell, 1.0, &means[column.group(side.level, code) * classes..]);
+            }
+        }
+        for (groups, cell) in groups.iter().zip(terms.chunks_mut(classes)) {
+            let is_new_gap = |(side, &group): (&Side, &usize)| {
+                group + 1 == side.groups(&self.columns)
+                    && self.singles[side.column].shares.last() == Some(&0.0)
+            };
+            if sides.iter().zip(groups).any(is_new_gap) {
+                cell.fill(0.0);
+            }
+        }
+        self.crossings.push(Crossing { sides, terms });
+    }
+
+    /// What a column says of every row moves to the intercepts.
+    fn centre_singles(&mut self) {
+        let classes = self.classes();
+        for single in &mut self.singles {
+            let mut mean = vec![0.0; classes];
+            for (cell, &share) in single.terms.chunks(classes).zip(&single.shares) {
+                add(&mut mean, share, cell);
+            }
+            for cell in single.terms.chunks_mut(classes) {
+                add(cell, -1.0, &mean);
+            }
+            if single.shares.last() == Some(&0.0) {
+                single.terms[(single.shares.len() - 1) * classes..].fill(0.0);
+            }
+            add(&mut self.intercepts, 1.0, &mean);
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! A refined model as a sum of look-up tables: what scores and explains rows.
+
+mod compile;
+mod effects;
+mod explain;
+
+use std::ops::Range;
+
+use super::{
+    coding::{CodedColumn, Side},
+    examples::for_each_word,
+    locator::{Locator, read_columns},
+};
+use crate::{
+    engine::{Scratch, Suspect},
+    fields::{ColumnSpan, Effect, Field, ModelScorer, Question, Reason, ScoreBuffer, Shares},
+    math::{
+        lanes::Lanes,
+        sums::{any_infinite, any_not_count},
+        weights::Weights,
+    },
+    rows::Matrix,
+    statistics::ByColumn,
+    tally::AnyTally,
+};
+
+/// The rows whose cells are added up at a time.
+const BLOCK_ROWS: usize = 24;
+
+/// What one column says by itself.
+pub struct ColumnTable {
+    /// The share of the training rows that had each code.
+    pub shares: Vec<f64>,
+    /// These two have a number for each code and then each class. `alone` is the evidence of the
+    /// counts, unweighted.
+    pub terms: Vec<f64>,
+    pub alone: Vec<f64>,
+}
+
+/// What some columns say together, beyond their own tables.
+pub struct Crossing {
+    pub sides: Vec<Side>,
+    pub terms: Vec<f64>,
+}
+
+/// The sum of a row's words, over a power of their mass.
+pub struct WordTable {
+    pub field: usize,
+    /// If set, a value above this counts as 1 and any other as 0.
+    pub threshold: Option<f64>,
+    /// A word adds `common` to each class, and its `terms` to the classes that hold it.
+    pub terms: ByColumn,
+    pub common: Vec<f64>,
+    /// For each word. One of no mass is left out.
+    pub masses: Vec<f32>,
+    pub power: f64,
+}
+
+impl WordTable {
+    fn divisor(&self, mass: f64) -> f64 {
+        mass.max(1.0).powf(self.power)
+    }
+
+    #[inline]
+    fn for_each_word(&self, rows: &[Matrix], row: usize, mut visit: impl FnMut(usize, f64)) {
+        for_each_word(rows[self.field], row, self.threshold, |word, amount| {
+            if self.masses[word] > 0.0 {
+                visit(word, amount);
+            }
+        });
+    }
+
+    /// Adds what one word gives each class, `times` over.
+    fn add_word(&self, word: usize, times: f64, scores: &mut [f64]) {
+        for (score, common) in scores.iter_mut().zip(&self.common) {
+            *score += times * common;
+        }
+        for &(class, term) in self.terms.column(word) {
+            scores[class as usize] += times * term;
+        }
+    }
+
+    /// `sums` is a buffer.
+    fn add_row(&self, rows: &[Matrix], row: usize, sums: &mut Vec<f64>, scores: &mut [f64]) {
+        sums.clear();
+        sums.resize(self.common.len(), 0.0);
+        let mut size = 0.0;
+        let mut mass = 0.0;
+        self.for_each_word(rows, row, |word, amount| {
+            size += amount;
+            mass += amount * f64::from(self.masses[word]);
+            for &(class, term) in self.terms.column(word) {
+                sums[class as usize] += amount * term;
+            }
+        });
+        let divisor = self.divisor(mass);
+        for ((score, sum), common) in scores.iter_mut().zip(&*sums).zip(&self.common) {
+            *score += (sum + size * common) / divisor;
+        }
+    }
+}
+
+pub struct Tables {
+    /// With the priors in them.
+    pub intercepts: Vec<f64>,
+    pub columns: Vec<CodedColumn>,
+    /// One for each of `columns`.
+    pub singles: Vec<ColumnTable>,
+    pub crossings: Vec<Crossing>,
+    pub words: Vec<WordTable>,
+    /// A row with fewer cells leans on the priors and the unweighted counts.
+    pub usual_cells: usize,
+    pub log_priors: Vec<f64>,
+}
+
+/// How a row's score is made up, given its gaps.
+///
+/// Related columns share their weight, so those that are left would say too little. The fewer they
+/// are, the more each speaks for itself, as in a plain model.
+#[derive(Clone, Copy)]
+struct Blend {
+    /// Of the tables, and of the intercepts' distance from the priors.
+    refined: f64,
+    /// Of the unweighted counts.
+    alone: f64,
+}
+
+impl Tables {
+    fn classes(&self) -> usize {
+        self.intercepts.len()
+    }
+
+    /// `None` if the row has cells enough.
+    fn blend(&self, codes: &[u32]) -> Option<Blend> {
+        let cells = self.columns.iter().zip(codes);
+        let present = cells.filter(|&(column, &code)| code as usize != column.coding.gap()).count();
+        (present < self.usual_cells).then(|| {
+            let refined =
+                (present as f64 / self.usual_cells as f64).powf(super::knob("GPOW", 1.0).into());
+            Blend {
+                refined,
+                alone: (1.0 - refined)
+                    * (present.max(1) as f64).powf(-f64::from(super::knob("GTEMP", 0.25))),
+            }
+        })
+    }
+
+    fn blended_intercept(&self, class: usize, blend: Blend) -> f64 {
+        let prior = self.log_priors[class];
+        if prior.is_finite() {
+            prior + blend.refined * (self.intercepts[class] - prior)
+        } else {
+            prior
+        }
+    }
+}
+
+pub struct Lookup {
+    tables: Tables,
+    /// The cells of the singles and then of the crossings, laid out for adding.
+    cells: Weights,
+    locator: Locator,
+    indices: Vec<usize>,
+    /// The fields whose tokens are no words to show.
+    hidden_fields: Vec<usize>,
+    /// Whether the family of the cells takes all counts, and all other finite numbers too.
+    takes_counts: bool,
+    takes_numbers: bool,
+}
+
+impl Lookup {
+    pub fn new(tables: Tables, fields: &[Field]) -> Self {
+        let classes = tables.classes();
+        let finest =
+            |(column, coded): (usize, &CodedColumn)| [Side { column, level: coded.finest() }];
+        let singles: Vec<[Side; 1]> = tables.columns.iter().enumerate().map(finest).collect();
+        let sides = singles
+            .iter()
+            .map(|sides| &sides[..])
+            .chain(tables.crossings.iter().map(|crossing| &crossing.sides[..]));
+        let locator = Locator::new(&tables.columns, sides);
+
+        let mut cells = Weights::new(locator.cells, classes);
+        let mut padded = vec![0.0; Lanes { classes, has_zeros: false }.stride()];
+        let terms = tables
+            .singles
+            .iter()
+            .map(|single| &single.terms)
+            .chain(tables.crossings.iter().map(|crossing| &crossing.terms));
+        for (slot, cell) in terms.flat_map(|terms| terms.chunks(classes)).enumerate() {
+            padded[..classes].copy_from_slice(cell);
+            cells.set_row(slot, &padded);
+        }
+        let family: &dyn AnyTally = &*fields[0].tally;
+        let takes = |value: f64| {
+            (0..family.width()).all(|column| family.domain().objection(column, value).is_none())
+        };
+        Self {
+            indices: tables.columns.iter().map(|coded| coded.column).collect(),
+            hidden_fields: (0..fields.len())
+                .filter(|&field| fields[field].spells_out(fields))
+                .collect(),
+            takes_counts: takes(0.5),
+            takes_numbers: takes(-0.5),
+            tables,
+            cells,
+            locator,
+        }
+    }
+
+    /// Whether some value may be one that the family does not take.
+    fn is_suspect(&self, matrix: Matrix, buffer: &mut Vec<f64>) -> Suspect {
+        let values = match matrix.sparse() {
+            Some(csr) => csr.doubles(buffer),
+            None => matrix.dense(buffer),
+        };
+        if self.takes_numbers {
+            any_infinite(values)
+        } else {
+            !self.takes_counts || any_not_count(values)
+        }
+    }
+
+    /// Appends the code of each column. `values` gets their values.
+    #[inline]
+    fn read_codes(&self, matrix: Matrix, row: usize, values: &mut Vec<f64>, codes: &mut Vec<u32>) {
+        read_columns(matrix, row, &self.indices, values);
+        let code = |(column, &value): (&CodedColumn, &f64)| {
+            column.coding.code(value, matrix.precision) as u32
+        };
+        codes.extend(self.tables.columns.iter().zip(&*values).map(code));
+    }
+
+    /// Adds the tables of the cells of some rows to their scores, which are 0.
+    fn add_cells(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) {
+        let Scratch { converted: values, slots, codes, groups, .. } = scratch;
+        let Tables { columns, singles, intercepts, .. } = &self.tables;
+        slots.clear();
+        codes.clear();
+        for row in 0..block.rows() {
+            self.read_codes(block, row, values, codes);
+            let own = codes[row * columns.len()..].iter().map(|&code| code as usize);
+            self.locator.locate(columns, own, groups, slots);
+        }
+        self.cells.add_slots(slots, Default::default(), scores);
+        for (codes, scores) in
+            codes.chunks(columns.len()).zip(scores.chunks_mut(self.lanes().stride()))
+        {
+            let Some(blend) = self.tables.blend(codes) else { continue };
+            for (class, &intercept) in
+                intercepts.iter().enumerate().filter(|(_, own)| own.is_finite())
+            {
+                let alone = |(single, &code): (&ColumnTable, &u32)| {
+                    single.alone[code as usize * intercepts.len() + class]
+                };
+                let alone: f64 = singles.iter().zip(codes).map(alone).sum();
+                let shift = self.tables.blended_intercept(class, blend) - intercept;
+                scores[class] = shift + blend.refined * scores[class] + blend.alone * alone;
+            }
+        }
+    }
+}
+
+impl ModelScorer for Lookup {
+    fn lanes(&self) -> Lanes {
+        Lanes { classes: self.tables.classes(), has_zeros: false }
+    }
+
+    fn offsets(&self) -> &[f64] {
+        &self.tables.intercepts
+    }
+
+    fn cost_of_a_cell(&self) -> usize {
+        8 + self.tables.crossings.len() / self.indices.len().max(1)
+    }
+
+    fn score(&self, rows: &[Matrix], buffer: &mut ScoreBuffer) -> Suspect {
+        let stride = self.lanes().stride();
+        buffer.scores.clear();
+        buffer.scores.resize(rows[0].rows() * stride, 0.0);
+        buffer.scratches.resize_with(1, Scratch::default);
+        let scratch = &mut buffer.scratches[0];
+        if !self.indices.is_empty() {
+            for (range, block) in rows[0].blocks(BLOCK_ROWS) {
+                self.add_cells(
+                    block,
+                    scratch,
+                    &mut buffer.scores[range.start * stride..range.end * stride],
+                );
+            }
+        }
+        for words in &self.tables.words {
+            for (row, scores) in buffer.scores.chunks_mut(stride).enumerate() {
+                words.add_row(rows, row, &mut scratch.cleaned, scores);
+            }
+        }
+        self.is_suspect(rows[0], &mut scratch.converted)
+    }
+
+    fn reasons(&self, rows: &[Matrix], question: Question) -> Shares {
+        self.explain(rows, question)
+    }
+
+    fn most_telling(&self, classes: Range<usize>, count: usize) -> Vec<Vec<Reason>> {
+        self.strongest_values(classes, count)
+    }
+
+    fn effects(
+        &self,
+        name: &dyn Fn(usize) -> String,
+        in_words: &dyn Fn(ColumnSpan) -> String,
+    ) -> Vec<Effect> {
+        self.tables.effects(name, in_words)
+    }
+}

@@ -1,0 +1,193 @@
+//! A bag of words while it learns.
+
+use crate::{
+    fields::Field,
+    refine::{
+        evidence::{ALPHAS, of_any_word, of_count, rarity},
+        examples::Entry,
+        learned::{Adaptive, BagTerm},
+    },
+    statistics::ByColumn,
+};
+
+/// What a word has for one class.
+#[derive(Clone, Copy)]
+struct Holder {
+    class: u32,
+    /// In usual rows. While it is 0, the class does not hold the word.
+    count: f32,
+    evidence: [f32; 2],
+    correction: f32,
+    squares: f32,
+}
+
+impl Holder {
+    fn set_count(&mut self, count: f32) {
+        // What is left of a count that was taken out again is rounding.
+        self.count = if count > 1e-4 * self.count { count } else { 0.0 };
+        self.evidence = ALPHAS.map(|alpha| of_count(self.count.into(), alpha));
+    }
+}
+
+pub struct BagLearner {
+    field: usize,
+    pub weights: [Adaptive; 2],
+    /// Where the holders of each word start, and where the last end.
+    starts: Vec<usize>,
+    holders: Vec<Holder>,
+    /// All counts of each word, and of each class.
+    of_words: Vec<f32>,
+    of_classes: Vec<f64>,
+    known_words: usize,
+    /// Of the row that was scored last: each smoothing's score of each class, the rarity of each
+    /// word, and the norm of those that are known.
+    evidence: [Vec<f32>; 2],
+    rarities: Vec<f32>,
+    norm: f32,
+}
+
+impl BagLearner {
+    pub fn new(term: &BagTerm, field: &Field, row_weight: f64) -> Self {
+        let sums = field.tally.sums().expect("a bag's field has sums");
+        let ByColumn { starts, entries } = sums.counts.by_column();
+        let classes = field.tally.weights().len();
+        let mut of_classes = vec![0.0; classes];
+        let mut holders = Vec::with_capacity(entries.len());
+        for (at, (class, count)) in entries.into_iter().enumerate() {
+            let mut holder = Holder {
+                class,
+                count: 0.0,
+                evidence: [0.0; 2],
+                correction: term.corrections[at],
+                squares: term.squares[at],
+            };
+            holder
+                .set_count((count / row_weight).min(crate::refine::evidence::LARGEST_COUNT) as f32);
+            of_classes[class as usize] += f64::from(holder.count);
+            holders.push(holder);
+        }
+        let total =
+            |ends: &[usize]| holders[ends[0]..ends[1]].iter().map(|holder| holder.count).sum();
+        let of_words: Vec<f32> = starts.windows(2).map(total).collect();
+        Self {
+            field: term.field,
+            weights: term.weights,
+            known_words: of_words.iter().filter(|&&count| count > 0.0).count(),
+            starts,
+            holders,
+            of_words,
+            of_classes,
+            evidence: [vec![0.0; classes], vec![0.0; classes]],
+            rarities: Vec::new(),
+            norm: 1.0,
+        }
+    }
+
+    pub fn term(&self) -> BagTerm {
+        BagTerm {
+            field: self.field,
+            weights: self.weights,
+            corrections: self.holders.iter().map(|holder| holder.correction).collect(),
+            squares: self.holders.iter().map(|holder| holder.squares).collect(),
+        }
+    }
+
+    fn holders_of(&self, word: u32) -> std::ops::Range<usize> {
+        self.starts[word as usize]..self.starts[word as usize + 1]
+    }
+
+    /// `weight` is in usual rows, and negative to take a row out.
+    pub fn count(&mut self, words: &[Entry], class: usize, weight: f32) {
+        for &Entry { word, amount } in words {
+            let range = self.holders_of(word);
+            let holders = &mut self.holders[range];
+            let Ok(own) = holders.binary_search_by_key(&(class as u32), |holder| holder.class)
+            else {
+                continue;
+            };
+            let before = holders[own].count;
+            holders[own].set_count(before + weight * amount);
+            let change = holders[own].count - before;
+            let is_known =
+                holders[own].count > 0.0 || holders.iter().any(|holder| holder.count > 0.0);
+
+            let total = &mut self.of_words[word as usize];
+            self.known_words = self.known_words + usize::from(is_known) - usize::from(*total > 0.0);
+            *total = if is_known { (*total + change).max(f32::MIN_POSITIVE) } else { 0.0 };
+            self.of_classes[class] += f64::from(change);
+        }
+    }
+
+    /// Adds to each class its multinomial scores over the root of the bag's size, by their weights,
+    /// and its corrections by the rarity of their words. `rows` is the number of usual rows counted.
+    pub fn score(&mut self, words: &[Entry], rows: f64, scores: &mut [f32]) {
+        self.rarities.clear();
+        let mut size = 0.0;
+        let mut squares = 0.0;
+        for &Entry { word, amount } in words {
+            let count = self.of_words[word as usize];
+            let rarity = rarity(count.into(), rows);
+            self.rarities.push(rarity);
+            if count > 0.0 {
+                size += amount;
+                squares += rarity * rarity;
+            }
+        }
+        self.norm = f32::max(squares, 1.0).sqrt();
+
+        // For each class: the evidence at each smoothing, and the corrections.
+        let mut sums = vec![[0.0_f32; 3]; self.of_classes.len()];
+        for (&Entry { word, amount }, &rarity) in words.iter().zip(&self.rarities) {
+            for holder in &self.holders[self.holders_of(word)] {
+                let sums = &mut sums[holder.class as usize];
+                sums[0] += amount * holder.evidence[0];
+                sums[1] += amount * holder.evidence[1];
+                sums[2] += if holder.count > 0.0 { rarity * holder.correction } else { 0.0 };
+            }
+        }
+        let root = f32::max(size, 1.0).sqrt();
+        for (smoothing, alpha) in ALPHAS.into_iter().enumerate() {
+            let of_first = of_any_word(self.of_classes[0], self.known_words, alpha);
+            for (class, &total) in self.of_classes.iter().enumerate() {
+                // Only differences between classes matter, and they keep more digits.
+                let of_any = (of_any_word(total, self.known_words, alpha) - of_first) as f32;
+                let evidence = (sums[class][smoothing] - sums[0][smoothing] + size * of_any) / root;
+                self.evidence[smoothing][class] = evidence;
+                scores[class] += self.weights[smoothing].value * evidence;
+            }
+        }
+        for (score, sums) in scores.iter_mut().zip(&sums) {
+            *score += sums[2] / self.norm;
+        }
+    }
+
+    /// The slope along each weight, given that along each score of the row that was scored last.
+    pub fn weight_slopes(&self, slopes: &[f32]) -> [f32; 2] {
+        self.evidence
+            .each_ref()
+            .map(|evidence| evidence.iter().zip(slopes).map(|(a, b)| a * b).sum())
+    }
+
+    /// An AdaGrad step on the corrections of the row that was scored last. The row's own class is
+    /// about to hold all its words.
+    pub fn correct(
+        &mut self,
+        words: &[Entry],
+        class: usize,
+        slopes: &[f32],
+        rate: f32,
+        damping: f32,
+    ) {
+        for (entry, &rarity) in words.iter().zip(&self.rarities) {
+            let share = (rarity / self.norm).min(1.0);
+            let range = self.holders_of(entry.word);
+            for holder in &mut self.holders[range] {
+                let slope = slopes[holder.class as usize];
+                if slope != 0.0 && (holder.count > 0.0 || holder.class as usize == class) {
+                    holder.squares += (share * slope).powi(2);
+                    holder.correction -= rate * share * slope / (holder.squares + damping).sqrt();
+                }
+            }
+        }
+    }
+}

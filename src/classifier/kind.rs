@@ -12,7 +12,7 @@ use crate::{
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ModelKind {
-    /// Robinson for mail; multinomial for other text; Bernoulli for a table that is mostly zeros, never negative and
+    /// Robinson, refined, for mail; multinomial for other text; Bernoulli for a table that is mostly zeros, never negative and
     /// without a column that is seldom 0, or if a threshold is set; otherwise mixed. A trained model is never `Auto`.
     #[default]
     Auto,

@@ -19,3 +19,4 @@ pub use gaussian::Gaussian;
 pub use mixed::Mixed;
 pub use multinomial::Multinomial;
 pub use robinson::Robinson;
+pub(crate) use robinson::beliefs;

@@ -31,7 +31,7 @@ impl Domain for Robinson {}
 /// Turns the share of each class's messages that hold a word into ln f(c), and says whether the
 /// word is strong. With n such messages in all and K classes,
 /// f(c) = (α / K + n · share(c) / Σ share) / (α + n).
-fn beliefs(shares: &mut [f64], messages: f64, alpha: f64) -> bool {
+pub fn beliefs(shares: &mut [f64], messages: f64, alpha: f64) -> bool {
     let total = shares.iter().sum::<f64>();
     let classes = shares.len() as f64;
     for share in shares.iter_mut() {

@@ -144,6 +144,11 @@ impl Field {
             .any(|other| other.text == own.text && !other.params.tokens.are_characters())
     }
 
+    /// Whether its words are the digests of the messages that have been learned.
+    pub fn is_ledger(&self) -> bool {
+        self.words().is_some_and(|words| words.params.tokens == Tokens::MailDigest)
+    }
+
     /// Whether the field stores only the counts that occur, once it is large.
     pub fn can_be_thin(&self) -> bool {
         self.words().is_some() && self.tally.sums().is_some()
@@ -175,6 +180,7 @@ impl Field {
 
     /// Drops the words that fewer messages hold, unless the vocabulary is fixed.
     pub fn prune(&mut self, fewest: u64) {
+        let fewest = if self.is_ledger() { 1 } else { fewest };
         if let Columns::Words(words) = &mut self.columns
             && words.params.word_rule().is_some()
             && let Some(left) = words.vocabulary.prune(fewest)

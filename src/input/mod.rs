@@ -51,8 +51,8 @@ pub use options::{Delimiter, Quotes, ReadOptions};
 pub(crate) use purpose::{Features, Known, Purpose};
 pub(crate) use reader::{Reader, locate};
 pub use record::Record;
-pub(crate) use schema::Schema;
 pub use schema::{Column, ColumnType};
+pub(crate) use schema::{Edition, Schema};
 use source::Origin;
 
 use crate::error::{Error, Result};

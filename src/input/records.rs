@@ -80,7 +80,7 @@ fn chunk_of(records: &[Record], schema: &Schema, reads_labels: bool, log: &Log) 
         for (texts, &cell) in rows.batch.texts.iter_mut().zip(&cells[schema.cells().len()..]) {
             #[cfg(feature = "mail")]
             if schema.is_mail() {
-                texts.push(super::mail::decode(cell.as_bytes(), &[]).text);
+                texts.push(super::mail::decode(cell.as_bytes(), &[], schema).text);
                 continue;
             }
             texts.push(tidy(cell.into()).into_owned());

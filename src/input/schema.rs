@@ -74,6 +74,16 @@ pub struct Schema {
     pub keep_case: bool,
     /// The markers of missing values, if not the usual ones.
     pub missing: Option<Vec<String>>,
+    pub edition: Edition,
+}
+
+/// How mail and dates are read. A saved model goes on reading them as it did in training.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Edition {
+    /// That of format versions 1 and 2: mail is not mended, and the offset of a time is dropped.
+    Second,
+    #[default]
+    Third,
 }
 
 impl Schema {
@@ -90,6 +100,7 @@ impl Schema {
             has_header: true,
             keep_case: false,
             missing: None,
+            edition: Edition::default(),
         }
     }
 
@@ -109,6 +120,11 @@ impl Schema {
 
     pub fn is_mail(&self) -> bool {
         self.only_text().is_some_and(|text| text.kind == ColumnType::Mail)
+    }
+
+    /// Whether the [`Edition`] matters for some column.
+    pub fn has_mail_or_dates(&self) -> bool {
+        self.columns.iter().any(|column| matches!(column.kind, ColumnType::Mail | ColumnType::Date))
     }
 
     pub fn feature_names(&self) -> Vec<String> {

@@ -1,6 +1,8 @@
 //! A model's way to refinement, and what it holds once it is refined.
 
 use super::Model;
+#[cfg(feature = "io")]
+use crate::refine::BagTerm;
 #[cfg(feature = "serde")]
 use crate::refine::Frozen;
 use crate::{
@@ -82,8 +84,12 @@ impl<L: Label> Model<L> {
     pub fn refine(mut self, refinement: &Refinement, rows: &mut dyn Rereadable<L>) -> Result<Self> {
         let width = self.fields.width();
         for field in &mut self.fields.all {
-            let fewest =
-                field.words().map(|words| words.vocabulary.documents.fewest_for(MOST_WORDS));
+            let fewest = field.words().map(|words| {
+                words
+                    .vocabulary
+                    .documents
+                    .fewest_for(MOST_WORDS * crate::refine::knob("MWORDS", 1.0) as usize)
+            });
             field.prune(fewest.unwrap_or(1));
         }
         let fields = &self.fields;
@@ -103,6 +109,25 @@ impl<L: Label> Model<L> {
                 Err(Error::parameter("model", "a refined one of format version 2", remedy))
             }
         }
+    }
+
+    /// The term of a field, if the model is refined and takes that for a bag.
+    #[cfg(feature = "io")]
+    pub fn bag(&self, field: usize) -> Option<&BagTerm> {
+        self.learned().ok()??.bags.iter().find(|bag| bag.field == field)
+    }
+
+    /// A field and its [`bag`](Self::bag), for changes that are verified afterwards.
+    #[cfg(feature = "io")]
+    pub fn field_and_bag(&mut self, field: usize) -> (&mut Field, Option<&mut BagTerm>) {
+        self.scorer.take();
+        let bag = match self.refined.as_mut().map(std::sync::Arc::make_mut) {
+            Some(RefinedTerms::Learned(learned)) => {
+                learned.bags.iter_mut().find(|bag| bag.field == field)
+            }
+            _ => None,
+        };
+        (&mut self.fields.all[field], bag)
     }
 
     /// [`learned`](Self::learned), unless the model is a refined one of a table.

@@ -30,7 +30,7 @@ impl Learned {
             }
             Ok(())
         })?;
-        Ok(learner.learned())
+        Ok(learner.learned().rounded())
     }
 
     /// Learns the rows one at a time in their order, as [`after_learning`](Self::after_learning)

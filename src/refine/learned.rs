@@ -74,7 +74,17 @@ impl BagTerm {
         let zeros = vec![0.0; field.tally.sums()?.counts.pair_count()];
         Some(Self {
             field: index,
-            weights: Default::default(),
+            weights: [
+                Adaptive {
+                    value: if super::evidence::is_robinson(field) {
+                        super::knob(if index == 0 { "MW0" } else { "MW1" }, 0.5)
+                    } else {
+                        0.0
+                    },
+                    squares: 0.0,
+                },
+                Adaptive::default(),
+            ],
             corrections: zeros.clone(),
             squares: zeros,
         })

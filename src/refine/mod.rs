@@ -26,6 +26,8 @@ mod version_2;
 
 pub use examples::{Labelled, Passes};
 
+#[cfg(feature = "io")]
+pub use learned::BagTerm;
 pub use learned::Learned;
 pub use lookup::Lookup;
 pub use progress::Progress;

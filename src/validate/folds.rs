@@ -187,6 +187,11 @@ impl<K: AsRef<[usize]>> Folds<K> {
         }))
     }
 
+    #[cfg(feature = "io")]
+    pub(crate) fn is_leave_one_out(&self) -> bool {
+        self.count.is_none() && !self.is_online()
+    }
+
     pub(crate) fn is_online(&self) -> bool {
         self.split == Split::Online
     }

@@ -8,6 +8,23 @@ const LONGEST_WORD: usize = 40;
 /// Marks a line of a decoded message that is not its body: the mark, a name, a colon and a value.
 pub const FIELD_MARK: char = '\u{1e}';
 
+/// The field that tells a message from all others. It is the last, and holds no words.
+pub const DIGEST_FIELD: &str = "digest";
+/// The characters that runs are taken from.
+const OPENING: usize = 3_000;
+
+pub fn digest_of(text: &str) -> Option<&str> {
+    let (_, last) = text.rsplit_once(FIELD_MARK)?;
+    Some(last.strip_prefix(DIGEST_FIELD)?.strip_prefix(':')?.trim_end())
+}
+
+/// The start of the sender, the subject and the body of a decoded message.
+pub fn opening(text: &str) -> String {
+    let shown = parts(text).filter(|(name, _)| ["from:", "subject:", ""].contains(name));
+    let words = shown.flat_map(|(_, text)| text.split_whitespace());
+    words.flat_map(|word| word.chars().chain([' '])).take(OPENING).collect()
+}
+
 /// Appends the words of a text. A word may start with `$`, hold `'`, `.` and `-`, and end in `!`
 /// or `%`. Each ideograph is a word, since no space parts them.
 pub fn cut(text: &str, min_length: usize, words: &mut Vec<Range<usize>>) {
@@ -39,7 +56,8 @@ pub fn cut(text: &str, min_length: usize, words: &mut Vec<Range<usize>>) {
 
 /// The parts of a decoded message: each field with its name, and the runs of the body with none.
 pub fn parts(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let mut pieces = text.split(FIELD_MARK);
+    let words = text.rsplit_once(FIELD_MARK).filter(|_| digest_of(text).is_some());
+    let mut pieces = words.map_or(text, |(words, _)| words).split(FIELD_MARK);
     let body = pieces.next().map(|body| ("", body));
     body.into_iter().chain(pieces.flat_map(|piece| {
         let (field, body) = piece.split_once('\n').unwrap_or((piece, ""));

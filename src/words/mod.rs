@@ -15,12 +15,16 @@ pub use count::as_strs;
 #[cfg(feature = "io")]
 pub use letters::is_mark;
 pub use letters::word_around;
+#[cfg(feature = "io")]
+pub use mail::digest_of;
 #[cfg(feature = "mail")]
-pub use mail::FIELD_MARK;
+pub use mail::{DIGEST_FIELD, FIELD_MARK};
 pub use params::{VectorizerParams, WordRule};
 pub use tokenize::{TEXT_END, TEXT_START};
 pub use tokens::Tokens;
 #[cfg(feature = "io")]
 pub use unicode::is_unspaced;
+#[cfg(feature = "mail")]
+pub use unicode::normalize as normalize_unicode;
 pub use vectorizer::Vectorizer;
 pub use vocabulary::Vocabulary;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Tokens, tokens::Custom};
+use super::{Tokens, mail, tokens::Custom};
 use crate::error::{Error, Result};
 
 /// Which of the words that were seen are used.
@@ -48,6 +48,22 @@ pub struct VectorizerParams {
     pub(crate) max_words: Option<usize>,
     #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) custom: Option<Custom>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    given: Given,
+}
+
+/// Which parameters the user has set, so that tokens which are chosen for them leave those alone.
+#[derive(Clone, Copy, Debug, Default)]
+struct Given {
+    ngrams: bool,
+    min_length: bool,
+}
+
+/// The values decide how text is cut, not where they came from.
+impl PartialEq for Given {
+    fn eq(&self, _other: &Self) -> bool {
+        true
+    }
 }
 
 #[cfg(feature = "serde")]
@@ -76,6 +92,7 @@ impl Default for VectorizerParams {
             tokens: Tokens::Words,
             max_words: None,
             custom: None,
+            given: Given::default(),
         }
     }
 }
@@ -126,7 +143,7 @@ impl VectorizerParams {
 
     /// The fewest characters in a word.
     pub fn min_length(self, min_length: usize) -> Self {
-        Self { min_length, ..self }
+        Self { min_length, given: Given { min_length: true, ..self.given }, ..self }
     }
 
     /// Words to drop, before n-grams are formed. Where `don't` is cut in two, it drops the pieces.
@@ -136,7 +153,7 @@ impl VectorizerParams {
 
     /// Counts every run of `shortest` to `longest` words, joined by spaces.
     pub fn ngrams(self, shortest: usize, longest: usize) -> Self {
-        Self { ngrams: (shortest, longest), ..self }
+        Self { ngrams: (shortest, longest), given: Given { ngrams: true, ..self.given }, ..self }
     }
 
     /// The fewest training messages that a word must occur in. A fixed vocabulary ignores it.
@@ -156,7 +173,13 @@ impl VectorizerParams {
 
     /// Writes a text as it is to be cut.
     pub(super) fn normalize(&self, text: &str, normal: &mut String) {
+        let opening;
         let text = match self.tokens {
+            Tokens::MailDigest => mail::digest_of(text).unwrap_or_default(),
+            Tokens::MailRuns => {
+                opening = mail::opening(text);
+                &opening
+            }
             Tokens::Opening => {
                 text.char_indices().nth(OPENING).map_or(text, |(end, _)| &text[..end])
             }
@@ -198,6 +221,25 @@ impl VectorizerParams {
         if self.tokens.are_characters() { format!("‹{token}›") } else { token.into() }
     }
 
+    /// [`tokens`](Self::tokens) for ones that the user did not name.
+    pub(crate) fn with_chosen(&self, tokens: Tokens) -> Self {
+        let mut chosen = self.clone().tokens(tokens);
+        if self.given.ngrams {
+            chosen.ngrams = self.ngrams;
+        }
+        if self.given.min_length {
+            chosen.min_length = self.min_length;
+        }
+        chosen
+    }
+
+    /// Runs of characters, to count beside these words.
+    fn with_runs(&self, tokens: Tokens) -> Self {
+        let Self { lowercase, min_documents, max_words, .. } = *self;
+        Self { lowercase, min_documents, max_words, presence: true, ..Self::default() }
+            .tokens(tokens)
+    }
+
     /// The ways in which a refined model cuts a text: these words with their pairs and, unless they
     /// are fixed or no words, runs of characters.
     pub(crate) fn for_refinement(&self) -> Vec<Self> {
@@ -208,18 +250,23 @@ impl VectorizerParams {
         let mut words = self.clone();
         if self.custom.is_none() {
             match self.tokens {
-                Tokens::Words => words = words.tokens(Tokens::Punctuated),
-                _ if self.ngrams == (1, 1) => words.ngrams = (1, 2),
+                Tokens::Words => words = words.with_chosen(Tokens::Punctuated),
+                _ if self.ngrams == (1, 1) && !self.given.ngrams => words.ngrams = (1, 2),
                 _ => {}
             }
         }
-        let characters = Self {
-            lowercase: self.lowercase,
-            min_documents: self.min_documents,
-            max_words: self.max_words,
-            ..Self::default()
-        };
-        vec![words.presence(true), characters.tokens(Tokens::Opening).presence(true)]
+        vec![words.presence(true), self.with_runs(Tokens::Opening)]
+    }
+
+    /// The same for mail, with the digests of the messages last.
+    #[cfg(feature = "io")]
+    pub(crate) fn for_refined_mail(&self) -> Vec<Self> {
+        let mut cuts = vec![self.clone().presence(true)];
+        if self.vocabulary.is_none() && !self.tokens.are_characters() {
+            cuts.push(self.with_runs(Tokens::MailRuns));
+        }
+        cuts.push(Self::default().tokens(Tokens::MailDigest));
+        cuts
     }
 
     /// Which words count, unless the columns are fixed.
@@ -272,7 +319,8 @@ impl std::fmt::Display for VectorizerParams {
             Tokens::Words | Tokens::Alphanumeric => "words",
             Tokens::Punctuated => "words and marks",
             Tokens::Chars => "characters",
-            Tokens::Opening => "opening characters",
+            Tokens::Opening | Tokens::MailRuns => "opening characters",
+            Tokens::MailDigest => "digests",
             Tokens::Unicode => "Unicode words",
             Tokens::Mail => "words of mail",
         };

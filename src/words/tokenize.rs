@@ -71,7 +71,8 @@ impl<'a> Tokenizer<'a> {
                 letters::cut(text, least, params.tokens == Tokens::Words, tokens)
             }
             Tokens::Punctuated => letters::cut_with_punctuation(text, least, tokens),
-            Tokens::Chars | Tokens::Opening => tokens
+            Tokens::MailDigest => tokens.extend((!text.is_empty()).then_some(0..text.len())),
+            Tokens::Chars | Tokens::Opening | Tokens::MailRuns => tokens
                 .extend(text.char_indices().map(|(at, character)| at..at + character.len_utf8())),
             Tokens::Mail => mail::cut(text, least, tokens),
             #[cfg(feature = "unicode")]

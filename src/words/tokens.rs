@@ -36,19 +36,26 @@ pub enum Tokens {
     Punctuated,
     /// Runs of 2 to 4 of the first 300 characters, which a refined model counts beside the words.
     Opening,
+    /// Runs of 4 of the first 3,000 characters of a decoded e-mail's sender, subject and body.
+    #[doc(hidden)]
+    MailRuns,
+    /// The digest of a decoded e-mail, as its only token.
+    #[doc(hidden)]
+    MailDigest,
 }
-named_variants!(Tokens, "tokens": Words = "words", Unicode = "unicode", Chars = "chars", Mail = "mail", Alphanumeric = "alphanumeric", Punctuated = "punctuated", Opening = "opening");
+named_variants!(Tokens, "tokens": Words = "words", Unicode = "unicode", Chars = "chars", Mail = "mail", Alphanumeric = "alphanumeric", Punctuated = "punctuated", Opening = "opening", MailRuns = "mailruns", MailDigest = "maildigest");
 
 impl Tokens {
     /// Whether the tokens are runs of characters, without regard for words.
     pub(crate) fn are_characters(self) -> bool {
-        matches!(self, Self::Chars | Self::Opening)
+        matches!(self, Self::Chars | Self::Opening | Self::MailRuns)
     }
 
     pub(super) fn default_ngrams(self) -> (usize, usize) {
         match self {
             Self::Chars => (1, 4),
             Self::Opening => (2, 4),
+            Self::MailRuns => (4, 4),
             Self::Mail | Self::Punctuated => (1, 2),
             _ => (1, 1),
         }

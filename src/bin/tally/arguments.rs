@@ -248,15 +248,18 @@ pub struct Decision {
 pub struct Filter {
     /// A saved model
     pub model: PathBuf,
-    /// Scores above LOW and up to HIGH are unsure [default: 0.5,0.88; 0.5,0.9999 unless the model is robinson]
+    /// Scores above LOW and up to HIGH are unsure [default: 0.5,0.99; 0.5,0.88 for plain robinson; 0.5,0.9999 for other plain models]
     #[arg(long, value_name = "LOW,HIGH", value_parser = band)]
     pub unsure: Option<(f64, f64)>,
-    /// The class that is spam [default: the one named spam or junk]
+    /// The class that is spam [default: those named spam or junk]
     #[arg(long, value_name = "CLASS")]
     pub positive: Option<String>,
     /// Exit as bogofilter does: 0 for spam, 1 for ham, 2 for unsure, 3 for an error
     #[arg(long)]
     pub exit_codes: bool,
+    /// Exit with 75 (EX_TEMPFAIL) in place of 3 on an error, so that a mail server tries again
+    #[arg(long)]
+    pub tempfail: bool,
 }
 
 #[derive(Args)]
@@ -323,6 +326,10 @@ impl StudyOptions {
             Split::Stratified
         });
         self.folds.split(split).seed(self.seed).repeats(self.repeats.into())
+    }
+
+    pub fn leaves_one_out(&self) -> bool {
+        self.folds == Folds::leave_one_out() && self.split != Some(Split::Online)
     }
 
     /// Fails if the split was named, and is not the one that `--order` is for.

@@ -28,13 +28,20 @@ pub struct Data<'a> {
     pub classes: &'a [(String, PathBuf)],
     /// Whether `file` holds mail to predict.
     pub is_mail: bool,
+    pub is_one_message: bool,
     /// Whether rows are printed as they are read, which a bar on the same screen would garble.
     pub is_printed: bool,
 }
 
 impl<'a> Data<'a> {
     pub fn new(file: &'a Option<PathBuf>, reading: &'a ReadingOptions) -> Self {
-        Self { file: file.as_deref(), classes: &reading.classes, is_mail: false, is_printed: false }
+        Self {
+            file: file.as_deref(),
+            classes: &reading.classes,
+            is_mail: false,
+            is_one_message: reading.one_message,
+            is_printed: false,
+        }
     }
 
     fn places(self) -> impl Iterator<Item = (&'a str, &'a Path)> {
@@ -49,10 +56,15 @@ impl<'a> Data<'a> {
             return Err(refusal("-", "standard input can hold only one class"));
         }
         self.places().try_fold(Mail::new(), |mail, (class, path)| {
-            if is_standard_stream(path) {
-                mail.stream(class, "standard input", io::stdin())
-            } else {
-                mail.path(class, path)
+            match (is_standard_stream(path), self.is_one_message && !path.is_dir()) {
+                (true, true) => mail.message(class, "standard input", io::stdin()),
+                (true, false) => mail.stream(class, "standard input", io::stdin()),
+                (false, true) => mail.message(
+                    class,
+                    path.display(),
+                    File::open(path).map_err(failed(path.display()))?,
+                ),
+                (false, false) => mail.path(class, path),
             }
         })
     }

@@ -14,7 +14,10 @@ use std::{
 
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, FromArgMatches};
-use linfa_tally::{NaiveBayesError, classifier::ModelFile};
+use linfa_tally::{
+    NaiveBayesError,
+    classifier::{MailFilter, ModelFile},
+};
 
 fn main() -> ExitCode {
     let command = Arguments::command().mut_subcommand("compare", |compare| {
@@ -70,7 +73,8 @@ fn refuse(error: &clap::Error) -> ExitCode {
     }
     _ = error.print();
     if !io::stdin().is_terminal() {
-        _ = io::copy(&mut io::stdin(), &mut io::stdout());
+        let no_model = Err(terminal::refusal("filter", "the arguments are wrong"));
+        _ = MailFilter::new().run(no_model, io::stdin().lock(), io::stdout().lock());
     }
-    ExitCode::from(models::NO_VERDICT)
+    models::no_verdict(std::env::args_os().any(|word| word == "--tempfail"))
 }

@@ -22,7 +22,9 @@ use crate::{
 };
 
 /// The status of `filter` when it could give no verdict.
-pub const NO_VERDICT: u8 = 3;
+pub fn no_verdict(is_temporary: bool) -> ExitCode {
+    ExitCode::from(if is_temporary { 75 } else { 3 })
+}
 
 pub fn train(Train { file, output, like, group, training, refinement }: &Train) -> Result<()> {
     let data = Data::new(file, &training.reading);
@@ -67,20 +69,20 @@ pub fn predict(arguments: &Predict) -> Result<()> {
         .read(options, |input| model.write_predictions(input, &wanted, io::stdout().lock()))
 }
 
-pub fn filter(Filter { model, unsure, positive, exit_codes }: &Filter) -> ExitCode {
+pub fn filter(Filter { model, unsure, positive, exit_codes, tempfail }: &Filter) -> ExitCode {
     let filter = set(MailFilter::new(), positive.as_ref(), MailFilter::spam_class);
     let filter = set(filter, *unsure, |filter, (low, high)| filter.unsure(low, high));
-    match filter.run(
-        expect_file(model).and_then(|()| open(model)),
-        io::stdin().lock(),
-        io::stdout().lock(),
-    ) {
+    let model = expect_file(model).and_then(|()| open(model));
+    if let Some(caution) = model.as_ref().ok().and_then(|model| filter.caution(model)) {
+        say("note", caution);
+    }
+    match filter.run(model, io::stdin().lock(), io::stdout().lock()) {
         Ok(Verdict::Ham) if *exit_codes => ExitCode::from(1),
         Ok(Verdict::Unsure) if *exit_codes => ExitCode::from(2),
         Ok(_) => ExitCode::SUCCESS,
         Err(error) => {
             say("error", error);
-            ExitCode::from(NO_VERDICT)
+            no_verdict(*tempfail)
         }
     }
 }
@@ -112,8 +114,14 @@ pub fn inspect(Inspect { model, top, json, figure }: &Inspect) -> Result<()> {
     let classifier = load(model)?;
     let description = classifier.describe(*top)?;
     if let Some(path) = figure {
-        Data { file: Some(model), classes: &[], is_mail: false, is_printed: false }
-            .expect_apart_from(path)?;
+        Data {
+            file: Some(model),
+            classes: &[],
+            is_mail: false,
+            is_one_message: false,
+            is_printed: false,
+        }
+        .expect_apart_from(path)?;
         let features: Vec<_> = description
             .classes
             .iter()

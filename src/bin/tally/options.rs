@@ -26,6 +26,9 @@ pub struct ReadingOptions {
     /// In place of FILE: mail or documents of one class, as an mbox, a folder, a message or - (repeatable)
     #[arg(long = "class", value_name = "NAME=PATH", value_parser = class_and_path)]
     pub classes: Vec<(String, PathBuf)>,
+    /// Mail: each file or stream is one message, even if its body looks like an mbox
+    #[arg(long)]
+    pub one_message: bool,
     /// The column of labels, or last [default: the first that is not an id]
     #[arg(long, value_name = "COL")]
     label: Option<String>,
@@ -175,7 +178,7 @@ impl ModelOptions {
         let recipe = set(recipe, self.binarize, Recipe::binarize);
         let recipe = set(recipe, self.priors.clone(), Recipe::priors);
         let recipe = set(recipe, self.var_smoothing, Recipe::var_smoothing);
-        set(recipe, Some(words).filter(|words| *words != Vectorizer::params()), Recipe::vectorizer)
+        recipe.vectorizer(words)
     }
 }
 

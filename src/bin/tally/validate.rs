@@ -37,6 +37,15 @@ impl StudyOptions {
     }
 }
 
+fn note_plain_mail(work: &str) {
+    say(
+        "note",
+        format_args!(
+            "{work} needs a plain tally, so this is --model robinson, without the corrections of the default"
+        ),
+    );
+}
+
 fn warn_if_weak(summary: &Summary<Class>, is_refined: bool) {
     if !summary.beats_majority() && summary.majority_accuracy < 1.0 {
         let own = summary.scores.accuracy();
@@ -63,6 +72,10 @@ pub fn cross_validate(
     }
     let experiment = study.read(&refinement.of(&study.training.model))?;
     let model = experiment.kind();
+    let is_refined = experiment.is_refined() && (refinement.refine || !study.leaves_one_out());
+    if experiment.is_refined() && !is_refined {
+        note_plain_mail("leave-one-out");
+    }
     let named = positive.as_deref().map(|name| experiment.class(name));
     let validate = |experiment: &Experiment| -> Result<_> {
         let evaluation = experiment.cross_validate(&study.folds())?;
@@ -74,15 +87,12 @@ pub fn cross_validate(
         }
         Ok((evaluation.summary(), experiment.cautions(&evaluation), evaluation))
     };
-    let (summary, cautions, evaluation) = if refinement.refine {
-        refining(experiment, validate)
-    } else {
-        busy(|| validate(&experiment))
-    }?;
+    let (summary, cautions, evaluation) =
+        if is_refined { refining(experiment, validate) } else { busy(|| validate(&experiment)) }?;
     for note in cautions.iter() {
         say("note", note);
     }
-    warn_if_weak(&summary, refinement.refine);
+    warn_if_weak(&summary, is_refined);
     let positive = named.unwrap_or_else(|| larger_label(&summary.classes));
     let operating_point =
         false_positive_rate.map(|rate| evaluation.cutoff(&positive, rate)).transpose()?;
@@ -98,7 +108,7 @@ let probability = cutoff.probability();
     print_as(
         study.json,
         format_args!("{summary}{advice}"),
-        ScoresJson { model, refined: refinement.refine, summary: &summary, operating_point },
+        ScoresJson { model, refined: is_refined, summary: &summary, operating_point },
     )
 }
 
@@ -130,6 +140,9 @@ pub fn sweep(arguments: &SweepOptions) -> Result<()> {
         expect_file(path).and(study.data().expect_apart_from(path))?;
     }
     let experiment = study.read(&arguments.recipe())?;
+    if experiment.is_refined() {
+        note_plain_mail("a sweep");
+    }
     let grid = arguments.grid(experiment.default_grid());
     let mut tuning = busy(|| experiment.tune(&study.folds(), &grid))?;
     if let Some(note) = tuning.edge_note() {

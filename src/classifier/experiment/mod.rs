@@ -22,10 +22,13 @@ use super::{
     check::expect_size,
     train::{Batches, Blueprint, Census, Choice, Legend, Replay, expect_to_split_flags},
 };
+use crate::refine::Refinement;
 use crate::{
     error::{Error, Result},
     fields::{Field, FieldRows},
-    input::{Batch, Class, ColumnType, Input, Log, Names, Purpose, ReadOptions, Schema, locate},
+    input::{
+        Batch, Class, ColumnType, Input, Log, Names, Purpose, ReadOptions, Reader, Schema, locate,
+    },
     validate::{Design, Evaluation, Folds, Grid, Nested, Sweep, Trials, Truth},
 };
 
@@ -59,28 +62,17 @@ impl Experiment {
     pub fn read(input: &mut Input, recipe: &Recipe) -> Result<Self> {
         recipe.complete(&mut input.options);
         let options = input.options.clone();
-        input.read(Purpose::Train(recipe.features()), |reader| {
-            let (batch, classes) = reader.read_all()?;
-let schema = reader.schema.clone();
-let typed = reader.typed.clone();
-let log = reader.log.clone();
-            let categories: usize = schema.cells().iter().map(|column| column.categories.len()).sum();
-            expect_size(classes.len(), schema.cells().len() + categories)?;
-            let census = Census::new(&schema, std::slice::from_ref(&batch));
-            reader.log.notes.extend(Choice::new(recipe, &schema, &typed, &census).notes(recipe, &typed, &census));
-            if let [only] = &classes[..] {
-                let cause = format!("every row has the label {only:?}, so there is nothing to validate; choose the column of classes with --label");
-                return Err(log.error(None, Some(&schema.label), cause));
-            }
-            let carried = Carried::new(&options, reader, &batch)?;
-Self::on(FileRows { log, schema, typed, batch, census, classes, carried, options: options.clone() }.into(), recipe.clone())
-        })
+        let rows = input.read(Purpose::Train(recipe.features()), |reader| {
+            FileRows::read(reader, recipe, &options)
+        })?;
+        Self::on(rows.into(), recipe.clone())
     }
 
     fn on(rows: Arc<FileRows>, recipe: Recipe) -> Result<Self> {
-        let choice = Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
+        let settled = recipe.settled_for(&rows.schema);
+        let choice = Choice::new(&settled, &rows.schema, &rows.typed, &rows.census);
         let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
-        let mut blueprint = recipe.blueprint(&choice, &schema, &rows.log)?;
+        let mut blueprint = settled.blueprint(&choice, &schema, &rows.log)?;
         blueprint.spell_priors(&rows.class_names());
         Ok(Self { rows, recipe, schema, blueprint })
     }
@@ -98,6 +90,21 @@ Self::on(FileRows { log, schema, typed, batch, census, classes, carried, options
     /// The family that is tried.
     pub fn kind(&self) -> ModelKind {
         self.blueprint.kind
+    }
+
+    /// Whether the model that is tried is refined, as that of mail is by default.
+    pub fn is_refined(&self) -> bool {
+        self.refinement().is_some()
+    }
+
+    fn refinement(&self) -> Option<Refinement> {
+        self.recipe.settled_for(&self.schema).refinement()
+    }
+
+    /// The experiment for what needs a plain tally, if refinement was only the default.
+    fn plain_instead(&self) -> Option<Result<Self>> {
+        let is_default = self.is_refined() && self.recipe.refinement.is_none();
+        is_default.then(|| Self::on(self.rows.clone(), self.recipe.clone().kind(self.kind())))
     }
 
     /// The number of rows.
@@ -127,11 +134,17 @@ Self::on(FileRows { log, schema, typed, batch, census, classes, carried, options
     }
 
     /// [`Folds::cross_validate`] on the file, with the groups or the order that its options name.
+    /// Leave-one-out takes the plain model of mail, unless the recipe asks for the refined one.
     ///
     /// # Errors
     ///
     /// If the folds do not fit the rows, or a value does not fit the family.
     pub fn cross_validate(&self, folds: &Folds) -> Result<Evaluation<Class>> {
+        if folds.is_leave_one_out()
+            && let Some(plain) = self.plain_instead()
+        {
+            return plain?.cross_validate(folds);
+        }
         self.run(folds, |trials, design| trials.cross_validate(design))
     }
 
@@ -175,7 +188,7 @@ Self::on(FileRows { log, schema, typed, batch, census, classes, carried, options
             fields,
             smoothing: *smoothing,
             priors: priors.clone(),
-            refinement: self.recipe.refinement(),
+            refinement: self.refinement(),
         })
         .map_err(|error| self.locate(error))
     }
@@ -192,7 +205,7 @@ Self::on(FileRows { log, schema, typed, batch, census, classes, carried, options
         let model = self.blueprint.model(counted, &self.rows.classes);
         let mut classifier =
             Classifier::assemble(self.schema.clone(), self.kind(), model, &categories)?;
-        if let Some(refinement) = self.recipe.refinement() {
+        if let Some(refinement) = self.refinement() {
             let legend = Legend::new(
                 &self.rows.classes,
                 &categories,
@@ -211,6 +224,26 @@ Self::on(FileRows { log, schema, typed, batch, census, classes, carried, options
 }
 
 impl FileRows {
+    fn read(reader: &mut Reader, recipe: &Recipe, options: &ReadOptions) -> Result<Self> {
+        let (batch, classes) = reader.read_all()?;
+        let schema = reader.schema.clone();
+        let typed = reader.typed.clone();
+        let log = reader.log.clone();
+        let categories: usize = schema.cells().iter().map(|column| column.categories.len()).sum();
+        expect_size(classes.len(), schema.cells().len() + categories)?;
+        let census = Census::new(&schema, std::slice::from_ref(&batch));
+        let recipe = recipe.settled_for(&schema);
+        let choice = Choice::new(&recipe, &schema, &typed, &census);
+        reader.log.notes.extend(choice.notes(&recipe, &typed, &census));
+        if let [only] = &classes[..] {
+            let cause = format!(
+                "every row has the label {only:?}, so there is nothing to validate; choose the column of classes with --label"
+            );
+            return Err(log.error(None, Some(&schema.label), cause));
+        }
+        let carried = Carried::new(options, reader, &batch)?;
+        Ok(Self { log, schema, typed, batch, census, classes, carried, options: options.clone() })
+    }
     fn class_names(&self) -> Names {
         Names::new(self.schema.keep_case, self.classes.iter().map(String::as_str))
     }

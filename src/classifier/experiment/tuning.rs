@@ -36,11 +36,15 @@ fields!([] Tuning, |tuning| ..Sweep<Recipe, Class> = tuning.sweep; "model": tuni
 
 impl Experiment {
     /// Sweeps a grid, scores the choice by nested cross-validation, and trains the best setting.
+    /// Of mail, it tunes the plain model.
     ///
     /// # Errors
     ///
     /// As [`cross_validate`](Self::cross_validate), and if the grid does not fit the family.
     pub fn tune(self, folds: &Folds, grid: &Grid<Class>) -> Result<Tuning> {
+        if let Some(plain) = self.plain_instead() {
+            return plain?.tune(folds, grid);
+        }
         let sweep = self.sweep(folds, grid)?;
         let nested = (self.rows() >= FEWEST_ROWS_TO_NEST)
             .then(|| self.nested(&folds.for_nesting(self.rows()), grid))

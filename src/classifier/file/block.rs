@@ -1,4 +1,9 @@
-//! A run of words with their counts, as a packed model stores it.
+//! A run of words with their counts and corrections, as a packed model stores it.
+//!
+//! An entry is the number of bytes that its word shares with the one before, the rest of the word,
+//! and a body: the messages that hold the word, its number of classes, and each class with its
+//! [`Count`]. In a bag of a refined model, each count has a [`Correction`] after it, and the body
+//! has its length before it.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,6 +11,7 @@ use crate::{
     classifier::check::require,
     error::{Error, Result},
     fields::Field,
+    refine::BagTerm,
     statistics::{CountTable, Sums},
     tally::SavedStatistics,
     words::Vocabulary,
@@ -21,102 +27,177 @@ enum Count {
     Other(f64),
 }
 
-/// The bytes that a word shares with the one before, the rest of it, the messages that hold it, and
-/// the number of (class, [`Count`]) pairs that follow.
-type Entry<'a> = (usize, &'a [u8], u64, usize);
+/// The value and its squared slopes, unless both are 0.
+type Correction = Option<(f32, f32)>;
+
+fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T> {
+    let (value, rest) = postcard::take_from_bytes(bytes).map_err(Error::model)?;
+    *bytes = rest;
+    Ok(value)
+}
+
+fn put(value: impl Serialize, bytes: &mut Vec<u8>) {
+    *bytes = postcard::to_extend(&value, std::mem::take(bytes)).expect("a vector takes any number");
+}
+
+/// Visits each word of a field with its body.
+pub fn for_each_body(field: &Field, bag: Option<&BagTerm>, mut visit: impl FnMut(&str, &[u8])) {
+    let (Some(words), Some(sums)) = (field.words(), field.tally.sums()) else { return };
+    let counts = sums.counts.by_column();
+    let mut body = Vec::new();
+    for (column, (word, documents)) in words.vocabulary.iter().enumerate() {
+        body.clear();
+        put((documents, counts.column(column).len()), &mut body);
+        for (pair, &(class, count)) in (counts.starts[column]..).zip(counts.column(column)) {
+            let is_whole = count as u64 as f64 == count;
+            put(
+                (class, if is_whole { Count::Whole(count as u64) } else { Count::Other(count) }),
+                &mut body,
+            );
+            if let Some(bag) = bag {
+                let correction: Correction = Some((bag.corrections[pair], bag.squares[pair]));
+                put(correction.filter(|&own| own != (0.0, 0.0)), &mut body);
+            }
+        }
+        visit(word, &body);
+    }
+}
 
 pub struct WordBlock {
-    pub first_word: String,
+    pub first_word: Vec<u8>,
     pub bytes: Vec<u8>,
 }
 
-/// The blocks of a field's words. A new one starts at each of the ascending `breaks`.
-pub fn encode(field: &Field, breaks: &[&str]) -> postcard::Result<Vec<WordBlock>> {
-    let (Some(words), Some(sums)) = (field.words(), field.tally.sums()) else {
-        return Ok(Vec::new());
-    };
-    let counts = sums.counts.by_column();
-    let mut breaks = breaks.iter().peekable();
-    let mut blocks = Vec::<WordBlock>::new();
-    let mut last = "";
-    for (column, (word, documents)) in words.vocabulary.iter().enumerate() {
-        let is_break =
-            std::iter::from_fn(|| breaks.next_if(|first| **first <= word.as_str())).count() > 0;
-        if is_break || blocks.last().is_none_or(|block| block.bytes.len() >= BLOCK_BYTES) {
-            blocks.push(WordBlock {
-                first_word: word.clone(),
-                bytes: Vec::with_capacity(BLOCK_BYTES + 64),
-            });
-            last = "";
-        }
-        let open = blocks.len() - 1;
-        let pairs = counts.column(column);
-        let shared = last.bytes().zip(word.bytes()).take_while(|(a, b)| a == b).count();
-        let entry: Entry = (shared, &word.as_bytes()[shared..], documents, pairs.len());
-        postcard::to_io(&entry, &mut blocks[open].bytes)?;
-        for &(class, count) in pairs {
-            let count = if count as u64 as f64 == count {
-                Count::Whole(count as u64)
-            } else {
-                Count::Other(count)
-            };
-            postcard::to_io(&(class, count), &mut blocks[open].bytes)?;
-        }
-        last = word;
+/// Makes blocks of words that come in ascending order.
+pub struct BlockWriter {
+    pub blocks: Vec<WordBlock>,
+    is_bag: bool,
+    last: Vec<u8>,
+    most_bytes: usize,
+}
+
+impl BlockWriter {
+    pub fn new(is_bag: bool) -> Self {
+        Self { blocks: Vec::new(), is_bag, last: Vec::new(), most_bytes: BLOCK_BYTES }
     }
-    Ok(blocks)
+
+    /// For the words of one block, which should be able to grow before it splits.
+    pub fn for_rewriting(is_bag: bool, old_bytes: usize) -> Self {
+        let most_bytes =
+            if old_bytes < 3 * BLOCK_BYTES / 2 { 2 * BLOCK_BYTES } else { BLOCK_BYTES };
+        Self { most_bytes, ..Self::new(is_bag) }
+    }
+
+    pub fn push(&mut self, word: &[u8], body: &[u8]) {
+        if self.blocks.last().is_none_or(|block| block.bytes.len() >= self.most_bytes) {
+            self.blocks.push(WordBlock {
+                first_word: word.into(),
+                bytes: Vec::with_capacity(BLOCK_BYTES + 256),
+            });
+            self.last.clear();
+        }
+        let open = self.blocks.len() - 1;
+        let bytes = &mut self.blocks[open].bytes;
+        let shared = self.last.iter().zip(word).take_while(|(a, b)| a == b).count();
+        put((shared, word.len() - shared), bytes);
+        bytes.extend(&word[shared..]);
+        if self.is_bag {
+            put(body.len(), bytes);
+        }
+        bytes.extend(body);
+        word.clone_into(&mut self.last);
+    }
+}
+
+/// Reads the entries of one block.
+pub struct BlockReader<'a> {
+    bytes: &'a [u8],
+    is_bag: bool,
+    /// That of the body that was read last.
+    pub word: Vec<u8>,
+}
+
+impl<'a> BlockReader<'a> {
+    pub fn new(bytes: &'a [u8], is_bag: bool) -> Self {
+        Self { bytes, is_bag, word: Vec::with_capacity(64) }
+    }
+
+    pub fn next_body(&mut self) -> Result<Option<&'a [u8]>> {
+        if self.bytes.is_empty() {
+            return Ok(None);
+        }
+        let (shared, rest): (usize, &[u8]) = take(&mut self.bytes)?;
+        self.word.truncate(shared);
+        self.word.extend(rest);
+        if self.is_bag {
+            return take(&mut self.bytes).map(Some);
+        }
+        let start = self.bytes;
+        let (_documents, classes): (u64, usize) = take(&mut self.bytes)?;
+        for _ in 0..classes {
+            take::<(u32, Count)>(&mut self.bytes)?;
+        }
+        Ok(Some(&start[..start.len() - self.bytes.len()]))
+    }
 }
 
 /// Words in ascending order, on their way into a field.
+#[derive(Default)]
 pub struct Entries {
+    is_bag: bool,
     words: Vec<String>,
     documents: Vec<u64>,
     /// For each class.
     pairs: Vec<Vec<(usize, f64)>>,
+    corrections: Vec<f32>,
+    squares: Vec<f32>,
 }
 
 impl Entries {
-    pub fn new(classes: usize) -> Self {
-        Self { words: Vec::new(), documents: Vec::new(), pairs: vec![Vec::new(); classes] }
+    pub fn new(classes: usize, is_bag: bool) -> Self {
+        Self { is_bag, pairs: vec![Vec::new(); classes], ..Self::default() }
     }
 
     /// Adds the words of a block: all, or only those that are `wanted`, in ascending order.
-    pub fn decode(&mut self, mut bytes: &[u8], mut wanted: Option<&[String]>) -> Result<()> {
-        let mut word = Vec::new();
-        while !bytes.is_empty() && wanted.is_none_or(|wanted| !wanted.is_empty()) {
-            let ((shared, rest, documents, pairs), after): (Entry, _) =
-                postcard::take_from_bytes(bytes).map_err(Error::model)?;
-            word.truncate(shared);
-            word.extend_from_slice(rest);
-            bytes = after;
-            let is_wanted = wanted.as_mut().is_none_or(|wanted| {
-                *wanted =
-                    &wanted[wanted.iter().take_while(|next| next.as_bytes() < &word[..]).count()..];
-                wanted.first().is_some_and(|next| next.as_bytes() == word)
-            });
-            for _ in 0..pairs {
-                let ((class, count), after): ((u32, Count), _) =
-                    postcard::take_from_bytes(bytes).map_err(Error::model)?;
-                require((class as usize) < self.pairs.len(), "a count has no class")?;
-                bytes = after;
-                if is_wanted {
-                    let count = match count {
-                        Count::Whole(count) => count as f64,
-                        Count::Other(count) => count,
-                    };
-                    self.pairs[class as usize].push((self.words.len(), count));
+    pub fn decode(&mut self, block: &[u8], mut wanted: Option<&[String]>) -> Result<()> {
+        let mut reader = BlockReader::new(block, self.is_bag);
+        while let Some(body) = reader.next_body()? {
+            if let Some(wanted) = &mut wanted {
+                *wanted = &wanted
+                    [wanted.iter().take_while(|next| next.as_bytes() < &reader.word[..]).count()..];
+                let Some(next) = wanted.first() else { break };
+                if next.as_bytes() != reader.word {
+                    continue;
                 }
             }
-            if is_wanted {
-                self.words.push(String::from_utf8(word.clone()).map_err(Error::model)?);
-                self.documents.push(documents);
-            }
+            self.push(&reader.word, body)?;
         }
         Ok(())
     }
 
-    /// Makes these the words of a field that has none.
-    pub fn fill(self, field: &mut Field) -> Result<()> {
+    fn push(&mut self, word: &[u8], mut body: &[u8]) -> Result<()> {
+        let (documents, classes): (u64, usize) = take(&mut body)?;
+        for _ in 0..classes {
+            let (class, count): (u32, Count) = take(&mut body)?;
+            require((class as usize) < self.pairs.len(), "a count has no class")?;
+            let count = match count {
+                Count::Whole(count) => count as f64,
+                Count::Other(count) => count,
+            };
+            self.pairs[class as usize].push((self.words.len(), count));
+            if self.is_bag {
+                let (correction, squares) = take::<Correction>(&mut body)?.unwrap_or_default();
+                self.corrections.push(correction);
+                self.squares.push(squares);
+            }
+        }
+        self.words.push(str::from_utf8(word).map_err(Error::model)?.into());
+        self.documents.push(documents);
+        Ok(())
+    }
+
+    /// Makes these the words of a field, and of its bag.
+    pub fn fill(self, field: &mut Field, bag: Option<&mut BagTerm>) -> Result<()> {
         let width = self.words.len();
         let tally = &field.tally;
         let statistics = SavedStatistics::Sums(Sums {
@@ -129,6 +210,10 @@ impl Entries {
         field.tally = filled.map_err(Error::model)?;
         if let Some(words) = field.words_mut() {
             words.vocabulary = Vocabulary::new(self.words, self.documents);
+        }
+        if let Some(bag) = bag {
+            bag.corrections = self.corrections;
+            bag.squares = self.squares;
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ use crate::{
     classifier::{Classifier, ModelKind, check::require},
     error::{Error, Result, expect_length},
     fields::{Columns, Field, Fields, Words},
-    input::{ColumnType, Schema},
+    input::{ColumnType, Edition, Schema},
     model::{Model, RefinedTerms},
     statistics::{CountTable, Sums},
     tally::SavedStatistics,
@@ -68,6 +68,14 @@ fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
         (!categories.chain([model.class_names()]).all(|names| names.are_distinct_as_numbers()))
             .then_some("two classes or categories have one name")
     }
+}
+
+fn needs_version_3(model: &Classifier) -> bool {
+    let is_new =
+        |words: &Words| matches!(words.params.tokens, Tokens::Punctuated | Tokens::Opening);
+    matches!(model.model.learned(), Ok(Some(_)))
+        || model.fields().all.iter().filter_map(Field::words).any(is_new)
+        || (model.schema.has_mail_or_dates() && model.schema.edition == Edition::Third)
 }
 
 fn counts_of<'a>(
@@ -124,10 +132,7 @@ pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
         Some(RefinedTerms::Learned(learned)) => fields.learned = Some(Cow::Borrowed(learned)),
         None => {}
     }
-    let mut cuts = model.fields().all.iter().filter_map(Field::words);
-    let version = if fields.learned.is_some()
-        || cuts.any(|words| matches!(words.params.tokens, Tokens::Punctuated | Tokens::Opening))
-    {
+    let version = if needs_version_3(model) {
         3
     } else if has_pairs || beyond_version_1(model).is_some() {
         2
@@ -196,9 +201,12 @@ pub fn read_unchecked(name: &dyn Display, mut stream: impl BufRead) -> Result<(C
 }
 
 fn classifier_of(
-    saved::SavedFile { schema, mut model, .. }: saved::SavedFile,
+    saved::SavedFile { schema, mut model, version, .. }: saved::SavedFile,
 ) -> Result<Classifier> {
-    let schema = Schema::from(schema);
+    let mut schema = Schema::from(schema);
+    if version < 3 && schema.has_mail_or_dates() {
+        schema.edition = Edition::Second;
+    }
     let only = model.pop_first().filter(|_| model.is_empty());
     let (kind, saved) = only.ok_or_else(|| Error::model("there is not exactly one model"))?;
     let saved::SavedModel { table, text, texts, refined, learned } = saved;

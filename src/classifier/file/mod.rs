@@ -58,7 +58,7 @@ impl Classifier {
         }
         stream.read_to_end(&mut bytes).map_err(Error::io(&name))?;
         let (mut file, hollow) = Packed::open(name.to_string(), Cursor::new(bytes))?;
-        file.whole(&hollow)
+        file.load(&hollow, |_| None)
     }
 
     /// Writes the model file, as JSON, to any stream.

@@ -8,16 +8,18 @@ use std::{
 };
 
 use super::{
-    packed::{MAGIC, Packed},
+    packed::{MAGIC, Packed, is_packed},
     replace::Replacement,
 };
 use crate::{
     classifier::{
-        Classifier, ModelKind, PredictOptions, PredictedRow, batches::encode_anew, train::Shard,
+        Classifier, ModelKind, PredictOptions, PredictedRow,
+        batches::encode_anew,
+        train::{Intent, Shard},
     },
     error::{Error, Result},
-    fields::Priors,
-    input::{Batch, Class, Input, ReadOptions},
+    fields::{Field, Fields},
+    input::{Batch, Class, Input},
 };
 
 /// For more bytes of text or more words than this, it is quicker to read the whole model.
@@ -41,11 +43,32 @@ struct Rest {
 
 /// Whether a word's part in a score needs nothing of the other words.
 fn can_be_read_in_part(model: &Classifier) -> bool {
-    let field = model.fields().main();
-    let has_no_cap = field.words().is_some_and(|words| words.params.max_words.is_none());
-    field.tally.traits().name == ModelKind::Robinson.to_string()
-        && has_no_cap
-        && !model.is_refined()
+    let is_independent = |field: &Field| {
+        is_packed(field)
+            && field.tally.traits().name == ModelKind::Robinson.to_string()
+            && field.words().is_some_and(|words| words.params.max_words.is_none())
+    };
+    model.schema.only_text().is_some()
+        && model.model.learned().is_ok()
+        && model.fields().all.iter().all(is_independent)
+}
+
+/// Whether a change leaves the classes as they are. The blocks know a class by its place.
+fn keeps_classes(model: &Classifier, shard: &Shard, intent: Intent) -> bool {
+    let place = |class: &Class| model.classes().binary_search(class).ok();
+    let outlasts = |gone: &Fields<Class>| {
+        let stays = |(class, &weight): (&Class, &f64)| {
+            place(class).is_some_and(|own| model.fields().class_weights()[own] > weight)
+        };
+        gone.classes.iter().zip(gone.class_weights()).all(stays)
+    };
+    match intent {
+        Intent::Forget => outlasts(shard.plain.fields()),
+        _ => {
+            shard.plain.classes().iter().all(|class| place(class).is_some())
+                && shard.moved.iter().all(outlasts)
+        }
+    }
 }
 
 impl From<Classifier> for ModelFile {
@@ -69,11 +92,11 @@ impl ModelFile {
             return Classifier::read(name, start.chain(file)).map(Self::from);
         }
         let (mut file, hollow) = Packed::open(name, file)?;
-        if !(file.has_one_vocabulary() && can_be_read_in_part(&hollow)) {
-            return file.whole(&hollow).map(Self::from);
+        if !can_be_read_in_part(&hollow) {
+            return file.load(&hollow, |_| None).map(Self::from);
         }
         Ok(Self {
-            head: file.part(&hollow, &[], false)?.into(),
+            head: file.load(&hollow, |_| Some(&[]))?.into(),
             rest: Some(Mutex::new(Rest { file, whole: None })),
         })
     }
@@ -103,13 +126,14 @@ impl ModelFile {
         let Some(rest) = &self.rest else { return Ok(self.head.clone()) };
         let Rest { file, whole } = &mut *rest.lock().unwrap_or_else(PoisonError::into_inner);
         if whole.is_none() && batch.texts[0].iter().map(String::len).sum::<usize>() > MOST_TEXT {
-            *whole = Some(file.whole(&self.head)?.into());
+            *whole = Some(file.load(&self.head, |_| None)?.into());
         }
         if let Some(whole) = whole {
             return Ok(whole.clone());
         }
-        let (columns, _) = encode_anew(self.head.fields().main(), batch);
-        file.part(&self.head, columns.names(), false).map(Arc::new)
+        let own_words = |field| encode_anew(field, batch).0;
+        let columns: Vec<_> = self.head.fields().all.iter().map(own_words).collect();
+        file.load(&self.head, |field| Some(columns[field].names())).map(Arc::new)
     }
 
     /// The options, with no more reasons than the model can give.
@@ -168,7 +192,7 @@ impl ModelFile {
     ///
     /// As those two. The file is then untouched.
     pub fn learn(path: impl AsRef<Path>, input: &mut Input) -> Result<Self> {
-        Self::update(path.as_ref(), input, Classifier::learn_shard)
+        Self::update(path.as_ref(), input, Intent::Learn)
     }
 
     /// [`Classifier::forget`] within [`Classifier::update`]. It rewrites only the words that change.
@@ -177,37 +201,41 @@ impl ModelFile {
     ///
     /// As those two. The file is then untouched.
     pub fn forget(path: impl AsRef<Path>, input: &mut Input) -> Result<Self> {
-        Self::update(path.as_ref(), input, |model, shard, _| model.subtract(shard.plain))
+        Self::update(path.as_ref(), input, Intent::Forget)
     }
 
-    fn update(
-        path: &Path,
-        input: &mut Input,
-        change: fn(&mut Classifier, Shard, &ReadOptions) -> Result<()>,
-    ) -> Result<Self> {
+    fn update(path: &Path, input: &mut Input, intent: Intent) -> Result<Self> {
         let replacement = Replacement::lock(path)?;
         let Self { head, rest } = Self::open(path)?;
+        let mut file = rest.and_then(|rest| rest.into_inner().ok()).map(|rest| rest.file);
         let mut model = Arc::unwrap_or_clone(head);
-        let shard = model.shard(input, Priors::Frequencies)?;
-        if let Some(Rest { mut file, .. }) = rest.and_then(|rest| rest.into_inner().ok()) {
-            let words = shard.plain.fields().main().names().clone();
-            // The other blocks know a class by its place, so the classes must stay as they are.
-            let weights = model.fields().class_weights();
-            let stays = |(class, &weight): (&Class, &f64)| {
-                model.classes().binary_search(class).is_ok_and(|own| weights[own] != weight)
-            };
-            let keeps_classes =
-                shard.plain.classes().iter().zip(shard.plain.fields().class_weights()).all(stays);
-            if words.len() <= MOST_WORDS && replacement.is_for_packed() && keeps_classes {
-                let mut part = file.part(&model, &words, true)?;
-                change(&mut part, shard, &input.options)?;
+        if intent == Intent::Forget {
+            model.model.learned_of_words()?;
+        }
+        if let Some(file) = &mut file {
+            model =
+                file.load(&model, |field| (!model.fields().all[field].is_ledger()).then_some(&[]))?;
+        }
+        let Some(shard) = model.shard(input, intent)? else { return Self::open(path) };
+        let change = |model: &mut Classifier, shard: Shard| match intent {
+            Intent::Forget => model.subtract(shard.plain),
+            _ => model.learn_shard(shard, &input.options),
+        };
+        if let Some(mut file) = file {
+            let names: Vec<_> =
+                shard.plain.fields().all.iter().map(|field| field.names().clone()).collect();
+            let words: Vec<&[String]> = names.iter().map(|names| &names[..]).collect();
+            let is_small = shard.plain.fields().width() <= MOST_WORDS;
+            if is_small && replacement.is_for_packed() && keeps_classes(&model, &shard, intent) {
+                let mut part = file.load(&model, |field| Some(words[field]))?;
+                change(&mut part, shard)?;
                 part.check()?;
-                replacement.write(file.patched(&part, &words)?)?;
+                file.patch(&part, &words, replacement)?;
                 return Self::open(path);
             }
-            model = file.whole(&model)?;
+            model = file.load(&model, |_| None)?;
         }
-        change(&mut model, shard, &input.options)?;
+        change(&mut model, shard)?;
         model.save_as(replacement).map(|()| model.into())
     }
 }

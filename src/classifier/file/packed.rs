@@ -6,11 +6,13 @@ use std::{
     ops::Range,
 };
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    block::{self, Entries, WordBlock},
+    block::{BlockReader, BlockWriter, Entries, WordBlock, for_each_body},
     invalid, json,
+    replace::Replacement,
 };
 use crate::{
     classifier::Classifier,
@@ -36,6 +38,7 @@ struct PackedHead<'a> {
 type Listed<'a> = (&'a [u8], u32, u32);
 
 /// Where a block's first word is in the head, where the block is in the file, and its checksum.
+#[derive(Clone)]
 struct BlockPlace {
     first_word: Range<usize>,
     bytes: Range<u64>,
@@ -52,7 +55,7 @@ pub struct Packed<R> {
 }
 
 /// Whether a field's words go into blocks.
-fn is_packed(field: &Field) -> bool {
+pub fn is_packed(field: &Field) -> bool {
     field.tally.sums().is_some_and(|sums| sums.missing.is_none())
         && field.words().is_some_and(|words| words.params.word_rule().is_some())
 }
@@ -72,59 +75,89 @@ fn hollow(classifier: &Classifier) -> Classifier {
         all: model.fields().all.iter().map(hollow).collect(),
     };
     let hollow = Model::unverified(fields, model.smoothing(), model.priors().clone());
-    Classifier {
-        schema: schema.clone(),
-        kind: *kind,
-        model: hollow.with_refinement(model.refined().cloned()),
+    let mut hollow = hollow.with_refinement(model.refined().cloned());
+    for index in 0..model.fields().all.len() {
+        if let (field, Some(bag)) = hollow.field_and_bag(index)
+            && is_packed(field)
+        {
+            bag.corrections = Vec::new();
+            bag.squares = Vec::new();
+        }
+    }
+    Classifier { schema: schema.clone(), kind: *kind, model: hollow }
+}
+
+/// A block to write.
+enum BlockSource<'a> {
+    New(WordBlock),
+    /// Its first word, and its place in the file that is being replaced.
+    Kept(&'a [u8], &'a BlockPlace),
+}
+
+impl BlockSource<'_> {
+    fn listed(&self) -> Listed<'_> {
+        match self {
+            Self::New(block) => {
+                (&block.first_word, block.bytes.len() as u32, crc32fast::hash(&block.bytes))
+            }
+            Self::Kept(first_word, place) => (first_word, place.length() as u32, place.checksum),
+        }
     }
 }
 
-/// For each field, the first word and the bytes of each block.
+impl BlockPlace {
+    fn length(&self) -> u64 {
+        self.bytes.end - self.bytes.start
+    }
+}
+
+/// `fields` has the blocks of each field, and `old` the bytes of those that are kept.
 fn write_blocks(
     model: &Classifier,
-    fields: &[Vec<(&[u8], &[u8])>],
-    mut stream: impl Write,
+    fields: &[Vec<BlockSource>],
+    old: impl Read + Seek,
+    stream: impl Write,
 ) -> io::Result<()> {
     let mut json = Vec::new();
     json::write(&hollow(model), &mut json)?;
-    let blocks = fields.iter().map(|blocks| {
-        blocks
-            .iter()
-            .map(|&(first, bytes)| (first, bytes.len() as u32, crc32fast::hash(bytes)))
-            .collect()
-    });
-    let head = postcard::to_stdvec(&PackedHead {
-        json: &String::from_utf8_lossy(&json),
-        blocks: blocks.collect(),
-    })
-    .map_err(io::Error::other)?;
+    let blocks =
+        fields.iter().map(|blocks| blocks.iter().map(BlockSource::listed).collect()).collect();
+    let head = PackedHead { json: &String::from_utf8_lossy(&json), blocks };
+    let head = postcard::to_stdvec(&head).map_err(io::Error::other)?;
     let length = u32::try_from(head.len()).map_err(io::Error::other)?;
-    let start = [&MAGIC[..], &length.to_le_bytes(), &crc32fast::hash(&head).to_le_bytes(), &head];
-    let mut stream = io::BufWriter::with_capacity(1 << 18, &mut stream);
-    for bytes in start.into_iter().chain(fields.iter().flatten().map(|&(_, bytes)| bytes)) {
+    let mut stream = io::BufWriter::with_capacity(1 << 18, stream);
+    for bytes in [&MAGIC[..], &length.to_le_bytes(), &crc32fast::hash(&head).to_le_bytes(), &head] {
         stream.write_all(bytes)?;
+    }
+    let mut old = io::BufReader::with_capacity(1 << 18, old);
+    let mut position = old.seek(SeekFrom::Start(0))?;
+    let mut kept = Vec::new();
+    for block in fields.iter().flatten() {
+        match block {
+            BlockSource::New(block) => stream.write_all(&block.bytes)?,
+            BlockSource::Kept(_, place) => {
+                old.seek_relative((place.bytes.start - position) as i64)?;
+                kept.resize(place.length() as usize, 0);
+                old.read_exact(&mut kept)?;
+                stream.write_all(&kept)?;
+                position = place.bytes.end;
+            }
+        }
     }
     stream.flush()
 }
 
-fn parts(block: &WordBlock) -> (&[u8], &[u8]) {
-    (block.first_word.as_bytes(), &block.bytes)
-}
-
 pub fn write(model: &Classifier, stream: impl Write) -> io::Result<()> {
-    let blocks = |field| if is_packed(field) { block::encode(field, &[]) } else { Ok(Vec::new()) };
-    let fields = model
-        .fields()
-        .all
-        .iter()
-        .map(blocks)
-        .collect::<postcard::Result<Vec<_>>>()
-        .map_err(io::Error::other)?;
-    write_blocks(
-        model,
-        &fields.iter().map(|blocks| blocks.iter().map(parts).collect()).collect::<Vec<_>>(),
-        stream,
-    )
+    let mut fields = Vec::new();
+    for (index, field) in model.fields().all.iter().enumerate() {
+        let bag = model.model.bag(index);
+        let mut writer = BlockWriter::new(bag.is_some());
+        if is_packed(field) {
+            for_each_body(field, bag, |word, body| writer.push(word.as_bytes(), body));
+        }
+        fields.push(writer.blocks.into_iter().map(BlockSource::New).collect());
+    }
+    write_blocks(model, &fields, io::empty(), stream)
 }
 
 impl<R: Read + Seek> Packed<R> {
@@ -163,7 +196,11 @@ impl<R: Read + Seek> Packed<R> {
         file.places =
             blocks.into_iter().map(|blocks| blocks.into_iter().map(&mut place).collect()).collect();
         expect(&file, end)?;
-        if length > end || file.places.len() != model.fields().all.len() {
+        let fields = &model.fields().all;
+        if length > end
+            || file.places.len() != fields.len()
+            || fields.iter().any(|field| field.tally.weights().len() != model.classes().len())
+        {
             return Err(file.damaged("the index does not fit the file"));
         }
         Ok((file, model))
@@ -190,126 +227,144 @@ impl<R: Read + Seek> Packed<R> {
         read.map(|()| bytes).map_err(Error::io(&self.name))
     }
 
-    /// The bytes of some blocks of a field that follow each other, checked.
-    fn read_blocks(&mut self, field: usize, blocks: Range<usize>) -> Result<Vec<u8>> {
-        let places = &self.places[field][blocks.clone()];
-        let bytes = self.read(
-            places
-                .first()
-                .zip(places.last())
-                .map_or(0..0, |(first, last)| first.bytes.start..last.bytes.end),
-        )?;
-        for (place, block) in self.split(field, blocks, &bytes) {
-            self.check(block, place.checksum)?;
-        }
-        Ok(bytes)
-    }
-
-    fn split<'a>(
-        &'a self,
-        field: usize,
-        blocks: Range<usize>,
-        mut bytes: &'a [u8],
-    ) -> impl Iterator<Item = (&'a BlockPlace, &'a [u8])> {
-        self.places[field][blocks].iter().map(move |place| {
-            (
-                place,
-                bytes
-                    .split_off(..(place.bytes.end - place.bytes.start) as usize)
-                    .unwrap_or_default(),
-            )
-        })
+    /// The bytes of a block, checked. A field without words has one block of none.
+    fn read_block(&mut self, field: usize, block: usize) -> Result<Vec<u8>> {
+        let Some(BlockPlace { bytes, checksum, .. }) = self.places[field].get(block).cloned()
+        else {
+            return Ok(Vec::new());
+        };
+        let bytes = self.read(bytes)?;
+        self.check(&bytes, checksum).map(|()| bytes)
     }
 
     fn first_word(&self, place: &BlockPlace) -> &[u8] {
         &self.head[place.first_word.clone()]
     }
 
-    /// The block of the first field that a word is in, or would go into.
-    fn block_of(&self, word: &str) -> usize {
-        self.places[0]
-            .partition_point(|place| self.first_word(place) <= word.as_bytes())
-            .saturating_sub(1)
+    /// Each block of a field that some of the ascending `words` are in or would go into, with those.
+    fn blocks_of<'w>(&self, field: usize, mut words: &'w [String]) -> Vec<(usize, &'w [String])> {
+        let places = &self.places[field];
+        let mut blocks = Vec::new();
+        while let Some(first) = words.first() {
+            let next =
+                places.partition_point(|place| self.first_word(place) <= first.as_bytes()).max(1);
+            let is_within = |word: &&String| {
+                places.get(next).is_none_or(|place| word.as_bytes() < self.first_word(place))
+            };
+            let count = words.iter().take_while(is_within).count().max(1);
+            blocks.push((next - 1, words.split_off(..count).unwrap_or_default()));
+        }
+        blocks
     }
 
-    fn checked(&self, model: Result<Classifier>) -> Result<Classifier> {
-        model.and_then(|model| model.check().map(|()| model)).map_err(|error| match error {
+    fn as_damage(&self, error: Error) -> Error {
+        match error {
             Error::Io { .. } | Error::InvalidFile { .. } => error,
             other => self.damaged(other),
-        })
+        }
     }
 
-    /// The `hollow` model with all its words.
-    pub fn whole(&mut self, hollow: &Classifier) -> Result<Classifier> {
-        let mut model = hollow.clone();
-        let filled =
-            model.model.fields_mut().all.iter_mut().enumerate().try_for_each(|(index, field)| {
-                let all = 0..self.places[index].len();
-                let mut entries = Entries::new(hollow.classes().len());
-                let bytes = self.read_blocks(index, all.clone())?;
-                for (_, block) in self.split(index, all, &bytes) {
-                    entries.decode(block, None)?;
-                }
-                if bytes.is_empty() { Ok(()) } else { entries.fill(field) }
-            });
-        self.checked(filled.map(|()| model))
-    }
-
-    /// Whether the model has one field, with blocks.
-    pub fn has_one_vocabulary(&self) -> bool {
-        matches!(&self.places[..], [blocks] if !blocks.is_empty())
-    }
-
-    /// The `hollow` model of one field with those of the ascending `words` that it knows, or with
-    /// all words of their blocks.
-    pub fn part(
+    /// The model of this file with some of its words. `wanted` gives those of a field in ascending
+    /// order, or `None` for all. `like` is the model with any words.
+    pub fn load<'w>(
         &mut self,
-        hollow: &Classifier,
-        words: &[String],
-        has_neighbours: bool,
+        like: &Classifier,
+        wanted: impl Fn(usize) -> Option<&'w [String]>,
     ) -> Result<Classifier> {
-        let mut model = hollow.clone();
-        let mut entries = Entries::new(hollow.classes().len());
-        let located: Vec<usize> = words.iter().map(|word| self.block_of(word)).collect();
-        let mut rest = words;
-        let read = located.chunk_by(|a, b| a == b).try_for_each(|run| {
-            let wanted = rest.split_off(..run.len()).filter(|_| !has_neighbours);
-            entries.decode(&self.read_blocks(0, run[0]..run[0] + 1)?, wanted)
-        });
-        self.checked(
-            read.and_then(|()| entries.fill(&mut model.model.fields_mut().all[0])).map(|()| model),
-        )
+        let mut model = hollow(like);
+        for field in (0..self.places.len()).filter(|&field| is_packed(&like.fields().all[field])) {
+            self.fill(&mut model, field, wanted(field)).map_err(|error| self.as_damage(error))?;
+        }
+        model.check().map_err(|error| self.as_damage(error))?;
+        Ok(model)
     }
 
-    /// Writes the file with the blocks of `words` replaced by the words of a [`part`](Self::part)
-    /// that has their neighbours and the same classes.
-    pub fn patched(
+    fn fill(
         &mut self,
-        part: &Classifier,
+        model: &mut Classifier,
+        field: usize,
+        wanted: Option<&[String]>,
+    ) -> Result<()> {
+        let mut entries = Entries::new(model.classes().len(), model.model.bag(field).is_some());
+        if let Some(words) = wanted {
+            for (block, words) in self.blocks_of(field, words) {
+                entries.decode(&self.read_block(field, block)?, Some(words))?;
+            }
+        } else {
+            for block in 0..self.places[field].len() {
+                entries.decode(&self.read_block(field, block)?, None)?;
+            }
+        }
+        let (field, bag) = model.model.field_and_bag(field);
+        entries.fill(field, bag)
+    }
+
+    /// The blocks that take the place of one, in which `words` get their `bodies` or else go.
+    fn rewritten(
+        &mut self,
+        field: usize,
+        block: usize,
         words: &[String],
-    ) -> Result<impl FnOnce(&mut std::fs::File) -> io::Result<()>> {
-        let all = 0..self.places[0].len();
-        let bytes = self.read_blocks(0, all.clone())?;
-        let mut touched: Vec<usize> = words.iter().map(|word| self.block_of(word)).collect();
-        touched.dedup();
-        let breaks: Vec<&str> = touched
-            .iter()
-            .filter_map(|&block| str::from_utf8(self.first_word(&self.places[0][block])).ok())
-            .collect();
-        let new =
-            block::encode(part.fields().main(), &breaks).map_err(|error| self.damaged(error))?;
-        let file = &*self;
-        Ok(move |stream: &mut std::fs::File| {
-            let kept = file
-                .split(0, all, &bytes)
-                .enumerate()
-                .filter(|(block, _)| touched.binary_search(block).is_err());
-            let mut blocks: Vec<_> = kept
-                .map(|(_, (place, bytes))| (file.first_word(place), bytes))
-                .chain(new.iter().map(parts))
-                .collect();
-            blocks.sort_by_key(|&(first_word, _)| first_word);
-            write_blocks(part, &[blocks], stream)
-        })
+        bodies: &HashMap<String, Vec<u8>>,
+        is_bag: bool,
+    ) -> Result<Vec<WordBlock>> {
+        let bytes = self.read_block(field, block)?;
+        let mut reader = BlockReader::new(&bytes, is_bag);
+        let mut writer = BlockWriter::for_rewriting(is_bag, bytes.len());
+        let mut old = reader.next_body()?;
+        for word in words {
+            while let Some(body) = old.filter(|_| &reader.word[..] <= word.as_bytes()) {
+                if reader.word != word.as_bytes() {
+                    writer.push(&reader.word, body);
+                }
+                old = reader.next_body()?;
+            }
+            if let Some(body) = bodies.get(word) {
+                writer.push(word.as_bytes(), body);
+            }
+        }
+        while let Some(body) = old {
+            writer.push(&reader.word, body);
+            old = reader.next_body()?;
+        }
+        Ok(writer.blocks)
+    }
+
+    /// Replaces the file by one in which some `words` of each field are as in `part`, which has the
+    /// same classes.
+    pub fn patch(
+        mut self,
+        part: &Classifier,
+        words: &[&[String]],
+        replacement: Replacement,
+    ) -> Result<()> {
+        let mut changed = Vec::new();
+        for (field, words) in words.iter().enumerate() {
+            let bag = part.model.bag(field);
+            let mut bodies = HashMap::default();
+            for_each_body(&part.fields().all[field], bag, |word, body| {
+                _ = bodies.insert(word.into(), body.into())
+            });
+            let mut blocks = HashMap::default();
+            for (block, words) in self.blocks_of(field, words) {
+                let new = self.rewritten(field, block, words, &bodies, bag.is_some());
+                blocks.insert(block, new.map_err(|error| self.as_damage(error))?);
+            }
+            changed.push(blocks);
+        }
+        let mut fields = Vec::new();
+        for (places, mut changed) in self.places.iter().zip(changed) {
+            let mut blocks = Vec::new();
+            for block in 0..places.len().max(1) {
+                match changed.remove(&block) {
+                    Some(new) => blocks.extend(new.into_iter().map(BlockSource::New)),
+                    None => blocks.extend(places.get(block).map(|place| {
+                        BlockSource::Kept(&self.head[place.first_word.clone()], place)
+                    })),
+                }
+            }
+            fields.push(blocks);
+        }
+        replacement.write(|stream| write_blocks(part, &fields, &mut self.stream, stream))
     }
 }

@@ -63,6 +63,16 @@ fn make_readable(_lock: &File) {
     let _ = _lock.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
 }
 
+/// atomic-write-file sets the owner and the group in one call, which fails as a whole for anyone but
+/// the owner. A member of the group can still hand the file to it.
+fn keep_group(_old: &Path, _new: &File) {
+    #[cfg(unix)]
+    if let Ok(old) = _old.metadata() {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        _ = fchown(_new, None, Some(old.gid()));
+    }
+}
+
 impl Replacement {
     /// Waits for other writers.
     pub fn lock(path: &Path) -> Result<Self> {
@@ -82,8 +92,11 @@ impl Replacement {
     }
 
     pub fn write(self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
-        let replace =
-            |mut file: AtomicWriteFile| write(file.as_file_mut()).and_then(|()| file.commit());
+        let replace = |mut file: AtomicWriteFile| {
+            keep_group(&self.path, file.as_file());
+            write(file.as_file_mut())?;
+            file.commit()
+        };
         AtomicWriteFile::open(&self.path).and_then(replace).map_err(Error::io(&self.name))
     }
 }

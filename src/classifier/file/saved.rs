@@ -70,6 +70,7 @@ impl From<SavedSchema<'_>> for Schema {
             has_header: saved.has_header,
             keep_case: saved.keep_case,
             missing: saved.missing,
+            edition: Default::default(),
         }
     }
 }

@@ -11,12 +11,14 @@ use crate::{
     display::printable,
     error::{Error, Result, expect_fraction, named_variants},
     input::{
-        Batch, Class, Log,
+        Batch, Class, Edition, Log,
         mail::{MOST_BYTES, decode, header_name},
     },
 };
 
 const HEADER: &str = "X-Tally";
+/// With fewer messages of spam or of good mail, a model calls nothing spam.
+const FEWEST_EXAMPLES: f64 = 20.0;
 
 /// What a [`MailFilter`] makes of a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,14 +48,14 @@ impl MailFilter {
         Self::default()
     }
 
-    /// The class that is spam. By default it is the one named `spam` or `junk`. A model without
+    /// The class that is spam. By default it is those named `spam` or `junk`. A model without
     /// such a class only sorts: every message is ham.
     pub fn spam_class(self, class: impl Into<String>) -> Self {
         Self { spam: Some(class.into()), ..self }
     }
 
-    /// Scores above `low` and up to `high` are unsure. The default is 0.5 to 0.88 for the Robinson
-    /// family, whose scores are modest, and 0.5 to 0.9999 for others.
+    /// Scores above `low` and up to `high` are unsure. The default is from 0.5 to 0.99 for a
+    /// refined model, to 0.88 for a plain Robinson one, whose scores are modest, and else to 0.9999.
     pub fn unsure(self, low: f64, high: f64) -> Self {
         Self { unsure: Some((low, high)), ..self }
     }
@@ -88,30 +90,44 @@ impl MailFilter {
         judged.map(|(verdict, _)| verdict)
     }
 
-    fn judge(&self, file: &ModelFile, raw: &[u8]) -> Result<(Verdict, String)> {
+    /// Why a model cannot call a message spam yet, if it has too few examples. Its verdict is then
+    /// at most [`Verdict::Unsure`].
+    pub fn caution(&self, model: &ModelFile) -> Option<String> {
+        let head = &model.head;
+        let spam = self.spam_classes(model).ok()?;
+        let weights = head.fields().class_weights();
+        let of_spam: f64 = spam.iter().map(|&class| weights[class]).sum();
+        let of_others = weights.iter().sum::<f64>() - of_spam;
+        let is_judged =
+            head.reads_mail() && head.schema.edition == Edition::Third && !spam.is_empty();
+        (is_judged && of_spam.min(of_others) < FEWEST_EXAMPLES).then(|| format!(
+"the model has too few examples for a verdict of spam: {of_others:.0} of good mail and {of_spam:.0} of spam, and it needs {FEWEST_EXAMPLES} of each"
+))
+    }
+
+    fn spam_classes(&self, file: &ModelFile) -> Result<Vec<usize>> {
         let classes = file.classes();
-        let names = file.head.class_names();
-        if file.head.schema.only_text().is_none() {
-            return Err(Error::parameter("model", "one of a table", "one of mail or of one text"));
-        }
-        let spam = match &self.spam {
-            Some(name) => Some(
-                names.get(name).ok_or_else(|| Error::unknown_class(&Class::new(name), classes))?,
-            ),
-            None => classes
-                .iter()
-                .position(|class| ["spam", "junk"].contains(&&*class.as_str().to_lowercase())),
+        let Some(name) = &self.spam else {
+            let is_spam = |&class: &usize| {
+                ["spam", "junk"].contains(&&*classes[class].as_str().to_lowercase())
+            };
+            return Ok((0..classes.len()).filter(is_spam).collect());
         };
-        let (low, high) = self.unsure.unwrap_or((
-            0.5,
-            if file.kind() == ModelKind::Robinson && !file.head.is_refined() {
-                0.88
-            } else {
-                0.9999
-            },
-        ));
-        expect_fraction("start of the unsure band", low)
-            .and(expect_fraction("end of the unsure band", high))?;
+        let class = file.head.class_names().get(name);
+        class
+            .map(|class| vec![class])
+            .ok_or_else(|| Error::unknown_class(&Class::new(name), classes))
+    }
+
+    fn band(&self, file: &ModelFile) -> Result<(f64, f64)> {
+        let surest = match file.head.model.learned() {
+            Ok(Some(_)) => 0.99,
+            Ok(None) if file.kind() == ModelKind::Robinson => 0.88,
+            _ => 0.9999,
+        };
+        let (low, high) = self.unsure.unwrap_or((0.5, surest));
+        expect_fraction("start of the unsure band", low)?;
+        expect_fraction("end of the unsure band", high)?;
         if low > high {
             return Err(Error::parameter(
                 "unsure band",
@@ -119,13 +135,27 @@ impl MailFilter {
                 "the lower score first",
             ));
         }
-        let batch =
-            Batch { lines: vec![1], texts: vec![vec![decode(raw, &[]).text]], ..Batch::default() };
+        Ok((low, high))
+    }
+
+    fn judge(&self, file: &ModelFile, raw: &[u8]) -> Result<(Verdict, String)> {
+        let schema = &file.head.schema;
+        if schema.only_text().is_none() {
+            return Err(Error::parameter("model", "one of a table", "one of mail or of one text"));
+        }
+        let spam = self.spam_classes(file)?;
+        let (low, high) = self.band(file)?;
+        let batch = Batch {
+            lines: vec![1],
+            texts: vec![vec![decode(raw, &[], schema).text]],
+            ..Batch::default()
+        };
         let log = Log { file: "the message".into(), notes: Vec::new() };
         let mut judged = None;
         file.for_batch(&batch)?.predict_batch(&batch, &PredictOptions::new(), &log, |row| {
-            let score = spam.map_or(0.0, |spam| row.probabilities[spam]);
-            let verdict = if score > high {
+            let score =
+                spam.iter().fold(0.0, |sum, &class| sum + row.probabilities[class]).min(1.0);
+            let verdict = if score > high && self.caution(file).is_none() {
                 Verdict::Spam
             } else if score > low {
                 Verdict::Unsure
@@ -152,6 +182,8 @@ fn copy(
     let mut is_line_start = true;
     let mut is_forged = false;
     let mut is_first = true;
+    // Among lines that end in LF alone, a line of CRLF does not end the headers for every reader.
+    let mut has_bare_feed = false;
     loop {
         line.clear();
         (&mut message).take(1 << 16).read_until(b'\n', &mut line)?;
@@ -165,9 +197,12 @@ fn copy(
                 header_name(&line).is_some_and(|name| name.eq_ignore_ascii_case(HEADER.as_bytes()));
         }
         output.write_all(if is_forged { &[] } else { &line })?;
-        if line.is_empty() || (is_line_start && matches!(&line[..], b"\n" | b"\r\n")) {
+        let is_blank = line == b"\n" || (line == b"\r\n" && !has_bare_feed);
+        if line.is_empty() || (is_line_start && is_blank) {
             return io::copy(&mut message, &mut output).and_then(|_| output.flush());
         }
         is_line_start = line.ends_with(b"\n");
+        has_bare_feed |=
+            is_line_start && !is_envelope && line.len() > 1 && !line.ends_with(b"\r\n");
     }
 }

@@ -30,6 +30,7 @@ impl Choice {
             ModelKind::Auto if recipe.binarize.is_some() => ModelKind::Bernoulli,
 
             // Refined text is weighed in one way, so no other family's name would be true.
+            _ if recipe.refinement.is_some() && schema.is_mail() => ModelKind::Robinson,
             _ if recipe.refinement.is_some() && counts.is_empty() && recipe.binarize.is_none() => {
                 ModelKind::Multinomial
             }

@@ -1,6 +1,6 @@
 //! Adding and subtracting classifiers whose columns, classes and categories match by name.
 
-use super::{Batches, Legend, Replay, Shard};
+use super::{Batches, Intent, Legend, Replay, Shard};
 use crate::{
     classifier::{
         Classifier,
@@ -8,7 +8,7 @@ use crate::{
     },
     engine::Union,
     error::{Error, Result, expect_same},
-    fields::{Field, Priors},
+    fields::Field,
     input::{Class, Input, Names, ReadOptions, Record, Schema, listed, quoted},
     model::Model,
 };
@@ -17,6 +17,7 @@ use crate::{
 fn match_columns(ours: &Schema, theirs: &Schema) -> Result<Vec<Option<usize>>> {
     expect_same("whether they read text", &!ours.texts().is_empty(), &!theirs.texts().is_empty())?;
     expect_same("whether they keep case", &ours.keep_case, &theirs.keep_case)?;
+    expect_same("the edition of how they read mail and dates", &ours.edition, &theirs.edition)?;
     if ours.only_text().is_some() && theirs.only_text().is_some() {
         return Ok(vec![Some(0)]);
     }
@@ -57,14 +58,16 @@ fn match_columns(ours: &Schema, theirs: &Schema) -> Result<Vec<Option<usize>>> {
 
 impl Classifier {
     /// Adds the rows of a file. A refined model also steps toward each of them. The
-    ///  input's notes name each new class.
+    /// input's notes name each new class. The default model of mail skips a message that it has
+    /// learned, and moves one that it has learned under another class.
     ///
     /// # Errors
     ///
     /// If the input cannot be read or lacks a column, or the model would outgrow a limit. The
     /// model is then unchanged.
     pub fn learn(&mut self, input: &mut Input) -> Result<()> {
-        self.learn_shard(self.shard(input, Priors::Frequencies)?, &input.options)
+        let shard = self.shard(input, Intent::Learn)?;
+        shard.map_or(Ok(()), |shard| self.learn_shard(shard, &input.options))
     }
 
     /// [`learn`](Self::learn) for one row in memory. The counts of words are not copied.
@@ -88,7 +91,7 @@ impl Classifier {
     /// one of a table. It is then unchanged.
     pub fn forget(&mut self, input: &mut Input) -> Result<()> {
         self.model.learned_of_words()?;
-        self.subtract(self.shard(input, Priors::Frequencies)?.plain)
+        self.subtract(self.shard(input, Intent::Forget)?.ok_or(Error::NoRows)?.plain)
     }
 
     /// Adds another model, matching columns, classes, categories and words by name. The smoothing
@@ -118,10 +121,17 @@ impl Classifier {
     pub(crate) fn learn_shard(&mut self, shard: Shard, options: &ReadOptions) -> Result<()> {
         let aligned = self.align_within_limits(shard.plain)?;
         let legend = Legend::new(&shard.classes, &shard.categories, &aligned.categories, options);
-        self.model.learn(
-            aligned.model.fields(),
-            &mut Replay { batches: Batches::Spooled(shard.spool), legend },
-        )?;
+        let mut rows = Replay { batches: Batches::Spooled(shard.spool), legend };
+        let counts = aligned.model.fields();
+        if let Some(moved) = shard.moved {
+            // While its old counts still mislead the model, a message takes a longer step.
+            let mut model = self.model.clone();
+            model.learn(counts, &mut rows)?;
+            model.forget(moved)?;
+            self.model = model;
+        } else {
+            self.model.learn(counts, &mut rows)?;
+        }
         self.sort_categories(&aligned.categories);
         Ok(())
     }

@@ -5,12 +5,15 @@ mod choice;
 mod combine;
 mod recipe;
 mod replay;
+mod sieve;
 
 pub use census::Census;
 pub use recipe::Recipe;
 pub(super) use recipe::{Blueprint, Choice, expect_to_split_flags};
 use replay::Spool;
 pub use replay::{Batches, Grouping, Legend, Replay};
+pub use sieve::Intent;
+use sieve::Sieve;
 
 use super::{Classifier, ModelKind, batches::count_like, check::expect_room_for_sum};
 use crate::{
@@ -46,9 +49,10 @@ impl Classifier {
         recipe.complete(&mut input.options);
         let mut hindsight = None;
         let shard = input.read(Purpose::Train(recipe.features()), |reader| {
-            Self::train_once(reader, recipe, &mut hindsight)
+            Self::train_once(reader, &recipe.settled_for(&reader.schema), &mut hindsight)
         })?;
-        shard.refined(recipe.refinement(), &input.options)
+        let refinement = recipe.settled_for(&shard.plain.schema).refinement();
+        shard.refined(refinement, &input.options)
     }
 
     fn train_once(
@@ -74,12 +78,16 @@ impl Classifier {
             || !schema.texts().is_empty();
         let mut census = is_open.then(|| known.recount());
         let mut spool = Spool::new();
+        let mut sieve = Sieve::new(&blueprint.blank, Intent::Train);
         let counted = count_all(reader, first, &blueprint.blank, |batch| {
+            sieve.sift(batch)?;
             if let Some(census) = &mut census {
                 census.add(batch);
             }
             if recipe.refinement.is_some() { spool.push(batch) } else { Ok(()) }
         })?;
+        sieve.note(reader.log);
+        let counted = counted.ok_or_else(|| reader.locate(&[], Error::NoRows))?;
         if let Some(census) = census {
             let better = Choice::new(recipe, &schema, &reader.typed, &census);
             let is_unsure = recipe.kind == ModelKind::Auto
@@ -106,18 +114,38 @@ impl Classifier {
     /// If the input cannot be read, lacks a column or has no labelled row.
     pub fn train_alike(&self, input: &mut Input) -> Result<Self> {
         let refinement = self.model.learned_of_words()?.map(|_| Refinement::default());
-        self.shard(input, self.model.priors().clone())?.refined(refinement, &input.options)
+        self.shard(input, Intent::Train)?.ok_or(Error::NoRows)?.refined(refinement, &input.options)
     }
 
-    pub(crate) fn shard(&self, input: &mut Input, priors: Priors<Class>) -> Result<Shard> {
-        let is_refined = self.model.learned()?.is_some();
+    /// `None` if there are only messages that the model has learned.
+    pub(crate) fn shard(&self, input: &mut Input, intent: Intent) -> Result<Option<Shard>> {
+        let is_needed_again = self.model.learned()?.is_some() && intent != Intent::Forget;
+        let priors =
+            if intent == Intent::Train { self.model.priors().clone() } else { Priors::Frequencies };
+        let like = &self.fields().all;
         input.read(Purpose::Update(self.known()), |reader| {
             let mut spool = Spool::new();
-            let keep = |batch: &Batch| if is_refined { spool.push(batch) } else { Ok(()) };
-            let counted = count_all(reader, Vec::new(), &self.fields().all, keep)?;
-            let counted = counted.relabel(|&code| Class::new(&reader.labels.names()[code]));
-            let model = Model::unverified(counted, self.model.smoothing(), priors.clone());
-            Shard::new(reader, self.kind, model, spool)
+            let mut sieve = Sieve::new(like, intent);
+            let counted = count_all(reader, Vec::new(), like, |batch| {
+                sieve.sift(batch)?;
+                if is_needed_again { spool.push(batch) } else { Ok(()) }
+            })?;
+            sieve.note(reader.log);
+            let Some(counted) = counted else {
+                return if sieve.has_met_messages() {
+                    Ok(None)
+                } else {
+                    Err(reader.locate(&[], Error::NoRows))
+                };
+            };
+            let class = |&code: &usize| Class::new(&reader.labels.names()[code]);
+            let model =
+                Model::unverified(counted.relabel(class), self.model.smoothing(), priors.clone());
+            let mut shard = Shard::new(reader, self.kind, model, spool)?;
+            if sieve.moved.rows() > 0 {
+                shard.moved = Some(count_like(like, &sieve.moved)?.relabel(class));
+            }
+            Ok(Some(shard))
         })
     }
 
@@ -155,6 +183,8 @@ impl Classifier {
 /// The plain model of some rows, and those rows if they will be needed again.
 pub struct Shard {
     pub plain: Classifier,
+    /// The counts of those that a model has learned under other classes.
+    pub moved: Option<Fields<Class>>,
     spool: Spool,
     /// The names of the codes in the spool.
     classes: Vec<String>,
@@ -165,6 +195,7 @@ impl Shard {
     fn new(reader: &Reader, kind: ModelKind, model: Model<Class>, spool: Spool) -> Result<Self> {
         Ok(Self {
             plain: Classifier::assemble(reader.schema.clone(), kind, model, &reader.categories)?,
+            moved: None,
             spool,
             classes: reader.labels.names().to_vec(),
             categories: reader.categories.clone(),
@@ -172,7 +203,7 @@ impl Shard {
     }
 
     fn refined(self, refinement: Option<Refinement>, options: &ReadOptions) -> Result<Classifier> {
-        let Self { mut plain, spool, classes, categories } = self;
+        let Self { mut plain, spool, classes, categories, .. } = self;
         if let Some(refinement) = refinement {
             let legend =
                 Legend::new(&classes, &categories, &plain.schema.all_categories(), options);
@@ -212,13 +243,14 @@ fn prefer_released_tokens(words: &mut Words) {
     }
 }
 
-/// Counts the `first` batches and all that the reader has left, as `like` counts.
+/// Counts the `first` batches and all that the reader has left, as `like` counts. `visit` may take
+/// rows out of each first.
 fn count_all(
     reader: &mut Reader,
     first: Vec<Batch>,
     like: &[Field],
-    mut visit: impl FnMut(&Batch) -> Result<()> + Send,
-) -> Result<Fields<usize>> {
+    mut visit: impl FnMut(&mut Batch) -> Result<()> + Send,
+) -> Result<Option<Fields<usize>>> {
     let mut total: Option<Fields<usize>> = None;
     let mut group = if first.is_empty() {
         Group::next(reader)
@@ -227,9 +259,12 @@ fn count_all(
     };
     let log = reader.log.clone();
     let schema = reader.schema.clone();
-    let mut count = |batches: &[Batch]| {
+    let mut count = |batches: &mut [Batch]| {
         for batch in batches {
             visit(batch)?;
+            if batch.rows() == 0 {
+                continue;
+            }
             let part = count_like(like, batch)
                 .map_err(|error| locate(&log, &schema, &batch.lines, error))?;
             match total.as_mut().filter(|total| !total.classes.is_empty()) {
@@ -248,11 +283,11 @@ fn count_all(
         if matches!(group.has_more, Ok(true)) && group.batches.len() > 1 {
             // Both steps have a serial part, which this hides behind the other.
             rayon::in_place_scope(|scope| {
-                scope.spawn(|_| counted = count(&group.batches));
+                scope.spawn(|_| counted = count(&mut group.batches));
                 next = Some(Group::next(reader));
             });
         } else {
-            counted = count(&group.batches);
+            counted = count(&mut group.batches);
         }
         counted?;
         if !group.has_more? {
@@ -260,7 +295,7 @@ fn count_all(
         }
         group = next.unwrap_or_else(|| Group::next(reader));
     }
-    total.filter(|total| !total.classes.is_empty()).ok_or_else(|| reader.locate(&[], Error::NoRows))
+    Ok(total.filter(|total| !total.classes.is_empty()))
 }
 
 /// Some batches that are counted together.

@@ -136,6 +136,13 @@ impl Recipe {
         self.refinement.as_ref().map(|own| Refinement { progress: self.progress.clone(), ..*own })
     }
 
+    /// Mail gets the refined model, unless something is set that only a plain one has.
+    pub(crate) fn settled_for(&self, schema: &Schema) -> Self {
+        let is_open =
+            self.kind == ModelKind::Auto && self.alpha.is_none() && self.binarize.is_none();
+        self.clone().refine(self.refinement.is_some() || (is_open && schema.is_mail()))
+    }
+
     /// A refined model uses all columns, unless texts are named.
     pub(crate) fn complete(&self, options: &mut ReadOptions) {
         options.all_columns |= self.refinement.is_some() && !options.names_text();
@@ -150,7 +157,7 @@ impl Recipe {
 
     pub(crate) fn words(&self, tokens: Tokens) -> VectorizerParams {
         let words = self.vectorizer.clone().unwrap_or_default();
-        let words = if words.tokens == tokens { words } else { words.tokens(tokens) };
+        let words = if words.tokens == tokens { words } else { words.with_chosen(tokens) };
         if tokens == Tokens::Mail { words.presence(true) } else { words }
     }
 
@@ -190,7 +197,9 @@ impl Recipe {
         schema: &Schema,
         log: &Log,
     ) -> Result<Blueprint> {
-        if (self.vectorizer.is_some() || self.tokens.is_some()) && schema.texts().is_empty() {
+        let has_words =
+            self.vectorizer.as_ref().is_some_and(|words| *words != VectorizerParams::default());
+        if (has_words || self.tokens.is_some()) && schema.texts().is_empty() {
             return Err(log.error(
                 None,
                 None,
@@ -216,11 +225,13 @@ impl Recipe {
             var_smoothing: self.var_smoothing.unwrap_or(defaults.var_smoothing),
             shared_variance_floor: self.shared_variance_floor,
         };
-        let priors = self.priors.clone().unwrap_or(if last.uniform_priors {
-            Priors::Uniform
-        } else {
-            Priors::Frequencies
-        });
+        let priors = self.priors.clone().unwrap_or(
+            if last.uniform_priors && !(schema.is_mail() && self.refinement.is_some()) {
+                Priors::Uniform
+            } else {
+                Priors::Frequencies
+            },
+        );
         smoothing.check().and(priors.check())?;
         Ok(Blueprint {
             kind,
@@ -243,15 +254,21 @@ impl Recipe {
             let tally = kind.of_cells(schema).family(schema.cells());
             fields.push(Field { columns: Columns::named(schema.cell_names()), tally });
         }
-        let family = if self.refinement.is_some() && kind != ModelKind::Bernoulli {
-            ModelKind::Multinomial
-        } else {
-            kind.of_texts(schema)
-        };
+        let is_refined_mail = self.refinement.is_some() && schema.is_mail();
+        let family =
+            if self.refinement.is_some() && kind != ModelKind::Bernoulli && !is_refined_mail {
+                ModelKind::Multinomial
+            } else {
+                kind.of_texts(schema)
+            };
         for (text, &tokens) in tokens.iter().enumerate() {
             let words = self.words(tokens);
             words.check()?;
-            let cuts = if self.refinement.is_some() { words.for_refinement() } else { vec![words] };
+            let cuts = match self.refinement {
+                Some(_) if is_refined_mail => words.for_refined_mail(),
+                Some(_) => words.for_refinement(),
+                None => vec![words],
+            };
             for params in cuts {
                 let columns = Columns::Words(Words::new(text, params));
                 fields.push(Field { columns, tally: family.family(&[]) });

@@ -1,12 +1,18 @@
 //! One raw message to the text that its tokens are cut from. Nothing in it is fetched or opened.
 
-use std::sync::LazyLock;
+use std::{borrow::Cow, sync::LazyLock};
 
 use mail_parser::{
-    HeaderValue, Message, MessageParser, MimeHeaders, PartType, decoders::html::html_to_text,
+    Header, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
+    decoders::html::html_to_text,
 };
 
-use crate::words::FIELD_MARK;
+use super::{disguise::undisguised, html::Page, mend};
+use crate::{
+    input::{Edition, Schema},
+    math::random::Digest,
+    words::{DIGEST_FIELD, FIELD_MARK},
+};
 
 /// Only so many bytes of a message are read, which bounds time and memory.
 pub const MOST_BYTES: usize = 1 << 20;
@@ -33,9 +39,11 @@ const HEADERS: [&str; 14] = [
     "content-transfer-encoding",
 ];
 
-static PARSER: LazyLock<MessageParser> = LazyLock::new(|| {
-    MessageParser::new().with_mime_headers().with_date_headers().default_header_text()
-});
+/// mail-parser's reader of dates takes the line after a zone such as `UT` with it.
+static PARSER: LazyLock<MessageParser> =
+    LazyLock::new(|| MessageParser::new().with_mime_headers().default_header_text());
+static PARSER_OF_DATES: LazyLock<MessageParser> =
+    LazyLock::new(|| PARSER.clone().with_date_headers());
 
 /// The name of a header, if a line starts with one.
 pub fn header_name(line: &[u8]) -> Option<&[u8]> {
@@ -87,8 +95,37 @@ fn push_body(text: &mut String, source: &str, body: &str) {
     }
 }
 
-/// Returns whether some part had text.
-fn push_parts(text: &mut String, message: &Message) -> bool {
+fn push_html(text: &mut String, html: &str, edition: Edition) {
+    if edition == Edition::Second {
+        return push_body(text, html, &html_to_text(html));
+    }
+    let page = Page::read(html);
+    push_body(text, &(page.links + &page.text), &page.text);
+}
+
+/// The text of a part, if it has one, and whether that is HTML.
+fn content<'a>(
+    part: &'a MessagePart,
+    message: &Message,
+    edition: Edition,
+) -> Option<(Cow<'a, str>, bool)> {
+    let (PartType::Text(body) | PartType::Html(body)) = &part.body else { return None };
+    let is_html = matches!(part.body, PartType::Html(_));
+    if edition == Edition::Second || !(part.is_encoding_problem || body.contains('\u{fffd}')) {
+        return Some((Cow::Borrowed(body), is_html));
+    }
+    let is_text =
+        part.content_type().is_none_or(|kind| ["text", "multipart"].contains(&kind.ctype()));
+    is_text.then(|| {
+        (
+            mend::recovered_text(part, &message.raw_message).into(),
+            part.is_content_type("text", "html"),
+        )
+    })
+}
+
+/// Returns whether some part had text. `depth` counts the messages around this one.
+fn push_parts(text: &mut String, message: &Message, edition: Edition, depth: usize) -> bool {
     let mut has_text = false;
     for part in &message.parts {
         let kind = part.content_type();
@@ -99,13 +136,16 @@ fn push_parts(text: &mut String, message: &Message) -> bool {
             part.content_transfer_encoding(),
         ];
         push_field(text, "part", &about.map(Option::unwrap_or_default).join(" "));
-        match &part.body {
-            PartType::Text(body) => push_body(text, body, body),
-            PartType::Html(html) => push_body(text, html, &html_to_text(html)),
-            PartType::Message(inner) => has_text |= push_parts(text, inner),
-            _ => {}
+        if let Some((body, is_html)) = content(part, message, edition) {
+            if is_html {
+                push_html(text, &body, edition)
+            } else {
+                push_body(text, &body, &body)
+            }
+            has_text |= !body.trim().is_empty();
+        } else if let Some(inner) = part.message().filter(|_| depth < MOST_PARTS) {
+            has_text |= push_parts(text, inner, edition, depth + 1);
         }
-        has_text |= matches!(&part.body, PartType::Text(body) | PartType::Html(body) if !body.trim().is_empty());
     }
     has_text
 }
@@ -124,61 +164,125 @@ fn readable(raw: &[u8]) -> &[u8] {
     &raw[..memchr::memchr_iter(b'-', raw).filter(is_type).nth(MOST_PARTS).unwrap_or(raw.len())]
 }
 
-pub fn decode(raw: &[u8], wanted: &[String]) -> Decoded {
-    let raw = readable(raw);
-    let mut text = String::new();
-    let Some(message) = has_headers(raw)
-        .then(|| PARSER.parse(raw))
-        .flatten()
-        .filter(|message| !message.parts.is_empty())
-    else {
-        let body = String::from_utf8_lossy(raw);
-        push_body(&mut text, &body, &body);
-        return Decoded { text, is_mail: false, headers: vec![String::new(); wanted.len()] };
-    };
-    let mut headers = vec![String::new(); wanted.len()];
+fn header_value<'a>(header: &'a Header, raw: &'a [u8]) -> Cow<'a, str> {
+    let seconds = |date: &str| Some(format!("{:.0}", days(date)? * 86_400.0));
+    match header.value() {
+        HeaderValue::Text(value) if header.name().eq_ignore_ascii_case("date") => {
+            seconds(value).map_or(value.clone(), Cow::Owned)
+        }
+        HeaderValue::Text(value) => value.clone(),
+        HeaderValue::DateTime(date) => date.to_timestamp().to_string().into(),
+        _ => String::from_utf8_lossy(
+            raw.get(header.offset_start as usize..header.offset_end as usize).unwrap_or_default(),
+        ),
+    }
+}
+
+/// Returns the values of the `wanted` headers.
+fn push_headers(text: &mut String, message: &Message, wanted: &[String]) -> Vec<String> {
+    let mut values = vec![String::new(); wanted.len()];
     for header in message.headers() {
         let name = header.name().to_ascii_lowercase();
-        let value = match header.value() {
-            HeaderValue::Text(value) => value.clone(),
-            HeaderValue::DateTime(date) => date.to_timestamp().to_string().into(),
-            _ => String::from_utf8_lossy(
-                raw.get(header.offset_start as usize..header.offset_end as usize)
-                    .unwrap_or_default(),
-            ),
-        };
+        let value = header_value(header, &message.raw_message);
         if name == "received" {
-            let hosts: Vec<&str> = value
-                .split(|c: char| !(c.is_ascii_alphanumeric() || ".-".contains(c)))
-                .filter(|word| word.contains('.'))
-                .collect();
-            push_field(&mut text, &name, &hosts.join(" "));
+            let words = value.split(|c: char| !(c.is_ascii_alphanumeric() || ".-".contains(c)));
+            let hosts: Vec<&str> = words.filter(|word| word.contains('.')).collect();
+            push_field(text, &name, &hosts.join(" "));
         } else if HEADERS.contains(&&*name) {
-            push_field(&mut text, &name, &value);
+            push_field(text, &name, &value);
         }
-        for (cell, _) in headers
-            .iter_mut()
-            .zip(wanted)
-            .filter(|(cell, wanted)| cell.is_empty() && wanted.eq_ignore_ascii_case(&name))
-        {
-            value.trim().clone_into(cell);
+        for (cell, wanted) in values.iter_mut().zip(wanted) {
+            if cell.is_empty() && wanted.eq_ignore_ascii_case(&name) {
+                value.trim().clone_into(cell);
+            }
         }
     }
-    // A multipart message whose boundary never comes has no parts, but its reader still sees text.
-    let is_multipart =
-        message.content_type().is_some_and(|kind| kind.ctype().eq_ignore_ascii_case("multipart"));
-    if !push_parts(&mut text, &message) && is_multipart && message.parts.len() == 1 {
-        let body = String::from_utf8_lossy(
-            raw.get(message.root_part().offset_body as usize..).unwrap_or_default(),
-        );
-        push_body(&mut text, &body, &html_to_text(&body));
+    values
+}
+
+/// The same for a message wherever it is stored: it skips the headers that filters and mail programs
+/// add, the ends of lines, and the `>` that an mbox puts before `From`.
+fn digest(text: &str, date: &str) -> String {
+    let kept: Vec<u8> = text
+        .bytes()
+        .chain(date.bytes())
+        .filter(|byte| !byte.is_ascii_whitespace() && *byte != b'>')
+        .collect();
+    format!("{:016x}", Digest::of_bytes(&kept))
+}
+
+fn decode_here(raw: &[u8], wanted: &[String], edition: Edition) -> Decoded {
+    let mended =
+        (edition == Edition::Third && has_headers(raw)).then(|| mend::with_sound_head(raw));
+    let raw = mended.as_deref().unwrap_or(raw);
+    let parser = if edition == Edition::Third { &PARSER } else { &PARSER_OF_DATES };
+    let message = has_headers(raw).then(|| parser.parse(raw)).flatten();
+    let as_text = |bytes| {
+        if edition == Edition::Third {
+            mend::guessed_text(bytes, bytes)
+        } else {
+            String::from_utf8_lossy(bytes)
+        }
+    };
+    let mut text = String::new();
+    let mut headers = vec![String::new(); wanted.len()];
+    let mut date = "";
+    let message = message.as_ref().filter(|message| !message.parts.is_empty());
+    if let Some(message) = message {
+        headers = push_headers(&mut text, message, wanted);
+        date = message.header("date").and_then(HeaderValue::as_text).unwrap_or_default();
+        // A multipart message whose boundary never comes has no parts, but its reader still sees text.
+        let is_multipart = message
+            .content_type()
+            .is_some_and(|kind| kind.ctype().eq_ignore_ascii_case("multipart"));
+        if !push_parts(&mut text, message, edition, 0) && is_multipart && message.parts.len() == 1 {
+            let body = raw.get(message.root_part().offset_body as usize..).unwrap_or_default();
+            push_html(&mut text, &as_text(body), edition);
+        }
+    } else {
+        let body = as_text(raw);
+        push_body(&mut text, &body, &body);
     }
-    Decoded { text, is_mail: true, headers }
+    if edition == Edition::Third {
+        let digest = digest(&text, date);
+        text = undisguised(text);
+        push_field(&mut text, DIGEST_FIELD, &digest);
+    }
+    Decoded { text, is_mail: message.is_some(), headers }
+}
+
+/// Decodes a message as a model with this schema takes it.
+pub fn decode(raw: &[u8], wanted: &[String], schema: &Schema) -> Decoded {
+    /// mail-parser copies and drops nested messages by recursion, and a few bytes make a level.
+    const STACK_FOR_A_BYTE: usize = 256;
+    let raw = readable(raw);
+    // A model of plain text would take the digest for a word.
+    let edition = if schema.is_mail() { schema.edition } else { Edition::Second };
+    let decode = || decode_here(raw, wanted, edition);
+    // A folded header can part a subtype from its type, so the subtype alone is looked for.
+    let lower = raw.to_ascii_lowercase();
+    if ["rfc822", "global", "digest"]
+        .iter()
+        .all(|subtype| memchr::memmem::find(&lower, subtype.as_bytes()).is_none())
+    {
+        return decode();
+    }
+    std::thread::scope(|scope| {
+        let roomy =
+            std::thread::Builder::new().stack_size((1 << 21) + STACK_FOR_A_BYTE * raw.len());
+        let decoded = roomy.spawn_scoped(scope, decode).ok().and_then(|thread| thread.join().ok());
+        decoded.unwrap_or_else(|| decode_here(&[], wanted, edition))
+    })
 }
 
 /// The days since 1970 of a date as mail writes it. Without a zone, it is taken as UTC.
 pub fn days(date: &str) -> Option<f64> {
-    let date = mail_parser::DateTime::parse_rfc822(&format!("{date} +0000\n"))
-        .filter(mail_parser::DateTime::is_valid)?;
-    Some(date.to_timestamp() as f64 / 86_400.0)
+    let strict = jiff::fmt::rfc2822::DateTimeParser::new()
+        .relaxed_weekday(true)
+        .parse_timestamp(date.trim());
+    let seconds = strict.map(jiff::Timestamp::as_second).ok().or_else(|| {
+        let lenient = mail_parser::DateTime::parse_rfc822(&format!("{date} +0000\n"))?;
+        lenient.is_valid().then(|| lenient.to_timestamp())
+    })?;
+    Some(seconds as f64 / 86_400.0)
 }

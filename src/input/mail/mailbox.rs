@@ -1,77 +1,126 @@
-//! The raw messages of an mbox, a Maildir, a folder or one file.
+//! The raw messages of an mbox, of a folder, or of one file.
 
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
-use super::decode::{MOST_BYTES, header_name};
+use super::{
+    decode::{MOST_BYTES, header_name},
+    folder::{Folder, is_trashed},
+};
 use crate::error::{Error, Result};
 
-/// Which message it is, and its first [`MOST_BYTES`].
-pub type Raw = (String, Vec<u8>);
-pub type RawMessages<'a> = Box<dyn Iterator<Item = Result<Raw>> + 'a>;
-
-/// The files of a folder in the order of their names, and the folders in it that are not read.
-pub fn files_in(folder: &Path) -> io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
-    let maildir = ["cur", "new"].map(|name| folder.join(name));
-    let is_maildir = maildir.iter().any(|inner| inner.is_dir());
-    let mut paths = Vec::new();
-    for folder in maildir
-        .iter()
-        .map(PathBuf::as_path)
-        .filter(|inner| inner.is_dir())
-        .chain((!is_maildir).then_some(folder))
-    {
-        for entry in folder.read_dir()? {
-            paths.push(entry?.path());
-        }
-    }
-    paths.retain(|path| !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"."));
-    paths.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
-    Ok(paths.into_iter().partition(|path| !path.is_dir()))
+pub struct RawMessage {
+    pub name: String,
+    /// The first [`MOST_BYTES`], or a little more.
+    pub bytes: Vec<u8>,
+    pub is_deleted: bool,
 }
 
-/// A message in each file.
-pub fn in_files<'a>(files: Vec<PathBuf>) -> RawMessages<'a> {
-    Box::new(files.into_iter().map(|path| {
+pub type RawMessages<'a> = Box<dyn Iterator<Item = Result<RawMessage>> + 'a>;
+
+/// What a stream may hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holds {
+    OneMessage,
+    MessageOrMbox,
+}
+
+pub fn in_folder<'a>(Folder { files, is_maildir, .. }: Folder) -> RawMessages<'a> {
+    let holds = if is_maildir { Holds::OneMessage } else { Holds::MessageOrMbox };
+    Box::new(files.into_iter().flat_map(move |path: PathBuf| {
         let name = path.display().to_string();
-        let mut raw = Vec::new();
-        let read = |file: File| {
-            raw.reserve(file.metadata()?.len().min(MOST_BYTES as u64) as usize + 1);
-            file.take(MOST_BYTES as u64).read_to_end(&mut raw)
+        let file = File::open(&path).map_err(Error::io(&name));
+        let messages = file.and_then(|file| in_stream(name, file, holds));
+        let flagged = move |raw: RawMessage| RawMessage {
+            is_deleted: raw.is_deleted || is_trashed(&path),
+            ..raw
         };
-        File::open(&path).and_then(read).map_err(Error::io(&name))?;
-        Ok((name, raw))
+        let messages = messages.unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
+        messages.map(move |raw| raw.map(&flagged))
     }))
 }
 
-/// An mbox if the stream starts as one, or else one message.
-pub fn in_stream<'a>(name: String, stream: impl Read + 'a) -> Result<RawMessages<'a>> {
+/// The stream without gzip, and without a byte-order mark or blank lines before its first line.
+fn unwrapped<'a>(stream: impl Read + 'a) -> io::Result<Box<dyn BufRead + 'a>> {
     let mut stream = BufReader::with_capacity(1 << 16, stream);
-    let is_gzip = stream.fill_buf().map_err(Error::io(&name))?.starts_with(b"\x1f\x8b");
-    let stream: Box<dyn BufRead> = if is_gzip {
+    let mut stream: Box<dyn BufRead> = if stream.fill_buf()?.starts_with(b"\x1f\x8b") {
         Box::new(BufReader::new(flate2::bufread::MultiGzDecoder::new(stream)))
     } else {
         Box::new(stream)
     };
-    let mut mbox = Mbox { stream, message: Vec::new(), is_mbox: None };
+    let start = stream.fill_buf()?;
+    let first_line = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
+    if first_line.starts_with(b"From ") {
+        let padding = start.len() - first_line.len();
+        stream.consume(padding);
+    }
+    Ok(stream)
+}
+
+/// Apple Mail puts the length of a message on a line above it, and a property list below.
+fn without_emlx_frame(bytes: Vec<u8>) -> Vec<u8> {
+    let inner = || {
+        let (count, rest) = bytes.split_at(memchr::memchr(b'\n', &bytes)? + 1);
+        let length: usize = str::from_utf8(count).ok()?.trim().parse().ok()?;
+        let (message, list) = rest.split_at(length.min(rest.len()));
+        let is_framed = list.trim_ascii_start().starts_with(b"<?xml") || bytes.len() >= MOST_BYTES;
+        is_framed.then(|| message.to_vec())
+    };
+    inner().unwrap_or(bytes)
+}
+
+/// Whether Thunderbird or an IMAP server has marked a message of an mbox as deleted.
+fn is_marked_deleted(bytes: &[u8]) -> bool {
+    let mut head =
+        bytes.split(|&byte| byte == b'\n').take_while(|line| !line.trim_ascii().is_empty());
+    head.any(|line| {
+        let value = |name: &[u8]| str::from_utf8(line.strip_prefix(name)?.trim_ascii()).ok();
+        let status =
+            value(b"X-Mozilla-Status:").and_then(|bits| u16::from_str_radix(bits, 16).ok());
+        status.is_some_and(|bits| bits & 0x0008 != 0)
+            || value(b"X-Status:").is_some_and(|flags| flags.contains('D') && flags.len() <= 4)
+    })
+}
+
+pub fn in_stream<'a>(
+    name: String,
+    stream: impl Read + 'a,
+    holds: Holds,
+) -> Result<RawMessages<'a>> {
+    let stream = unwrapped(stream).map_err(Error::io(&name))?;
+    let is_mbox = (holds == Holds::OneMessage).then_some(false);
+    let mut mbox = Mbox { stream, message: Vec::new(), is_mbox };
     let mut number = 0;
     Ok(Box::new(std::iter::from_fn(move || {
         number += 1;
-        let raw = mbox.next().map_err(Error::io(&name)).transpose()?;
-        Some(raw.map(|raw| {
-            (
-                if mbox.is_mbox == Some(true) { format!("{name}:{number}") } else { name.clone() },
-                raw,
-            )
+        let bytes = mbox.next().map_err(Error::io(&name)).transpose()?;
+        let is_mbox = mbox.is_mbox == Some(true);
+        Some(bytes.map(|bytes| RawMessage {
+            name: if is_mbox { format!("{name}:{number}") } else { name.clone() },
+            is_deleted: is_mbox && is_marked_deleted(&bytes),
+            bytes: without_emlx_frame(bytes),
         }))
     })))
 }
 
+/// Whether a line is `From `, a sender and a date, as an mbox has it above each message. Some
+/// writers leave out the date.
+fn is_envelope(line: &[u8], is_after_blank: bool) -> bool {
+    let Some(rest) = line.strip_prefix(b"From ") else { return false };
+    let words = || rest.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    let is_time = |word: &[u8]| {
+        word.contains(&b':') && word.iter().all(|&byte| byte.is_ascii_digit() || byte == b':')
+    };
+    let is_year = |word: &[u8]| word.len() == 4 && word.iter().all(u8::is_ascii_digit);
+    (words().skip(1).any(is_time) && words().any(is_year))
+        || (is_after_blank && words().count() <= 1)
+}
+
 /// mail-parser starts a message at every line that begins with `From `, and holds each whole. Many
-/// writers leave such lines in a body, so here a header has to follow.
+/// writers leave such lines in a body, so here a header has to follow an envelope.
 struct Mbox<'a> {
     stream: Box<dyn BufRead + 'a>,
     message: Vec<u8>,
@@ -82,7 +131,7 @@ impl Mbox<'_> {
     fn next(&mut self) -> io::Result<Option<Vec<u8>>> {
         let mut line = Vec::new();
         let mut envelope = Vec::new();
-        let mut after_blank = false;
+        let mut is_after_blank = false;
         loop {
             let is_line_start = line.last().is_none_or(|&last| last == b'\n');
             line.clear();
@@ -91,16 +140,11 @@ impl Mbox<'_> {
                 envelope.extend(line);
                 return Ok(Some(std::mem::replace(&mut self.message, envelope)));
             }
-            let is_from = is_line_start && line.starts_with(b"From ");
-            let has_time = || {
-                line.windows(3).any(|text| {
-                    text[1] == b':' && text[0].is_ascii_digit() && text[2].is_ascii_digit()
-                })
-            };
-            let may_start = *self.is_mbox.get_or_insert(is_from)
-                && is_from
+            let is_mbox = *self.is_mbox.get_or_insert(line.starts_with(b"From "));
+            let may_start = is_mbox
+                && is_line_start
                 && !self.message.is_empty()
-                && (after_blank || has_time());
+                && is_envelope(&line, is_after_blank);
             if self.message.len() < MOST_BYTES {
                 self.message.extend(envelope.iter().chain(if may_start { &[][..] } else { &line }));
             }
@@ -110,7 +154,7 @@ impl Mbox<'_> {
                 );
             }
             envelope = if may_start { line.clone() } else { Vec::new() };
-            after_blank = line.trim_ascii().is_empty();
+            is_after_blank = line.trim_ascii().is_empty();
         }
     }
 }

@@ -1,12 +1,17 @@
 //! Mail as a source of rows: one for each message, labelled by the place that it is in.
 
 mod decode;
+mod disguise;
+mod folder;
+mod html;
 mod mailbox;
+mod mend;
 
 use std::{collections::VecDeque, fmt::Display, fs::File, io::Read, path::Path};
 
 pub(crate) use decode::{MOST_BYTES, days, decode, header_name};
-use mailbox::RawMessages;
+use folder::Folder;
+use mailbox::{Holds, RawMessage, RawMessages};
 use rayon::prelude::*;
 
 use super::{
@@ -66,21 +71,15 @@ impl<'a> Mail<'a> {
         if !path.is_dir() {
             return self.stream(class, &name, File::open(path).map_err(Error::io(&name))?);
         }
-        let (files, folders) = mailbox::files_in(path).map_err(Error::io(&name))?;
-        if !folders.is_empty() {
+        let folder = Folder::list(path).map_err(Error::io(&name))?;
+        if folder.left_out > 0 {
             self.notes.push(format!(
                 "left out {} within {} (--class names each)",
-                counted(folders.len(), "folder"),
+                counted(folder.left_out, "folder"),
                 quoted(&name.to_string())
             ));
         }
-        self.places.push_back(Store {
-            class: class.to_string(),
-            name: name.to_string(),
-            messages: mailbox::in_files(files),
-            is_empty: true,
-        });
-        Ok(self)
+        Ok(self.with(class, name, mailbox::in_folder(folder)))
     }
 
     /// Adds an mbox or one message from any stream. `name` stands for it in messages.
@@ -89,19 +88,38 @@ impl<'a> Mail<'a> {
     ///
     /// If the stream fails at once.
     pub fn stream(
-        mut self,
+        self,
         class: impl Display,
         name: impl Display,
         stream: impl Read + 'a,
     ) -> Result<Self> {
-        let messages = mailbox::in_stream(name.to_string(), stream)?;
+        let messages = mailbox::in_stream(name.to_string(), stream, Holds::MessageOrMbox)?;
+        Ok(self.with(class, name, messages))
+    }
+
+    /// Adds one message, even if its body looks like an mbox.
+    ///
+    /// # Errors
+    ///
+    /// If the stream fails at once.
+    pub fn message(
+        self,
+        class: impl Display,
+        name: impl Display,
+        stream: impl Read + 'a,
+    ) -> Result<Self> {
+        let messages = mailbox::in_stream(name.to_string(), stream, Holds::OneMessage)?;
+        Ok(self.with(class, name, messages))
+    }
+
+    fn with(mut self, class: impl Display, name: impl Display, messages: RawMessages<'a>) -> Self {
         self.places.push_back(Store {
             class: class.to_string(),
             name: name.to_string(),
             messages,
             is_empty: true,
         });
-        Ok(self)
+        self
     }
 
     /// The mail as rows. Unless `options` name ids, they are each message's place and its subject.
@@ -171,6 +189,7 @@ impl Origin for Mail<'_> {
                 reads_labels: purpose.reads_labels(),
                 rows: 0,
                 documents: 0,
+                deleted: 0,
             }),
         ))
     }
@@ -187,37 +206,56 @@ struct MailRows<'s, 'a> {
     reads_labels: bool,
     rows: u64,
     documents: u64,
+    deleted: u64,
+}
+
+impl MailRows<'_, '_> {
+    /// The next messages, each after its class.
+    fn next_raw(&mut self, log: &mut Log) -> Result<Vec<(String, RawMessage)>> {
+        let mut raws = Vec::new();
+        let mut bytes = 0;
+        while bytes < BATCH_BYTES && raws.len() < BATCH_MESSAGES {
+            let Some(place) = self.places.front_mut() else { break };
+            let Some(raw) = place.messages.next().transpose()? else {
+                if place.is_empty {
+                    log.note(format!("{} holds no messages", quoted(&place.name)));
+                }
+                self.places.pop_front();
+                continue;
+            };
+            place.is_empty = false;
+            if raw.is_deleted && self.reads_labels {
+                self.deleted += 1;
+            } else {
+                bytes += raw.bytes.len();
+                raws.push((place.class.clone(), raw));
+            }
+        }
+        Ok(raws)
+    }
+
+    fn note_at_end(&self, log: &mut Log) {
+        if self.documents > 0 {
+            log.note(format!(
+                "read {} without mail headers as plain text",
+                counted(self.documents, "file")
+            ));
+        }
+        if self.deleted > 0 {
+            log.note(format!("left out {} marked as deleted", counted(self.deleted, "message")));
+        }
+    }
 }
 
 impl ChunkSource for MailRows<'_, '_> {
     fn next(&mut self, log: &mut Log) -> Result<Option<Chunk>> {
-        let mut raws = Vec::new();
-        let mut bytes = 0;
-        while let Some(place) =
-            self.places.front_mut().filter(|_| bytes < BATCH_BYTES && raws.len() < BATCH_MESSAGES)
-        {
-            let Some((name, raw)) = place.messages.next().transpose()? else {
-                log.notes.extend(
-                    place.is_empty.then(|| format!("{} holds no messages", quoted(&place.name))),
-                );
-                self.places.pop_front();
-                continue;
-            };
-            bytes += raw.len();
-            place.is_empty = false;
-            raws.push((place.class.clone(), name, raw));
-        }
+        let raws = self.next_raw(log)?;
         if raws.is_empty() {
-            log.notes.extend((self.documents > 0).then(|| {
-                format!(
-                    "read {} without mail headers as plain text",
-                    counted(self.documents, "file")
-                )
-            }));
+            self.note_at_end(log);
             return Ok(None);
         }
-        let carried = &self.carried;
-        let read = |(_, _, raw): &(String, String, Vec<u8>)| decode(raw, carried);
+        let Self { carried, schema, .. } = &*self;
+        let read = |(_, raw): &(String, RawMessage)| decode(&raw.bytes, carried, schema);
         let decoded: Vec<_> = if raws.len() > 1 {
             raws.par_iter().map(read).collect()
         } else {
@@ -225,16 +263,15 @@ impl ChunkSource for MailRows<'_, '_> {
         };
         // A class is never missing, even if it is called NA.
         let spelling = Spelling { missing: Some(Vec::new()), ..Spelling::default() };
-        let mut chunk = ChunkWriter::new(&self.schema, carried.len(), &spelling);
-        for ((class, name, _), message) in raws.into_iter().zip(decoded) {
+        let mut chunk = ChunkWriter::new(schema, carried.len(), &spelling);
+        for ((class, raw), message) in raws.into_iter().zip(decoded) {
             self.rows += 1;
             self.documents += u64::from(!message.is_mail);
             chunk.start_row(self.rows, self.reads_labels.then(|| tidy(class.into())));
             chunk.batch.texts[0].push(message.text);
-            for ((cells, value), wanted) in
-                chunk.batch.carried.iter_mut().zip(message.headers).zip(carried)
-            {
-                cells.push(if wanted == "message" { name.clone() } else { value });
+            for (column, value) in message.headers.into_iter().enumerate() {
+                let is_name = self.carried[column] == "message";
+                chunk.batch.carried[column].push(if is_name { raw.name.clone() } else { value });
             }
         }
         Ok(Some(chunk.finish()))

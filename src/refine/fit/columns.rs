@@ -15,7 +15,7 @@ use crate::{
 /// Of more columns than this, the most telling get tables; counts and presence are a bag instead.
 const MOST_COLUMNS: usize = 1024;
 /// The bins of a number at each level, and at the finest.
-const BINS: [usize; 3] = [4, 16, 64];
+const BINS: [usize; 4] = [4, 8, 16, 64];
 const FINEST_BINS: usize = 256;
 /// At each level, the commonest categories have a group each, and all others share one.
 const CATEGORIES: [usize; 2] = [7, 31];
@@ -27,7 +27,7 @@ pub fn is_bag(field: &Field) -> bool {
     let is_wide = field.tally.width() > MOST_COLUMNS;
     match field.tally.sums().filter(|_| field.tally.width() > 0 || field.words().is_some()) {
         None => false,
-        Some(_) if field.words().is_some() => true,
+        Some(_) if field.words().is_some() => !field.is_ledger(),
         Some(_) => match field.tally.role(0) {
             Role::Presence(threshold) => is_wide && threshold >= 0.0,
             _ => is_wide,

@@ -7,11 +7,13 @@ use crate::{
     fields::Field,
     refine::{
         coding::{CodedColumn, Coding, Side, cell_count, cell_of, groups_of},
-        evidence::{ALPHAS, LARGEST_COUNT, of_any_word, of_count, per_count, rarity},
+        evidence::{
+            ALPHAS, LARGEST_COUNT, is_robinson, of_any_word, of_count, per_count, rarity,
+            robinson_terms,
+        },
         examples::threshold,
         learned::{BagTerm, Learned, TableTerm},
     },
-    statistics::ByColumn,
 };
 
 /// The sum of all terms of some columns, in the finest groups that any of them has.
@@ -72,7 +74,7 @@ impl Learned {
             words: self
                 .bags
                 .iter()
-                .flat_map(|bag| self.word_tables(bag, &fields[bag.field], total))
+                .flat_map(|bag| self.word_tables(bag, &fields[bag.field]))
                 .collect(),
             usual_cells: self.usual_cells,
             log_priors,
@@ -140,54 +142,83 @@ impl Learned {
     }
 
     /// One table for the weighted counts, and one for the corrections.
-    fn word_tables(&self, bag: &BagTerm, field: &Field, total: f64) -> [WordTable; 2] {
-        let counts = field.tally.sums().expect("a bag's field has sums").counts.by_column();
-        let in_rows = |count: f64| (count / self.row_weight).min(LARGEST_COUNT);
+    fn word_tables(&self, bag: &BagTerm, field: &Field) -> [WordTable; 2] {
+        let mut counts = field.tally.sums().expect("a bag's field has sums").counts.by_column();
+        for (_, count) in &mut counts.entries {
+            *count = (*count / self.row_weight).min(LARGEST_COUNT);
+        }
+        let class_rows: Vec<f64> =
+            field.tally.weights().iter().map(|weight| weight / self.row_weight).collect();
         let kept = field.kept();
-        let weights = bag.weights.map(|weight| f64::from(weight.value));
-        let weighted =
-            |term: &dyn Fn(f64) -> f64| weights[0] * term(ALPHAS[0]) + weights[1] * term(ALPHAS[1]);
-
-        let blank = |threshold| WordTable {
+        let is_used = |word: usize| {
+            !counts.column(word).is_empty() && kept.as_ref().is_none_or(|kept| kept[word])
+        };
+        let mut counted = WordTable {
             field: bag.field,
-            threshold,
-            terms: ByColumn {
-                starts: counts.starts.clone(),
-                entries: Vec::with_capacity(counts.entries.len()),
-            },
+            threshold: threshold(field, 0),
+            masses: (0..field.tally.width()).map(|word| u8::from(is_used(word)).into()).collect(),
+            terms: counts,
             common: vec![0.0; self.classes()],
-            masses: Vec::new(),
             power: 0.5,
         };
-        let mut counted = blank(threshold(field, 0));
-        let mut corrected = blank(threshold(field, 0).or(Some(0.0)));
-        let mut of_classes = vec![0.0; self.classes()];
-        let mut known_words = 0;
-        for word in 0..field.tally.width() {
-            let holders = counts.column(word);
-            let rarity = rarity(
-                holders.iter().map(|&(_, count)| in_rows(count)).sum(),
-                total / self.row_weight,
-            );
-            let counts_here = !holders.is_empty() && kept.as_ref().is_none_or(|kept| kept[word]);
-            counted.masses.push(if counts_here { 1.0 } else { 0.0 });
-            corrected.masses.push(if counts_here { rarity * rarity } else { 0.0 });
-            known_words += usize::from(!holders.is_empty());
-            for (&(class, count), &correction) in
-                holders.iter().zip(&bag.corrections[counts.starts[word]..])
-            {
-                of_classes[class as usize] += in_rows(count);
-                counted
-                    .terms
-                    .entries
-                    .push((class, weighted(&|alpha| of_count(in_rows(count), alpha).into())));
-                corrected.terms.entries.push((class, f64::from(rarity * correction)));
-            }
-        }
-        for (common, total) in counted.common.iter_mut().zip(of_classes) {
-            *common = weighted(&|alpha| of_any_word(total, known_words, alpha));
+        let mut corrected = counted.clone();
+        corrected.make_corrections(&bag.corrections, class_rows.iter().sum());
+        let weights = bag.weights.map(|weight| f64::from(weight.value));
+        if is_robinson(field) {
+            counted.make_robinson(weights[0], &class_rows)
+        } else {
+            counted.make_multinomial(weights)
         }
         [counted, corrected]
+    }
+}
+
+/// Each of these takes a table whose terms are counts, in rows.
+impl WordTable {
+    fn terms_of(&mut self, word: usize) -> &mut [(u32, f64)] {
+        &mut self.terms.entries[self.terms.starts[word]..self.terms.starts[word + 1]]
+    }
+
+    fn make_corrections(&mut self, corrections: &[f32], rows: f64) {
+        self.threshold = self.threshold.or(Some(0.0));
+        let mut corrections = corrections.iter();
+        for word in 0..self.masses.len() {
+            let rarity = rarity(self.terms_of(word).iter().map(|&(_, count)| count).sum(), rows);
+            self.masses[word] *= rarity * rarity;
+            for ((_, term), correction) in self.terms_of(word).iter_mut().zip(&mut corrections) {
+                *term = (rarity * correction).into();
+            }
+        }
+    }
+
+    fn make_multinomial(&mut self, weights: [f64; 2]) {
+        let weighted =
+            |term: &dyn Fn(f64) -> f64| weights[0] * term(ALPHAS[0]) + weights[1] * term(ALPHAS[1]);
+        let known_words = self.terms.starts.windows(2).filter(|ends| ends[0] < ends[1]).count();
+        for (class, term) in &mut self.terms.entries {
+            self.common[*class as usize] += *term;
+            *term = weighted(&|alpha| of_count(*term, alpha).into());
+        }
+        for total in &mut self.common {
+            *total = weighted(&|alpha| of_any_word(*total, known_words, alpha));
+        }
+    }
+
+    fn make_robinson(&mut self, weight: f64, class_rows: &[f64]) {
+        self.power = 1.0;
+        let mut terms = vec![0.0; class_rows.len()];
+        for word in 0..self.masses.len() {
+            terms.fill(0.0);
+            for &(class, count) in self.terms.column(word) {
+                terms[class as usize] = count;
+            }
+            if !robinson_terms(&mut terms, class_rows) {
+                self.masses[word] = 0.0;
+            }
+            for (class, term) in self.terms_of(word) {
+                *term = weight * terms[*class as usize];
+            }
+        }
     }
 }
 

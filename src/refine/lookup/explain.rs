@@ -37,7 +37,11 @@ impl CodedColumn {
 
     /// The level that people are shown: a number in about 16 ranges.
     pub(super) fn shown_level(&self) -> usize {
-        if matches!(self.coding, Coding::Cuts(_)) { self.finest().min(1) } else { self.finest() }
+        if matches!(self.coding, Coding::Cuts(_)) {
+            (0..self.finest()).find(|&level| self.groups(level) > 12).unwrap_or(self.finest())
+        } else {
+            self.finest()
+        }
     }
 }
 

@@ -44,6 +44,7 @@ pub struct Crossing {
 }
 
 /// The sum of a row's words, over a power of their mass.
+#[derive(Clone)]
 pub struct WordTable {
     pub field: usize,
     /// If set, a value above this counts as 1 and any other as 0.

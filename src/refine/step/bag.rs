@@ -3,7 +3,7 @@
 use crate::{
     fields::Field,
     refine::{
-        evidence::{ALPHAS, of_any_word, of_count, rarity},
+        evidence::{ALPHAS, is_robinson, of_any_word, of_count, rarity, robinson_terms},
         examples::Entry,
         learned::{Adaptive, BagTerm},
     },
@@ -31,6 +31,7 @@ impl Holder {
 
 pub struct BagLearner {
     field: usize,
+    pub is_robinson: bool,
     pub weights: [Adaptive; 2],
     /// Where the holders of each word start, and where the last end.
     starts: Vec<usize>,
@@ -71,6 +72,7 @@ impl BagLearner {
         let of_words: Vec<f32> = starts.windows(2).map(total).collect();
         Self {
             field: term.field,
+            is_robinson: is_robinson(field),
             weights: term.weights,
             known_words: of_words.iter().filter(|&&count| count > 0.0).count(),
             starts,
@@ -118,12 +120,15 @@ impl BagLearner {
         }
     }
 
-    /// Adds to each class its multinomial scores over the root of the bag's size, by their weights,
-    /// and its corrections by the rarity of their words. `rows` is the number of usual rows counted.
-    pub fn score(&mut self, words: &[Entry], rows: f64, scores: &mut [f32]) {
+    /// Adds to each class its evidence by its weights, and its corrections by the rarity of their
+    /// words. `class_rows` are the usual rows that have been counted.
+    pub fn score(&mut self, words: &[Entry], class_rows: &[f64], scores: &mut [f32]) {
+        let rows = class_rows.iter().sum();
         self.rarities.clear();
         let mut size = 0.0;
         let mut squares = 0.0;
+        // For each class: the multinomial evidence at each smoothing, and the corrections.
+        let mut sums = vec![[0.0_f32; 3]; class_rows.len()];
         for &Entry { word, amount } in words {
             let count = self.of_words[word as usize];
             let rarity = rarity(count.into(), rows);
@@ -133,10 +138,6 @@ impl BagLearner {
                 squares += rarity * rarity;
             }
         }
-        self.norm = f32::max(squares, 1.0).sqrt();
-
-        // For each class: the evidence at each smoothing, and the corrections.
-        let mut sums = vec![[0.0_f32; 3]; self.of_classes.len()];
         for (&Entry { word, amount }, &rarity) in words.iter().zip(&self.rarities) {
             for holder in &self.holders[self.holders_of(word)] {
                 let sums = &mut sums[holder.class as usize];
@@ -145,19 +146,50 @@ impl BagLearner {
                 sums[2] += if holder.count > 0.0 { rarity * holder.correction } else { 0.0 };
             }
         }
-        let root = f32::max(size, 1.0).sqrt();
+        self.norm = f32::max(squares, 1.0).sqrt();
+        if self.is_robinson {
+            self.find_robinson_score(words, class_rows)
+        } else {
+            self.find_multinomial_scores(&sums, size)
+        }
+        for (class, sums) in sums.iter().enumerate() {
+            let weighted = |term: usize| self.weights[term].value * self.evidence[term][class];
+            scores[class] += weighted(0) + weighted(1) + sums[2] / self.norm;
+        }
+    }
+
+    /// They are over the root of the bag's size.
+    fn find_multinomial_scores(&mut self, sums: &[[f32; 3]], size: f32) {
+        let root = size.max(1.0).sqrt();
         for (smoothing, alpha) in ALPHAS.into_iter().enumerate() {
             let of_first = of_any_word(self.of_classes[0], self.known_words, alpha);
             for (class, &total) in self.of_classes.iter().enumerate() {
                 // Only differences between classes matter, and they keep more digits.
                 let of_any = (of_any_word(total, self.known_words, alpha) - of_first) as f32;
-                let evidence = (sums[class][smoothing] - sums[0][smoothing] + size * of_any) / root;
-                self.evidence[smoothing][class] = evidence;
-                scores[class] += self.weights[smoothing].value * evidence;
+                self.evidence[smoothing][class] =
+                    (sums[class][smoothing] - sums[0][smoothing] + size * of_any) / root;
             }
         }
-        for (score, sums) in scores.iter_mut().zip(&sums) {
-            *score += sums[2] / self.norm;
+    }
+
+    fn find_robinson_score(&mut self, words: &[Entry], class_rows: &[f64]) {
+        let mut sums = vec![0.0; class_rows.len()];
+        let mut terms = sums.clone();
+        let mut strong = 0.0_f64;
+        for entry in words.iter().filter(|entry| self.of_words[entry.word as usize] > 0.0) {
+            terms.fill(0.0);
+            for holder in &self.holders[self.holders_of(entry.word)] {
+                terms[holder.class as usize] = holder.count.into();
+            }
+            if robinson_terms(&mut terms, class_rows) {
+                strong += 1.0;
+                for (sum, term) in sums.iter_mut().zip(&terms) {
+                    *sum += term;
+                }
+            }
+        }
+        for (evidence, sum) in self.evidence[0].iter_mut().zip(sums) {
+            *evidence = (sum / strong.max(1.0)) as f32;
         }
     }
 

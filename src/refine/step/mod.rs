@@ -10,7 +10,7 @@ mod tests;
 use bag::BagLearner;
 
 use super::{
-    evidence::per_count,
+    evidence::{is_robinson, per_count},
     examples::Example,
     knob,
     learned::{Adaptive, Learned},
@@ -42,6 +42,20 @@ pub struct Rates {
 }
 
 impl Rates {
+    pub fn of(learned: &Learned, fields: &[Field]) -> Self {
+        let all = Self { cells: learned.pace, ..Self::all() };
+        if !learned.bags.iter().any(|bag| is_robinson(&fields[bag.field])) {
+            return all;
+        }
+        Self {
+            bag_weights: knob("MW", 0.05),
+            words: knob("MC", 1.0),
+            margin: knob("MM", 2.0),
+            damping: [1.0, 1.0, knob("MD", 0.01)],
+            intercepts: knob("MI", 0.1),
+            ..all
+        }
+    }
     pub fn all() -> Self {
         Self {
             table_weights: knob("TW", 0.02),
@@ -92,6 +106,7 @@ struct RowBuffers {
     key: Option<u64>,
     groups: Vec<u32>,
     slots: Vec<u32>,
+    class_rows: Vec<f64>,
     per_count: Vec<f64>,
     evidence: Vec<f32>,
     scores: Vec<f32>,
@@ -151,6 +166,7 @@ impl Learner {
             ));
         }
         let row = RowBuffers {
+            class_rows: vec![0.0; classes],
             per_count: vec![0.0; stride],
             scores: vec![0.0; stride],
             slopes: vec![0.0; stride],
@@ -169,7 +185,7 @@ impl Learner {
                 .map(|bag| BagLearner::new(bag, &fields[bag.field], learned.row_weight))
                 .collect(),
             class_weights: fields[0].tally.weights().to_vec(),
-            rates: Rates { cells: learned.pace, ..Rates::all() },
+            rates: Rates::of(learned, fields),
             row,
         }
     }
@@ -267,6 +283,7 @@ impl Learner {
         row.scores.fill(0.0);
         for (class, weight) in class_weights.iter().enumerate() {
             let share = weight.max(least) / total;
+            row.class_rows[class] = weight / frame.row_weight;
             row.per_count[class] = per_count(share, classes, frame.row_weight);
             row.scores[class] = (share as f32).ln() + frame.intercepts[class].value;
         }
@@ -278,7 +295,7 @@ impl Learner {
             &mut row.scores,
         );
         for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
-            bag.score(words, total / frame.row_weight, &mut row.scores);
+            bag.score(words, &row.class_rows, &mut row.scores);
         }
         &row.scores[..classes]
     }

@@ -71,7 +71,7 @@ pub use family::{
 pub use fields::Effect;
 pub use fields::Priors;
 pub use linfa;
-pub use model::{Contribution, Cutoff, Explanation};
+pub use model::{Contribution, Cutoff, Explanation, Rule};
 pub use ndarray;
 pub use rows::{Element, Rows, SelectRows, SparseRows};
 pub use sprs;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayView2, s};
 
-use super::check::expect_size;
+use super::check::{expect_room_to_count, expect_size};
 use crate::{
     error::Result,
     fields::{Columns, Field, Fields},
@@ -60,6 +60,7 @@ pub fn count_like(fields: &[Field], batch: &Batch) -> Result<Fields<usize>> {
         let (columns, rows) = encode_anew(field, batch);
         if !field.can_be_thin() {
             expect_size(classes, rows.matrix().width())?;
+            expect_room_to_count(field, classes, rows.matrix().width())?;
         }
         let (classes, tally) = field.tally.count(rows.matrix(), &batch.labels, batch.weights())?;
         let mut field = Field { columns, tally };

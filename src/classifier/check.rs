@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use super::Classifier;
 use crate::{
     engine::{Role, Union},
-    error::{Error, Result},
-    fields::Fields,
+    error::{Error, Result, expect_room},
+    fields::{Field, Fields},
     input::{Class, ColumnType, MOST_CLASSES, MOST_COLUMNS, Schema},
+    statistics::MOST_KEYS,
 };
 
 pub fn require(holds: bool, otherwise: &str) -> Result<()> {
@@ -31,6 +32,20 @@ pub fn expect_size(classes: usize, features: usize) -> Result<()> {
     }
     let size = format!("{classes} classes × {features} features and categories");
     Err(Error::parameter("model size", size, format!("at most {MOST_CELLS}")))
+}
+
+/// Refuses counts that this process has no memory for. A binned column has a count for each class at
+/// each of its keys, and counting and saving hold several copies.
+pub fn expect_room_to_count(field: &Field, classes: usize, width: usize) -> Result<()> {
+    const BYTES_A_COUNT: usize = 48;
+    let binned = (0..width).filter(|&column| field.tally.is_binned(column)).count();
+    let counts = classes.saturating_mul(width + binned * MOST_KEYS);
+    expect_room(
+        "number of classes × features and bins",
+        counts,
+        usize::MAX,
+        counts.saturating_mul(BYTES_A_COUNT),
+    )
 }
 
 /// Checks that the sum of two sets of fields is within the limit, before it is made.
@@ -146,6 +161,7 @@ impl Classifier {
         if let Some(terms) = self.model.refined() {
             terms.check(&self.fields().all)?;
         }
+        self.rule.clone().among(self.classes()).check_settled(self.classes())?;
         check_categories(self.fields(), &self.schema)
     }
 }

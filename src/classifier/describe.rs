@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 
 use super::{
-    Classifier, ModelKind,
+    Classifier, ModelKind, Provenance,
     naming::{Number, span_in_words},
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     error::Result,
     fields::{Effect, Field},
     input::{Class, Column, ColumnType, listed},
-    model::Contribution,
+    model::{Contribution, Rule},
     numbers::short,
     validate::Setting,
     words::VectorizerParams,
@@ -45,6 +45,10 @@ pub struct Description {
     pub refined: bool,
     /// For a refined model: what its most important columns contribute across their ranges.
     pub effects: Vec<Effect>,
+    /// How it decides.
+    pub rule: Rule<Class>,
+    /// How it was trained, unless it is from a release that did not keep that.
+    pub trained: Option<Provenance>,
 }
 
 /// One class of a [`Description`].
@@ -97,6 +101,8 @@ impl Classifier {
             columns: self.schema.columns.clone(),
             classes: self.classes().iter().enumerate().map(describe).collect(),
             refined: self.is_refined(),
+            rule: self.rule.clone(),
+            trained: self.provenance.clone(),
             effects,
         })
     }
@@ -139,6 +145,18 @@ impl Description {
         )?;
         if let Some(vectorizer) = &self.vectorizer {
             writeln!(f, "{vectorizer}")?;
+        }
+        if let Some(Provenance { version, options }) = &self.trained {
+            let options =
+                if options.is_empty() { "the default options".into() } else { options.join(" ") };
+            writeln!(
+                f,
+                "{}",
+                printable(format_args!("trained by linfa-tally version {version}, with {options}"))
+            )?;
+        }
+        if self.rule != Rule::new() {
+            writeln!(f, "rule: {}", printable(&self.rule))?;
         }
         let mut classes = TextTable::new(["class", "rows", "prior"]);
         for class in &self.classes {

@@ -27,22 +27,27 @@ mod file;
 mod from_typed;
 mod kind;
 mod naming;
+#[cfg(feature = "html")]
+mod page;
 mod predict;
 mod train;
 
 pub use describe::{ClassDescription, Description};
 pub use experiment::{Experiment, Tuning};
-pub use file::ModelFile;
+pub use file::{ModelFile, write_whole};
 pub use kind::ModelKind;
+#[cfg(feature = "html")]
+pub use page::Report;
+use predict::RecordCache;
 pub use predict::{Classified, PredictOptions, PredictedRow, Predictor, Unseen};
 #[cfg(feature = "mail")]
 pub use predict::{MailFilter, Verdict};
-pub use train::Recipe;
+pub use train::{Provenance, Recipe};
 
 use crate::{
     fields::Fields,
     input::{Class, Column, Known, Names, Schema},
-    model::Model,
+    model::{Model, Rule},
 };
 
 /// A trained model of any family, with all that it needs to read another file.
@@ -61,9 +66,29 @@ pub struct Classifier {
     schema: Schema,
     kind: ModelKind,
     model: Model<Class>,
+    rule: Rule<Class>,
+    /// `None` in a model from a release that did not keep it.
+    provenance: Option<Provenance>,
+    record_reader: RecordCache,
 }
 
 impl Classifier {
+    /// A classifier whose parts have yet to be checked.
+    fn of(schema: Schema, kind: ModelKind, model: Model<Class>) -> Self {
+        Self {
+            schema,
+            kind,
+            model,
+            rule: Rule::new(),
+            provenance: None,
+            record_reader: RecordCache::default(),
+        }
+    }
+
+    /// How it turns probabilities into answers, as its [recipe](Recipe::rule) said.
+    pub fn rule(&self) -> &Rule<Class> {
+        &self.rule
+    }
     /// The family. With texts beside other columns, it is the one that was asked for, or mixed.
     pub fn kind(&self) -> ModelKind {
         self.kind

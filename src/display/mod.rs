@@ -12,13 +12,13 @@ use crate::{
     model::Explanation,
     numbers::short,
     tally::Label,
-    validate::{Comparison, Evaluation, Nested, Scores, Setting, Summary, Sweep, Trial},
+    validate::{Comparison, Criterion, Evaluation, Nested, Scores, Setting, Summary, Sweep, Trial},
 };
 
 /// Longer tables of folds, of classes against classes, and of features are left to serialisation.
 const MOST_LINES: usize = 30;
 
-fn four(value: f64) -> String {
+pub fn four(value: f64) -> String {
     format!("{value:.4}")
 }
 
@@ -76,7 +76,7 @@ impl<L: Display> Display for Summary<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.scores)?;
         self.roc_auc.map_or(Ok(()), |area| writeln!(f, "ROC AUC        {area:.4}"))?;
-        if let (Some(area), Some(class)) = (self.average_precision, self.classes.last()) {
+        if let (Some(area), Some(class)) = (self.average_precision, &self.positive) {
             writeln!(f, "avg. precision {area:.4} (of class {})", printable(class))?;
         }
         writeln!(f, "balanced acc.  {:.4}", self.balanced_accuracy)?;
@@ -85,6 +85,16 @@ impl<L: Display> Display for Summary<L> {
             "majority acc.  {:.4} (always guessing the commonest class)",
             self.majority_accuracy
         )?;
+        for (name, value, meaning) in [
+            ("mean cost", self.mean_cost, "for each row"),
+            ("top accuracy", self.top_accuracy, "the label is among the most probable classes"),
+            ("answered", self.answered, "the share of the rows that are sure enough"),
+            ("answered acc.", self.answered_accuracy, "the accuracy on those"),
+        ] {
+            if let Some(value) = value {
+                writeln!(f, "{name:<14} {value:.4} ({meaning})")?;
+            }
+        }
         if self.classes.len() <= MOST_LINES {
             let mut table = TextTable::new(
                 ["true \\ predicted".into()]
@@ -192,42 +202,41 @@ impl<L: Label + Display> Display for Nested<L> {
     }
 }
 
-impl<L: Label> Display for Comparison<L> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut table = TextTable::new([
-            "model",
-            "correct",
-            "accuracy",
-            "balanced",
-            "log loss",
-            "seconds",
-            "differ",
-            "p",
-            "against the best",
-        ]);
+impl<L: Label> Comparison<L> {
+    pub(crate) fn table(&self) -> TextTable {
+        let criterion = matches!(self.criterion, Criterion::Brier | Criterion::F1 | Criterion::Auc)
+            .then(|| self.criterion.to_string());
+        let heads = ["model", "correct", "accuracy", "balanced", "log loss"]
+            .into_iter()
+            .chain(criterion.as_deref());
+        let mut table = TextTable::new(heads.chain(["seconds", "differ", "p", "against the best"]));
         for (rank, standing) in self.standings().iter().enumerate() {
             let Summary { scores, balanced_accuracy, .. } = &standing.summary;
             let loss =
                 if scores.has_probabilities() { four(scores.log_loss()) } else { "-".into() };
-            let own = [
+            let mut cells = vec![
                 scores.correct().to_string(),
                 four(scores.accuracy()),
                 four(*balanced_accuracy),
                 loss,
-                format!("{:.3}", standing.seconds),
             ];
-            let p = if standing.p_value < 1e-4 { "<0.0001".into() } else { four(standing.p_value) };
-            let against = [
-                standing.differing.to_string(),
-                p,
-                if standing.is_within_noise() { "within noise" } else { "worse" }.into(),
-            ];
-            table.row(
-                &standing.model,
-                own.into_iter().chain(against.into_iter().filter(|_| rank > 0)),
-            );
+            cells.extend(criterion.iter().map(|_| four(standing.criterion_value)));
+            cells.push(format!("{:.3}", standing.seconds));
+            if rank > 0 {
+                let p =
+                    if standing.p_value < 1e-4 { "<0.0001".into() } else { four(standing.p_value) };
+                let verdict = if standing.is_within_noise() { "within noise" } else { "worse" };
+                cells.extend([standing.differing.to_string(), p, verdict.into()]);
+            }
+            table.row(&standing.model, cells);
         }
-        f.write_str(table.to_string().trim_end())
+        table
+    }
+}
+
+impl<L: Label> Display for Comparison<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.table().to_string().trim_end())
     }
 }
 

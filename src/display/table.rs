@@ -5,6 +5,8 @@ use std::fmt::{self, Display};
 use unicode_width::UnicodeWidthStr;
 
 /// The first column is aligned left and the others right.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "html", derive(serde::Serialize))]
 pub struct TextTable(Vec<Vec<String>>);
 
 /// A user's text with nothing in it that a terminal or an XML parser would act on.

@@ -21,7 +21,7 @@ pub use scorer::{HeldOutScorer, Scorer, Scratch};
 pub use source::{Smoothing, Source};
 #[cfg(feature = "serde")]
 pub(crate) use statistics::serialize_with_additions;
-pub use statistics::{Fault, Statistics, Stored, check_shape, zip_cells};
+pub use statistics::{Fault, Statistics, Stored, Usual, check_shape, zip_cells};
 
 use crate::error::Result;
 
@@ -59,6 +59,11 @@ pub trait Engine:
 
     /// What the family takes the values of a column for.
     fn role(&self, column: usize) -> Role;
+
+    /// Whether a column is counted in a histogram.
+    fn is_binned(&self, _column: usize) -> bool {
+        false
+    }
 
     /// The statistics of no rows.
     fn empty(&self, classes: usize, width: usize) -> Self::Stats;

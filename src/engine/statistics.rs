@@ -87,6 +87,19 @@ pub trait Statistics:
     fn categories(&self, _column: usize) -> Vec<f64> {
         Vec::new()
     }
+
+    /// `weights` are those of the classes.
+    fn usual(&self, column: usize, weights: &[f64]) -> Usual;
+}
+
+/// What the rows that were counted had in one column.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usual {
+    /// The weight of the rows that had a value.
+    pub observed: f64,
+    /// Of numbers whose size was kept: their mean, and a range that holds nearly all of them.
+    pub mean: Option<f64>,
+    pub range: Option<(f64, f64)>,
 }
 
 /// What is wrong with statistics, and where.

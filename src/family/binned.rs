@@ -36,6 +36,10 @@ impl Engine for Binned {
         Role::Number
     }
 
+    fn is_binned(&self, _column: usize) -> bool {
+        true
+    }
+
     fn empty(&self, classes: usize, width: usize) -> Histograms {
         Histograms::new(classes, width)
     }

@@ -5,12 +5,9 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use ndarray::ArrayView2;
 
-use super::{
-    ColumnType, Schema,
-    cell::{Spelling, date, flag},
-};
+use super::{ColumnType, Schema, cell::Spelling};
 
-#[derive(Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Batch {
     /// The line that each row starts on.
     pub lines: Vec<u64>,
@@ -188,15 +185,9 @@ impl<'t> ChunkWriter<'t> {
         kind: ColumnType,
         cell: Cow<'t, str>,
     ) -> Result<(), Cow<'t, str>> {
-        let number = || self.spelling.number(&cell);
         let value = match kind {
             ColumnType::Category => self.category(feature, cell),
-            _ if self.spelling.is_missing(&cell) => f64::NAN,
-            ColumnType::Flag => flag(&cell)
-                .or_else(|| number().filter(|&value| value == 0.0 || value == 1.0))
-                .ok_or(cell)?,
-            ColumnType::Date => date(&cell).ok_or(cell)?,
-            _ => number().ok_or(cell)?,
+            _ => self.spelling.value(&cell, kind).ok_or(cell)?,
         };
         self.batch.values.push(value);
         Ok(())

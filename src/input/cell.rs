@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use super::{ColumnType, Edition};
+
 const MISSING: [&str; 6] = ["NA", "N/A", "#N/A", "NaN", "?", "null"];
 
 /// How a file spells its values.
@@ -13,6 +15,7 @@ pub struct Spelling {
     pub decimal_comma: bool,
     /// Whether points group thousands, as they may if the user has set the decimal comma.
     pub points_group: bool,
+    pub edition: Edition,
 }
 
 impl Spelling {
@@ -23,6 +26,19 @@ impl Spelling {
                 Some(markers) => markers.iter().any(|marker| marker.eq_ignore_ascii_case(cell)),
                 None => MISSING.iter().any(|marker| marker.eq_ignore_ascii_case(cell)),
             }
+    }
+
+    /// The value of a cell that is no category, if it is one of its type. A missing one is NaN.
+    #[inline]
+    pub fn value(&self, cell: &str, kind: ColumnType) -> Option<f64> {
+        match kind {
+            _ if self.is_missing(cell) => Some(f64::NAN),
+            ColumnType::Flag => flag(cell)
+                .or_else(|| self.number(cell).filter(|&value| value == 0.0 || value == 1.0)),
+            ColumnType::Date if self.edition == Edition::Second => local_date(cell),
+            ColumnType::Date => date(cell),
+            _ => self.number(cell),
+        }
     }
 
     #[inline]
@@ -71,12 +87,33 @@ pub fn tidy_word(cell: &str) -> Cow<'_, str> {
     if cell.bytes().all(|byte| byte.is_ascii_graphic()) { cell.into() } else { tidy(cell.into()) }
 }
 
-/// The days since 1970 of a date such as `2024-01-31`, with or without a time of day.
+/// The days since 1970, in UTC, of a date such as `2024-01-31`, with or without a time of day and
+/// its offset. A time without an offset is taken as UTC.
 pub fn date(cell: &str) -> Option<f64> {
+    if !cell.contains('-') {
+        return None;
+    }
+    match cell.parse::<jiff::Timestamp>() {
+        Ok(moment) => Some(moment.as_duration().as_secs_f64() / 86_400.0),
+        // The name of a zone would need a database of zones.
+        Err(_) => local_date(cell).filter(|_| !cell.contains('[')),
+    }
+}
+
+/// [`date`] without regard for the offset.
+fn local_date(cell: &str) -> Option<f64> {
     use jiff::civil::DateTime;
     let moment: DateTime =
         cell.trim_end_matches('Z').parse().ok().filter(|_| cell.contains('-'))?;
     Some(moment.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0)).as_secs_f64() / 86_400.0)
+}
+
+/// The same for a date that is written as the standard of mail says.
+pub fn mail_date(cell: &str) -> Option<f64> {
+    let parser = jiff::fmt::rfc2822::DateTimeParser::new().relaxed_weekday(true);
+    let moment =
+        parser.parse_timestamp(cell).or_else(|_| parser.parse_timestamp(format!("{cell} +0000")));
+    Some(moment.ok()?.as_second() as f64 / 86_400.0)
 }
 
 /// Undoes [`date`], to the minute.

@@ -9,9 +9,22 @@ use crate::error::Error;
 pub struct Log {
     pub file: String,
     pub notes: Vec<String>,
+    /// The line and column of the first number that may be too large to add up.
+    pub huge_cell: Option<(u64, String)>,
 }
 
 impl Log {
+    pub fn new(file: impl Display) -> Self {
+        Self { file: file.to_string(), notes: Vec::new(), huge_cell: None }
+    }
+
+    /// Gives an overflow the place of its cause.
+    pub fn with_huge_cell(&self, error: Error) -> Error {
+        match (&error, &self.huge_cell) {
+(Error::Overflow { .. }, Some((line, column))) => self.error(Some(*line), Some(column), "this number is too large to add up; mend it, rescale the column, or use --model binned or --refine"),
+_ => error,
+}
+    }
     pub fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
     }

@@ -27,6 +27,7 @@ mod options;
 mod purpose;
 mod reader;
 mod record;
+mod record_reader;
 mod records;
 mod schema;
 mod source;
@@ -39,7 +40,7 @@ use std::{
 };
 
 pub(crate) use batch::Batch;
-pub(crate) use cell::{date, number, written_date};
+pub(crate) use cell::{date, mail_date, number, written_date};
 pub(crate) use datasets::mixed_params;
 pub use datasets::{Messages, Table, read_table};
 pub(crate) use log::{Log, counted, listed, quoted};
@@ -49,8 +50,9 @@ pub use names::Class;
 pub(crate) use names::Names;
 pub use options::{Delimiter, Quotes, ReadOptions};
 pub(crate) use purpose::{Features, Known, Purpose};
-pub(crate) use reader::{Reader, locate};
+pub(crate) use reader::{HUGE, Reader, locate};
 pub use record::Record;
+pub(crate) use record_reader::RecordReader;
 pub use schema::{Column, ColumnType};
 pub(crate) use schema::{Edition, Schema};
 use source::Origin;
@@ -65,11 +67,15 @@ const MOST_CATEGORIES: usize = 1_000_000;
 /// Each reading of a file but the last corrects a guess.
 const MOST_READINGS: usize = 8;
 
+type BadRowListener<'a> = Box<dyn FnMut(Error) + 'a>;
+
 /// A file, a stream or records to be read once, with the options and the notes that reading gave.
 pub struct Input<'a> {
     log: Log,
     pub(crate) options: ReadOptions,
     origin: Option<Box<dyn Origin + 'a>>,
+    /// Who is told of each bad row of a [live](Self::live) stream.
+    pub(crate) on_bad_row: Option<BadRowListener<'a>>,
 }
 
 impl<'a> Input<'a> {
@@ -98,6 +104,19 @@ impl<'a> Input<'a> {
         Self::of(name, table::TableStream::seekable(stream), options)
     }
 
+    /// Takes a stream whose writer waits for each answer. It is read a row at a time, and written
+    /// predictions are flushed after each. A row that cannot be predicted gets an empty answer, its
+    /// error goes to `on_bad_row`, and the next is read.
+    pub fn live(
+        name: impl Display,
+        stream: impl Read + 'a,
+        options: ReadOptions,
+        on_bad_row: impl FnMut(Error) + 'a,
+    ) -> Self {
+        let input = Self::of(name, table::LiveStream(Box::new(stream)), options);
+        Self { on_bad_row: Some(Box::new(on_bad_row)), ..input }
+    }
+
     /// Takes rows in memory. In training, their columns get types as those of a file do, and all
     /// but ids are used. Their lines in messages count from 1.
     pub fn from_records(records: impl IntoIterator<Item = impl Into<Record>>) -> Self {
@@ -112,8 +131,8 @@ impl<'a> Input<'a> {
     }
 
     fn of(name: impl Display, origin: impl Origin + 'a, options: ReadOptions) -> Self {
-        let log = Log { file: name.to_string(), notes: Vec::new() };
-        Self { log, options, origin: Some(Box::new(origin)) }
+        let log = Log::new(name);
+        Self { log, options, origin: Some(Box::new(origin)), on_bad_row: None }
     }
 
     /// What was guessed, skipped, merged or left out so far. Show these to the user.
@@ -127,7 +146,7 @@ impl<'a> Input<'a> {
         purpose: Purpose,
         mut work: impl FnMut(&mut Reader) -> Result<T>,
     ) -> Result<T> {
-        let Self { log, options, origin } = self;
+        let Self { log, options, origin, .. } = self;
         let mut origin = origin
             .take()
             .ok_or_else(|| log.error(None, None, "this input has been read already"))?;
@@ -135,7 +154,9 @@ impl<'a> Input<'a> {
         loop {
             let mut reader = Reader::open(&mut *origin, options, purpose, log)?;
             let result = work(&mut reader);
-            let Some(contradiction) = reader.contradiction(result.is_err()) else { return result };
+            let Some(contradiction) = reader.contradiction(result.is_err()) else {
+                return result.map_err(|error| log.with_huge_cell(error));
+            };
             readings += 1;
             if readings == MOST_READINGS || !origin.rewind() {
                 let cause = format!(

@@ -154,10 +154,16 @@ impl Names {
         self
     }
 
+    /// [`get`](Self::get) for [frozen](Self::frozen) names.
+    pub fn look_up(&self, spelling: &str) -> Option<usize> {
+        let unpadded = || self.codes.get(&format!("{:e}", short_number(spelling)?)).copied();
+        let as_spelled = self.spellings.get(spelling).map(|&(code, _)| code);
+        as_spelled.or_else(|| self.get(spelling)).or_else(unpadded)
+    }
+
     /// [`add`](Self::add) for a value that is there already.
     pub fn find(&mut self, spelling: &str, count: u64) -> Option<usize> {
-        let unpadded = || self.codes.get(&format!("{:e}", short_number(spelling)?)).copied();
-        let code = self.get(spelling).or_else(unpadded)?;
+        let code = self.look_up(spelling)?;
         self.spellings.entry(spelling.to_owned()).or_insert((code, 0)).1 += count;
         Some(code)
     }

@@ -52,7 +52,7 @@ named_variants!(Quotes, "quotes": Standard = "standard", Line = "line", None = "
 #[must_use]
 pub struct ReadOptions {
     pub(super) label: Option<String>,
-    pub(super) ignored: Vec<String>,
+    pub(crate) ignored: Vec<String>,
     pub(super) types: Vec<(String, ColumnType)>,
     pub(super) delimiter: Option<Delimiter>,
     pub(super) quotes: Option<Quotes>,
@@ -63,7 +63,7 @@ pub struct ReadOptions {
     pub(super) missing: Option<Vec<String>>,
     pub(crate) keep_case: bool,
     pub(crate) all_columns: bool,
-    pub(super) weight: Option<String>,
+    pub(crate) weight: Option<String>,
     pub(crate) ids: Vec<String>,
     pub(crate) group: Option<String>,
     pub(crate) order: Option<String>,

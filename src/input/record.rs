@@ -64,8 +64,12 @@ impl Record {
     pub(crate) fn cells(&self, schema: &Schema) -> Result<Vec<&str>, String> {
         let names = || schema.columns.iter().map(|column| &*column.name);
         let mut cells = vec![""; schema.columns.len()];
-        for (name, value) in &self.values {
+        for (index, (name, value)) in self.values.iter().enumerate() {
             let place = match name {
+                // Records mostly have the columns in their order.
+                Some(name) if schema.columns.get(index).is_some_and(|own| own.name == *name) => {
+                    Some(index)
+                }
                 Some(name) => names().position(|known| known == name).or_else(|| {
                     names().position(|known| known.to_lowercase() == name.to_lowercase())
                 }),

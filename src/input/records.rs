@@ -7,6 +7,7 @@ use super::{
     batch::{Chunk, ChunkWriter},
     cell::tidy,
     quoted,
+    record_reader::message,
     source::{ChunkSource, Head, Origin},
     table::TableStream,
 };
@@ -78,12 +79,7 @@ fn chunk_of(records: &[Record], schema: &Schema, reads_labels: bool, log: &Log) 
             }
         }
         for (texts, &cell) in rows.batch.texts.iter_mut().zip(&cells[schema.cells().len()..]) {
-            #[cfg(feature = "mail")]
-            if schema.is_mail() {
-                texts.push(super::mail::decode(cell.as_bytes(), &[], schema).text);
-                continue;
-            }
-            texts.push(tidy(cell.into()).into_owned());
+            texts.push(message(cell, schema));
         }
     }
     Ok(rows.finish())

@@ -136,7 +136,7 @@ impl Schema {
     }
 
     pub fn spelling(&self) -> Spelling {
-        Spelling { missing: self.missing.clone(), ..Spelling::default() }
+        Spelling { missing: self.missing.clone(), edition: self.edition, ..Spelling::default() }
     }
 
     pub fn is_missing(&self, cell: &str) -> bool {

@@ -18,6 +18,7 @@ pub mod moments;
 pub mod posterior;
 pub mod prefetch;
 pub mod random;
+pub mod significance;
 pub mod subtract;
 pub mod sums;
 pub mod term;

@@ -7,6 +7,7 @@ mod predict;
 mod refined;
 #[cfg(feature = "io")]
 mod rename;
+mod rule;
 #[cfg(feature = "serde")]
 mod stored_terms;
 mod update;
@@ -19,6 +20,7 @@ use std::{
 pub use cutoff::{Cutoff, expect_two_classes};
 pub use explain::{Contribution, Explanation};
 pub use refined::{RefinedTerms, Rereadable};
+pub use rule::{Rule, ranked};
 
 use crate::{
     engine::Smoothing,

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
-use super::{Cutoff, Model, expect_two_classes};
+use super::{Cutoff, Model, Rule};
 use crate::{
     engine::find_invalid,
     error::Result,
@@ -36,6 +36,18 @@ impl<L: Label> Model<L> {
             }
         }
         Ok(())
+    }
+
+    /// The scores of a single row, with their priors. Each thread keeps its buffers for the next.
+    #[cfg(feature = "io")]
+    pub fn scores_of_one(&self, row: &[Matrix]) -> Result<Vec<f64>> {
+        thread_local!(static BUFFER: std::cell::Cell<ScoreBuffer> = Default::default());
+        let mut buffer = BUFFER.take();
+        self.score_block(row, 0, &mut buffer)?;
+        let scorer = self.scorer();
+        let scores = weigh(scorer.lanes(), &mut buffer.scores, scorer.offsets()).to_vec();
+        BUFFER.set(buffer);
+        Ok(scores)
     }
 
     /// Scores every row, and has `finish` turn each block of scores into its `per_row` outputs.
@@ -148,16 +160,22 @@ impl<L: Label> Model<L> {
         Ok(labels.into())
     }
 
-    pub fn labels_with_cutoff(&self, rows: &[Matrix], cutoff: &Cutoff<L>) -> Result<Array1<L>> {
+    /// `None` where the rule gives no answer.
+    pub fn answers(&self, rows: &[Matrix], rule: &Rule<L>) -> Result<Array1<Option<L>>> {
         let classes = self.classes();
-        expect_two_classes(classes.len())?;
-        self.class_index(&cutoff.positive)?;
-        let mut labels = vec![L::default(); rows[0].rows()];
-        self.fill(rows, &mut labels, 1, |scores, label| {
+        rule.check_settled(classes)?;
+        let mut answers = vec![None; rows[0].rows()];
+        self.fill(rows, &mut answers, 1, |scores, answer| {
             log_normalize(scores);
-            label[0].clone_from(&classes[cutoff.decide(classes, scores)]);
+            let class = rule.decide(classes, scores);
+            answer[0] = rule.is_sure(scores[class].exp()).then(|| classes[class].clone());
         })?;
-        Ok(labels.into())
+        Ok(answers.into())
+    }
+
+    pub fn labels_with_cutoff(&self, rows: &[Matrix], cutoff: &Cutoff<L>) -> Result<Array1<L>> {
+        let answers = self.answers(rows, &Rule::new().cutoff(cutoff.clone()))?;
+        Ok(answers.into_iter().flatten().collect())
     }
 
     pub fn log_odds(&self, rows: &[Matrix], class: &L) -> Result<Array1<f64>> {

@@ -7,14 +7,18 @@ use plotters::prelude::*;
 use super::canvas::{
     COLOURS, Chart, Drawn, FAINT, Scale, chart, figure, label, legend, text_width,
 };
-use crate::{error::Result, tally::Label, validate::Evaluation};
+use crate::{
+    error::Result,
+    tally::Label,
+    validate::{Evaluation, ReliabilityBin},
+};
 
 /// The larger label of two, or else the commonest classes, as many as there are colours.
 fn shown_classes<L: Label>(evaluation: &Evaluation<L>) -> Vec<L> {
     let mut classes = evaluation.summary().per_class;
     classes.retain(|class| class.support > 0.0);
     if classes.len() == 2 {
-        classes.remove(0);
+        classes.remove(1 - evaluation.positive().unwrap_or(1));
     }
     classes.sort_by(|a, b| b.support.total_cmp(&a.support));
     let mut shown: Vec<L> =
@@ -23,15 +27,19 @@ fn shown_classes<L: Label>(evaluation: &Evaluation<L>) -> Vec<L> {
     shown
 }
 
-fn square<L: Display>(
+fn names(classes: &[impl Display]) -> Vec<String> {
+    classes.iter().map(|class| format!("class {}", label(class))).collect()
+}
+
+fn square(
     title: &str,
     axes: [&str; 2],
     diagonal: &str,
-    classes: &[L],
+    lines: Vec<String>,
     draw: impl Fn(&mut Chart, usize, RGBColor) -> Drawn,
 ) -> Result<String> {
-    let mut entries: Vec<_> =
-        classes.iter().map(|class| format!("class {}", label(class))).zip(COLOURS).collect();
+    let count = lines.len();
+    let mut entries: Vec<_> = lines.into_iter().zip(COLOURS).collect();
     entries.push((diagonal.into(), FAINT));
     let key_width = entries.iter().map(|(name, _)| text_width(name)).max().unwrap_or(0) + 32;
     figure(title, (476 + key_width, 460), |area| {
@@ -44,7 +52,7 @@ fn square<L: Display>(
         });
         let mut chart = chart(&plot, x, y)?;
         chart.draw_series([PathElement::new([(0.0, 0.0), (1.0, 1.0)], FAINT)])?;
-        for (class, colour) in (0..classes.len()).zip(COLOURS) {
+        for (class, colour) in (0..count).zip(COLOURS) {
             draw(&mut chart, class, colour)?;
         }
         legend(&key, &entries)
@@ -73,7 +81,7 @@ pub fn roc_figure<L: Label + Display>(evaluation: &Evaluation<L>) -> Result<Stri
         &title,
         ["false positive rate", "true positive rate"],
         "chance",
-        &classes,
+        names(&classes),
         |chart, class, colour| {
             chart
                 .draw_series([PathElement::new(curves[class].clone(), colour.stroke_width(2))])
@@ -94,12 +102,25 @@ pub fn reliability_figure<L: Label + Display>(evaluation: &Evaluation<L>) -> Res
         .iter()
         .map(|class| evaluation.reliability(class, 10))
         .collect::<Result<Vec<_>>>()?;
+    draw_reliability(names(&classes), &bins)
+}
+
+/// [`reliability_figure`] for the answers of all classes together.
+#[cfg(feature = "html")]
+pub(crate) fn confidence_figure<L: Label>(evaluation: &Evaluation<L>) -> Result<String> {
+    draw_reliability(
+        vec!["the answers".into()],
+        &[evaluation.reliability_of(10, |row| row.predicted)],
+    )
+}
+
+fn draw_reliability(lines: Vec<String>, bins: &[Vec<ReliabilityBin>]) -> Result<String> {
     let heaviest = bins.iter().flatten().map(|bin| bin.weight).fold(0.0, f64::max);
     square(
         "Reliability (larger dots hold more rows)",
         ["predicted probability", "observed share"],
         "calibrated",
-        &classes,
+        lines,
         |chart, class, colour| {
             let points = bins[class].iter().map(|bin| (bin.predicted, bin.observed));
             chart.draw_series([PathElement::new(

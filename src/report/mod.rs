@@ -19,6 +19,8 @@ mod sweep;
 
 pub use comparison::comparison_figure;
 pub use confusion::confusion_figure;
+#[cfg(feature = "html")]
+pub(crate) use curves::confidence_figure;
 pub use curves::{reliability_figure, roc_figure};
 pub use effects::effects_figure;
 pub use features::features_figure;

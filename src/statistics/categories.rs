@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    engine::{ByClass, Fault, Plan, Statistics, by_class, check_shape, zip_cells},
+    engine::{ByClass, Fault, Plan, Statistics, Usual, by_class, check_shape, zip_cells},
     math::subtract::{check_count, subtract},
 };
 
@@ -91,6 +91,12 @@ pub struct CategoryTable {
 
 impl Statistics for CategoryTable {
     const CELL_COST: usize = 256;
+
+    fn usual(&self, column: usize, _weights: &[f64]) -> Usual {
+        let weights =
+            self.counts.iter().flat_map(|class| class[column].iter()).map(|(_, weight)| weight);
+        Usual { observed: weights.sum(), ..Usual::default() }
+    }
 
     fn merge(&mut self, other: &Self) {
         for (ours, theirs) in self.counts.iter_mut().flatten().zip(other.counts.iter().flatten()) {

@@ -1,7 +1,7 @@
 //! A bounded histogram of each column, which does not depend on the order of the rows.
 
 use crate::{
-    engine::{Fault, Plan, Statistics},
+    engine::{Fault, Plan, Statistics, Usual},
     math::{
         cuts::{from_ordered_bits, ordered_bits},
         subtract::{Flaw, check_count, subtract},
@@ -121,6 +121,22 @@ impl Histograms {
 
 impl Statistics for Histograms {
     const CELL_COST: usize = 16 * MOST_KEYS;
+
+    fn usual(&self, column: usize, _weights: &[f64]) -> Usual {
+        let histogram = &self.columns[column];
+        let observed: f64 = histogram.counts.iter().sum();
+        let of_key = |(index, counts): (usize, &[f64])| {
+            histogram.range(index).0 * (counts.iter().sum::<f64>() / observed)
+        };
+        let range = histogram
+            .keys
+            .len()
+            .checked_sub(1)
+            .map(|last| (histogram.range(0).0, histogram.range(last).1));
+        let mean =
+            range.map(|_| histogram.counts.chunks(self.classes).enumerate().map(of_key).sum());
+        Usual { observed, mean, range }
+    }
 
     fn merge(&mut self, other: &Self) {
         for (ours, theirs) in self.columns.iter_mut().zip(&other.columns) {

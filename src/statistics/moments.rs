@@ -1,7 +1,9 @@
 //! The mean and variance of each class and column.
 
 use crate::{
-    engine::{ByClass, Fault, LabelledRows, Plan, Statistics, Suspect, by_class, check_shape},
+    engine::{
+        ByClass, Fault, LabelledRows, Plan, Statistics, Suspect, Usual, by_class, check_shape,
+    },
     math::{
         moments::Moments,
         prefetch,
@@ -149,6 +151,20 @@ impl MomentTable {
 }
 
 impl Statistics for MomentTable {
+    /// By Chebyshev's inequality, at most 1 in 16 rows of a class lie beyond four deviations.
+    fn usual(&self, column: usize, weights: &[f64]) -> Usual {
+        let pooled = self.pooled(column);
+        let classes = (0..weights.len()).map(|class| self.get(class, column)).chain([pooled]);
+        let range_of = |own: Moments| {
+            let reach = 4.0 * own.variance().sqrt();
+            (own.mean - reach, own.mean + reach)
+        };
+        let range = classes
+            .filter(|own| own.weight > 0.0)
+            .map(range_of)
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        Usual { observed: pooled.weight, mean: range.map(|_| pooled.mean), range }
+    }
     const CELL_COST: usize = 256;
 
     fn merge(&mut self, other: &Self) {

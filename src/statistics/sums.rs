@@ -3,7 +3,8 @@
 use super::CountTable;
 use crate::{
     engine::{
-        ByClass, Fault, Join, LabelledRows, Plan, Statistics, by_class, check_shape, zip_cells,
+        ByClass, Fault, Join, LabelledRows, Plan, Statistics, Usual, by_class, check_shape,
+        zip_cells,
     },
     math::{
         subtract::{check_count, remainder, subtract},
@@ -131,6 +132,11 @@ impl Sums {
 }
 
 impl Statistics for Sums {
+    fn usual(&self, column: usize, weights: &[f64]) -> Usual {
+        let observed =
+            weights.iter().enumerate().map(|(class, &weight)| self.observed(class, column, weight));
+        Usual { observed: observed.sum(), ..Usual::default() }
+    }
     fn merge(&mut self, other: &Self) {
         self.counts.merge(&other.counts);
         if let Some(missing) = &other.missing {

@@ -44,6 +44,10 @@ pub trait AnyTally: Any + Debug + Send + Sync + RefUnwindSafe + UnwindSafe {
     fn width(&self) -> usize;
     fn statistics(&self) -> &dyn Any;
     fn categories(&self, column: usize) -> Vec<f64>;
+    #[cfg(feature = "io")]
+    fn usual(&self, column: usize) -> crate::engine::Usual;
+    #[cfg(feature = "io")]
+    fn is_binned(&self, column: usize) -> bool;
     fn verify(&self) -> Result<(), Fault>;
     fn equals(&self, other: &dyn AnyTally) -> bool;
 
@@ -211,6 +215,16 @@ impl<F: Engine> AnyTally for FamilyTally<F> {
 
     fn categories(&self, column: usize) -> Vec<f64> {
         self.counts.stats.categories(column)
+    }
+
+    #[cfg(feature = "io")]
+    fn usual(&self, column: usize) -> crate::engine::Usual {
+        self.counts.stats.usual(column, &self.counts.weights)
+    }
+
+    #[cfg(feature = "io")]
+    fn is_binned(&self, column: usize) -> bool {
+        self.family.is_binned(column)
     }
 
     fn verify(&self) -> Result<(), Fault> {

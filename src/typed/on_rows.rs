@@ -115,6 +115,19 @@ macro_rules! on_rows {
                 self.model.labels_with_cutoff(&checked_matrix(&self.model, &records)?, cutoff)
             }
 
+            /// Labels rows by a rule: `None` where that gives no answer.
+            ///
+            /// # Errors
+            ///
+            /// As [`try_predict`](Self::try_predict), and if the rule does not fit the classes.
+            pub fn predict_with_rule(
+                &self,
+                records: impl Rows,
+                rule: &$crate::model::Rule<L>,
+            ) -> Result<Array1<Option<L>>> {
+                self.model.answers(&checked_matrix(&self.model, &records)?, rule)
+            }
+
             /// Splits the log-odds of `class` against another class, for row `row` of `records`.
             /// A plain model gives a share for each feature. A refined one names its shares like
             /// `age 30–45` or `age 30–45 with plan = 2`.

@@ -114,6 +114,19 @@ macro_rules! on_texts {
                 self.inner().labels_with_cutoff(&rows.matrices(), cutoff)
             }
 
+            /// [`NaiveBayes::predict_with_rule`](super::NaiveBayes::predict_with_rule) for messages.
+            ///
+            /// # Errors
+            ///
+            /// As that.
+            pub fn predict_with_rule<'a, S: AsRef<str> + ?Sized + 'a>(
+                &self,
+                texts: impl IntoIterator<Item = &'a S>,
+                rule: &$crate::model::Rule<L>,
+            ) -> Result<Array1<Option<L>>> {
+                self.inner().answers(&Transformed::new(self.inner(), texts).matrices(), rule)
+            }
+
             /// [`NaiveBayes::explain`](super::NaiveBayes::explain) for one message.
             ///
             /// # Errors

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::{Evaluation, Summary};
+use super::{Criterion, Evaluation, Summary};
 use crate::{
     error::{Error, Result},
     tally::Label,
@@ -24,6 +24,7 @@ use crate::{
 #[must_use]
 pub struct Comparison<L> {
     contenders: Vec<Contender<L>>,
+    pub(crate) criterion: Criterion,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,9 +46,11 @@ pub struct Standing<L> {
     pub seconds: f64,
     /// The rows that it gives another label than the best does.
     pub differing: usize,
-    /// McNemar's exact test against the best: how often chance alone would make two equally good
-    /// models differ this much. Like `differing`, it counts the rows of the first repeat, unweighted.
+    /// How often chance alone would make two equally good models differ as much as this one and the
+    /// best. The test counts what was held out in the first repeat: rows, groups or periods.
     pub p_value: f64,
+    /// Its score by the criterion of the ranking.
+    pub criterion_value: f64,
 }
 
 impl<L> Standing<L> {
@@ -60,7 +63,12 @@ impl<L> Standing<L> {
 impl<L: Label> Comparison<L> {
     /// No contenders yet.
     pub fn new() -> Self {
-        Self { contenders: Vec::new() }
+        Self { contenders: Vec::new(), criterion: Criterion::Accuracy }
+    }
+
+    /// Ranks and tests by another criterion than accuracy.
+    pub fn ranked_by(self, criterion: Criterion) -> Self {
+        Self { criterion, ..self }
     }
 
     /// Runs and times one contender.
@@ -97,43 +105,37 @@ impl<L: Label> Comparison<L> {
         self.contenders.iter().find(|own| own.name == name).map(|own| &own.evaluation)
     }
 
-    /// The contenders, most accurate first. A tie goes to the lower log loss, then to the earlier one.
+    /// The contenders, best first. A tie goes to the lower log loss, then to the earlier one.
     pub fn standings(&self) -> Vec<Standing<L>> {
-        let mut ranked: Vec<_> = self.contenders.iter().collect();
-        ranked.sort_by(|a, b| {
-            let a = a.evaluation.scores();
-            let b = b.evaluation.scores();
-            b.accuracy().total_cmp(&a.accuracy()).then(a.log_loss().total_cmp(&b.log_loss()))
+        let criterion = self.criterion;
+        let mut ranked: Vec<_> =
+            self.contenders.iter().map(|own| (own, criterion.value_of(&own.evaluation))).collect();
+        // A model without probabilities has no loss, and comes last.
+        let merit = |value: f64| criterion.merit(value).max(f64::NEG_INFINITY);
+        let loss = |own: &Contender<L>| own.evaluation.scores().log_loss();
+        ranked.sort_by(|(a, of_a), (b, of_b)| {
+            merit(*of_b).total_cmp(&merit(*of_a)).then(loss(a).total_cmp(&loss(b)))
         });
-        let standing = |Contender { name, seconds, evaluation: own }: &&Contender<L>| {
-            let best = &ranked[0].evaluation;
-            let mut differing = 0;
-            let mut only_right = [0, 0];
-            for (ours, theirs) in own.scored().zip(best.scored()).take(own.rows_in_a_repeat()) {
-                if own.classes()[ours.predicted] != best.classes()[theirs.predicted] {
-                    differing += 1;
-                    only_right[0] += usize::from(ours.predicted == ours.truth);
-                    only_right[1] += usize::from(theirs.predicted == theirs.truth);
-                }
-            }
-            Standing {
+        let mut standings = Vec::new();
+        for &(Contender { name, seconds, evaluation: own }, criterion_value) in &ranked {
+            let best = &ranked[0].0.evaluation;
+            let pairs = own.scored().zip(best.scored()).take(own.rows_in_a_repeat());
+            let differing = pairs.filter(|(ours, theirs)| {
+                own.classes()[ours.predicted] != best.classes()[theirs.predicted]
+            });
+            standings.push(Standing {
                 model: name.clone(),
                 summary: own.summary(),
                 seconds: *seconds,
-                differing,
-                p_value: mcnemar(only_right),
-            }
-        };
-        ranked.iter().map(standing).collect()
+                differing: differing.count(),
+                p_value: if criterion_value.is_nan() {
+                    1.0
+                } else {
+                    own.p_value_against(best, criterion)
+                },
+                criterion_value,
+            });
+        }
+        standings
     }
-}
-
-/// The two-sided chance of a split this uneven, among fair tosses of a coin.
-fn mcnemar([first, second]: [usize; 2]) -> f64 {
-    let tosses = (first + second) as f64;
-    let fewer = first.min(second);
-    let log_ways: f64 = (0..fewer).map(|k| ((tosses - k as f64) / (k + 1) as f64).ln()).sum();
-    // The tail in units of its largest term, so that nothing underflows before the end.
-    let tail = (0..fewer).fold(1.0, |tail, k| 1.0 + tail * (k + 1) as f64 / (tosses - k as f64));
-    (2.0 * tail * (log_ways - tosses * std::f64::consts::LN_2).exp()).min(1.0)
 }

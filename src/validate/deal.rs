@@ -13,6 +13,8 @@ pub(super) struct Partition {
     pub starts: Option<Vec<usize>>,
     /// In a split by time, the rows before the first fold. No fold then trains on a later one.
     pub earliest: Option<Vec<usize>>,
+    /// The group of each row of the dataset, if groups were dealt.
+    pub groups: Option<Vec<usize>>,
 }
 
 /// Where each of `count` nearly equal blocks starts, and where the last ends.
@@ -22,7 +24,7 @@ fn even_starts(items: usize, count: usize) -> Vec<usize> {
 
 impl Partition {
     pub fn new(rows: Vec<usize>, starts: Option<Vec<usize>>) -> Self {
-        Self { rows, starts, earliest: None }
+        Self { rows, starts, earliest: None, groups: None }
     }
 
     fn of_folds(mut folds: Vec<Vec<usize>>) -> Self {
@@ -115,6 +117,13 @@ impl Partition {
         Self { earliest: Some(Vec::new()), ..Self::new(order, None) }
     }
 
+    /// Takes each row for an index into `rows`.
+    pub fn renumber(&mut self, rows: &[usize]) {
+        for row in self.rows.iter_mut().chain(self.earliest.iter_mut().flatten()) {
+            *row = rows[*row];
+        }
+    }
+
     pub fn is_online(&self) -> bool {
         self.starts.is_none() && self.earliest.is_some()
     }
@@ -128,6 +137,20 @@ impl Partition {
             .starts
             .as_ref()
             .map_or(folds.clone(), |starts| starts[folds.start]..starts[folds.end])]
+    }
+
+    /// For each of `rows`, what it was held out with: its group, its period, or nothing else.
+    pub fn units(&self) -> Vec<usize> {
+        if let Some(groups) = &self.groups {
+            return self.rows.iter().map(|&row| groups[row]).collect();
+        }
+        if self.earliest.is_none() {
+            return (0..self.rows.len()).collect();
+        }
+        self.folds()
+            .enumerate()
+            .flat_map(|(fold, rows)| std::iter::repeat_n(fold, rows.len()))
+            .collect()
     }
 
     pub fn folds(&self) -> impl Iterator<Item = &[usize]> {

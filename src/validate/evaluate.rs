@@ -10,7 +10,7 @@ use super::{Evaluation, evaluation::Truth};
 use crate::{
     engine::Family,
     error::Result,
-    model::Model,
+    model::{Model, Rule},
     rows::{Matrix, Rows},
     tally::Label,
     typed::{NaiveBayes, Refined, RefinedText, TextModel, Transformed, checked_matrix},
@@ -23,7 +23,12 @@ fn evaluate<L: Label>(
     dataset: &DatasetBase<impl Records, impl AsSingleTargets<Elem = L>>,
 ) -> Result<Evaluation<L>> {
     let log_probabilities = model.log_probabilities(rows)?;
-    Evaluation::of_model(Truth::of(dataset)?, model.classes(), log_probabilities.view(), None)
+    Evaluation::of_model(
+        Truth::of(dataset)?,
+        model.classes(),
+        log_probabilities.view(),
+        &Rule::new(),
+    )
 }
 
 impl<F: Family, L: Label> NaiveBayes<F, L> {

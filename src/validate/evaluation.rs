@@ -1,5 +1,7 @@
 //! Each row's held-out prediction, and what follows from those.
 
+use std::ops::Range;
+
 use linfa::{
     DatasetBase,
     dataset::{AsSingleTargets, Records},
@@ -14,7 +16,7 @@ use super::{
 use crate::{
     engine::find_each,
     error::{Error, Result, expect_length},
-    model::Cutoff,
+    model::Rule,
     tally::{
         Label,
         labels::{encode, sample_weights, union},
@@ -62,6 +64,29 @@ impl<L: Label> Truth<L> {
         self.classes = classes;
     }
 
+    fn has_whole_weights(&self) -> bool {
+        self.weights
+            .as_ref()
+            .is_some_and(|weights| weights.iter().all(|weight| weight.fract() == 0.0))
+    }
+
+    /// If the weights are whole: each row as often as its weight says. The weights then become those of
+    /// one copy, which is 1 unless the copies would be too many.
+    pub(super) fn copies(&mut self) -> Option<Vec<usize>> {
+        const MOST_COPIES: usize = 1 << 22;
+        let is_whole = self.has_whole_weights();
+        let weights = self.weights.as_mut().filter(|_| is_whole)?;
+        let total: f64 = weights.iter().copied().map(f64::from).sum();
+        let for_a_unit = (MOST_COPIES.max(weights.len()) as f64 / total).min(1.0);
+        let mut copies = Vec::new();
+        for (row, weight) in weights.iter_mut().enumerate() {
+            let count = (f64::from(*weight) * for_a_unit).ceil();
+            copies.extend(std::iter::repeat_n(row, count as usize));
+            *weight /= count.max(1.0) as f32;
+        }
+        Some(copies)
+    }
+
     pub fn drop_weightless_classes(&mut self) {
         let mut has_weight = vec![false; self.classes.len()];
         for row in 0..self.ids.len() {
@@ -106,17 +131,18 @@ pub struct Prediction<L> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evaluation<L> {
     truth: Truth<L>,
-    partitions: Vec<Partition>,
-    scores: Scores,
+    pub(super) partitions: Vec<Partition>,
+    pub(super) scores: Scores,
+    pub(crate) rule: Rule<L>,
     /// These two follow the rows of the partitions.
-    predicted: Vec<u32>,
+    pub(super) predicted: Vec<u32>,
     log_probabilities: Vec<f64>,
     /// The classes of the model, if one model scored every row.
     known: Option<Vec<bool>>,
 }
 
 /// One scored row.
-pub(super) struct ScoredRow<'a> {
+pub(crate) struct ScoredRow<'a> {
     pub row: usize,
     pub truth: usize,
     pub predicted: usize,
@@ -134,6 +160,7 @@ impl<L: Label> Evaluation<L> {
             predicted,
             log_probabilities,
             known: None,
+            rule: Rule::new(),
         }
     }
 
@@ -142,7 +169,7 @@ impl<L: Label> Evaluation<L> {
         mut truth: Truth<L>,
         classes: &[L],
         log_probabilities: ArrayView2<f64>,
-        cutoff: Option<&Cutoff<L>>,
+        rule: &Rule<L>,
     ) -> Result<Self> {
         let rows = truth.ids.len();
         let mut partition = Partition::new((0..rows).collect(), Some(vec![0, rows]));
@@ -164,9 +191,8 @@ impl<L: Label> Evaluation<L> {
             let own = truth.ids[row] as usize;
             let weight = truth.weight(row);
             let mut verdict = Judgement::of(&mut outcome.log_probabilities[start..], own, weight);
-            if let Some(cutoff) = cutoff {
-                let decided =
-                    &classes[cutoff.decide(classes, &log_probabilities.row(row).to_vec())];
+            if rule.shifts_answers() {
+                let decided = &classes[rule.decide(classes, &log_probabilities.row(row).to_vec())];
                 verdict = verdict.overruled(
                     truth.classes.partition_point(|class| class < decided),
                     own,
@@ -176,8 +202,13 @@ impl<L: Label> Evaluation<L> {
             fold.add(&verdict.score);
             outcome.predicted.push(verdict.predicted);
         }
-        outcome.folds.push(fold);
+        outcome.folds.push(if truth.has_whole_weights() {
+            fold.with_weights_as_rows()
+        } else {
+            fold
+        });
         Ok(Self {
+            rule: rule.clone(),
             known: Some(columns.iter().map(Option::is_some).collect()),
             ..Self::new(truth, vec![partition], outcome)
         })
@@ -198,6 +229,29 @@ impl<L: Label> Evaluation<L> {
                 self.classes()[ours.truth] == other.classes()[theirs.truth]
                     && ours.weight == theirs.weight
             })
+    }
+
+    pub(super) fn first_partition(&self) -> &Partition {
+        &self.partitions[0]
+    }
+
+    /// Some of the scored rows of the first repeat, for the figures that need no [`Scores`].
+    pub(super) fn part(&self, scored: Range<usize>) -> Self {
+        let classes = self.classes().len();
+        let outcome = Outcome {
+            folds: Vec::new(),
+            predicted: self.predicted[scored.clone()].to_vec(),
+            log_probabilities: self.log_probabilities[scored.start * classes..scored.end * classes]
+                .to_vec(),
+        };
+        let rows = self.partitions[0].rows[scored.clone()].to_vec();
+        let partition = Partition::new(rows, Some(vec![0, scored.len()]));
+        Self { rule: self.rule.clone(), ..Self::new(self.truth.clone(), vec![partition], outcome) }
+    }
+
+    #[cfg(feature = "html")]
+    pub(crate) fn repeats(&self) -> usize {
+        self.partitions.len()
     }
 
     pub(super) fn rows_in_a_repeat(&self) -> usize {
@@ -222,7 +276,7 @@ impl<L: Label> Evaluation<L> {
     }
 
     /// Each row's held-out prediction, in the order of the dataset, one repeat after another.
-    /// Rows of weight 0 have none.
+    /// Rows of weight 0 have none, and under whole weights each copy in a fold has one.
     pub fn predictions(&self) -> Vec<Prediction<L>> {
         let folds =
             self.folds().enumerate().flat_map(|(fold, rows)| std::iter::repeat_n(fold, rows.len()));
@@ -277,11 +331,11 @@ impl<L: Label> Evaluation<L> {
         self.folds().enumerate().flat_map(absent).collect()
     }
 
-    fn folds(&self) -> impl Iterator<Item = &[usize]> {
+    pub(super) fn folds(&self) -> impl Iterator<Item = &[usize]> {
         self.partitions.iter().flat_map(Partition::folds)
     }
 
-    pub(super) fn scored(&self) -> impl Iterator<Item = ScoredRow<'_>> {
+    pub(crate) fn scored(&self) -> impl Iterator<Item = ScoredRow<'_>> {
         let rows = self.partitions.iter().flat_map(|partition| &partition.rows);
         rows.zip(&self.predicted)
             .zip(self.log_probabilities.chunks_exact(self.classes().len()))

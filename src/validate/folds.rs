@@ -40,6 +40,8 @@ named_variants!(Split, "split": Stratified = "stratified", Interleaved = "interl
 /// A plan for cross-validation. Every row is validated once in each repeat, except the earliest
 /// rows of [`Split::Time`].
 ///
+/// If all weights are whole, a row of weight n is n rows, which may fall in different folds.
+///
 /// The same plan gives the same folds for the same labels, on every platform and in every release.
 /// `K` holds the group or the time of each row, once [`groups`](Self::groups) or
 /// [`times`](Self::times) has given them.
@@ -73,11 +75,14 @@ type Pair<R, L> = (DatasetBase<R, Array1<L>>, DatasetBase<R, Array1<L>>);
 /// A copy of some rows, with their weights and the names of the features.
 pub(super) fn select<R: SelectRows, L: Label, T: AsSingleTargets<Elem = L>>(
     dataset: &DatasetBase<R, T>,
+    truth: &Truth<L>,
     rows: &[usize],
 ) -> DatasetBase<R::Owned, Array1<L>> {
     let labels = dataset.targets.as_single_targets().select(Axis(0), rows);
     let mut part = DatasetBase::new(dataset.records.select_rows(rows), labels);
-    part.weights = rows.iter().filter_map(|&row| dataset.weights.get(row).copied()).collect();
+    if !dataset.weights.is_empty() {
+        part.weights = rows.iter().map(|&row| truth.weight(row) as f32).collect();
+    }
     part.with_feature_names(dataset.feature_names().to_vec())
         .with_target_names(dataset.target_names().to_vec())
 }
@@ -165,7 +170,8 @@ impl<K: AsRef<[usize]>> Folds<K> {
     }
 
     /// The training and validation set of each fold, as linfa datasets for any model. They keep
-    /// their weights and feature names, and are copied one pair at a time.
+    /// their feature names and their weights, or have a row for each unit of whole weights. They are
+    /// copied one pair at a time.
     ///
     /// # Errors
     ///
@@ -174,15 +180,16 @@ impl<K: AsRef<[usize]>> Folds<K> {
         &self,
         dataset: &'a DatasetBase<R, T>,
     ) -> Result<impl ExactSizeIterator<Item = Pair<R::Owned, L>> + use<'a, K, R, L, T>> {
-        let partitions = self.borrowed().partitions(&Truth::of(dataset)?.ids)?;
+        let mut truth = Truth::of(dataset)?;
+        let partitions = self.borrowed().deal(&mut truth)?;
         let folds: Vec<(usize, usize)> = (0..partitions.len())
             .flat_map(|repeat| (0..partitions[repeat].len()).map(move |fold| (repeat, fold)))
             .collect();
         Ok(folds.into_iter().map(move |(repeat, fold)| {
             let partition = &partitions[repeat];
             (
-                select(dataset, &partition.training(fold)),
-                select(dataset, partition.rows_of(fold..fold + 1)),
+                select(dataset, &truth, &partition.training(fold)),
+                select(dataset, &truth, partition.rows_of(fold..fold + 1)),
             )
         }))
     }
@@ -222,10 +229,39 @@ impl Folds<&[usize]> {
         let mut partition = inner
             .partitions(&training.iter().map(|&row| classes[row]).collect::<Vec<_>>())?
             .remove(0);
-        for row in partition.rows.iter_mut().chain(partition.earliest.iter_mut().flatten()) {
-            *row = training[*row];
-        }
+        partition.renumber(training);
         Ok(partition)
+    }
+
+    /// A partition for each repeat. Whole weights are rows: a row is then dealt as often as its weight
+    /// says, and `truth` gets the weight of one copy.
+    pub(super) fn deal<L: Label>(&self, truth: &mut Truth<L>) -> Result<Vec<Partition>> {
+        self.expect_a_key_for_each(truth.ids.len())?;
+        let mut partitions = match truth.copies() {
+            None => self.partitions(&truth.ids)?,
+            Some(copies) => {
+                let keys: Vec<usize> =
+                    copies.iter().filter_map(|&row| self.keys.get(row).copied()).collect();
+                let classes: Vec<u32> = copies.iter().map(|&row| truth.ids[row]).collect();
+                let mut partitions = self.with_keys(&keys[..]).partitions(&classes)?;
+                for partition in &mut partitions {
+                    partition.renumber(&copies);
+                }
+                partitions
+            }
+        };
+        for partition in &mut partitions {
+            partition.groups = self.group_keys().map(<[usize]>::to_vec);
+        }
+        Ok(partitions)
+    }
+
+    fn expect_a_key_for_each(&self, rows: usize) -> Result<()> {
+        match self.key {
+            Some(Key::Group) => expect_length("groups", rows, self.keys.len()),
+            Some(Key::Time) => expect_length("times", rows, self.keys.len()),
+            None => Ok(()),
+        }
     }
 
     /// The rows of each group, in the order of their first rows.
@@ -253,12 +289,8 @@ impl Folds<&[usize]> {
         if rows == 0 {
             return Err(Error::NoRows);
         }
+        self.expect_a_key_for_each(rows)?;
         if let Some(key) = self.key {
-            expect_length(
-                if key == Key::Group { "groups" } else { "times" },
-                rows,
-                self.keys.len(),
-            )?;
             if is_in_time != (key == Key::Time) {
                 return Err(Error::parameter(
                     "split",

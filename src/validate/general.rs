@@ -115,11 +115,11 @@ impl<L: Label> Trials<'_, L> {
     /// `answer` takes the training rows and the held-out ones.
     fn answered_by(
         self,
-        mut answer: impl FnMut(&[usize], &[usize]) -> Result<Answers<L>>,
+        mut answer: impl FnMut(&Truth<L>, &[usize], &[usize]) -> Result<Answers<L>>,
     ) -> Result<Evaluation<L>> {
         let mut has_probabilities = true;
         let outcome = self.score_each_fold(|training, held_out, scores| {
-            let answers = answer(training, held_out)?;
+            let answers = answer(&self.truth, training, held_out)?;
             has_probabilities &= answers.log_probabilities.is_some();
             answers.fill(&self.truth.classes, scores)
         })?;
@@ -190,9 +190,10 @@ impl<K: AsRef<[usize]>> Folds<K> {
         ) -> Result<A, Box<dyn std::error::Error>>,
     ) -> Result<Evaluation<L>> {
         let mut fold = 0;
-        Trials::new(self, Truth::of(dataset)?)?.answered_by(|training, held_out| {
+        Trials::new(self, Truth::of(dataset)?)?.answered_by(|truth, training, held_out| {
             fold += 1;
-            let answers = answer(select(dataset, training), dataset.records.select_rows(held_out));
+            let answers =
+                answer(select(dataset, truth, training), dataset.records.select_rows(held_out));
             answers
                 .map(A::into)
                 .map_err(|error| Error::FoldFailed { fold: fold - 1, reason: error.to_string() })
@@ -241,6 +242,6 @@ impl<L: Label> Evaluation<L> {
         truth.set_classes(classes.into_iter().cloned().collect());
         let partitions = vec![Partition::new((0..rows).collect(), Some(vec![0, rows]))];
         let trials = Trials { folds: Folds::default().with_keys(&[][..]), truth, partitions };
-        trials.answered_by(|_, _| Ok(answers.clone())).map(Self::knowing_every_class)
+        trials.answered_by(|_, _, _| Ok(answers.clone())).map(Self::knowing_every_class)
     }
 }

@@ -53,9 +53,16 @@ impl Criterion {
             Self::Accuracy => scores.accuracy(),
             Self::Brier => scores.brier(),
             Self::LogLoss => scores.log_loss(),
-            Self::BalancedAccuracy => rows().summary_of_labels().balanced_accuracy,
-            Self::F1 => rows().summary_of_labels().f1(),
-            Self::Auc => rows().roc_auc().unwrap_or(0.5),
+            _ => self.value_of(&rows()),
+        }
+    }
+
+    pub(super) fn value_of<L: Label>(self, rows: &Evaluation<L>) -> f64 {
+        match self {
+            Self::BalancedAccuracy => rows.summary_of_labels().balanced_accuracy,
+            Self::F1 => rows.summary_of_labels().f1(),
+            Self::Auc => rows.roc_auc().unwrap_or(0.5),
+            _ => self.value(rows.scores(), || rows.clone()),
         }
     }
 
@@ -77,6 +84,8 @@ pub struct Grid<L> {
     pub(crate) thresholds: Option<Vec<f64>>,
     priors: Option<Vec<Priors<L>>>,
     pub(super) criterion: Criterion,
+    /// The class whose F1 counts.
+    pub(crate) positive: Option<L>,
 }
 
 impl<L> Default for Grid<L> {
@@ -87,6 +96,7 @@ impl<L> Default for Grid<L> {
             thresholds: None,
             priors: None,
             criterion: Criterion::Accuracy,
+            positive: None,
         }
     }
 }

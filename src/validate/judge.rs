@@ -65,7 +65,7 @@ impl<'a> Judgement<'a> {
 
     /// The one place where losses are defined.
     #[inline(always)]
-    fn new(
+    pub fn new(
         predicted: usize,
         truth: usize,
         weight: f64,

@@ -20,8 +20,10 @@
 
 mod comparison;
 mod deal;
+mod decisions;
 mod design;
 mod design_rows;
+mod difference;
 mod estimator;
 mod evaluate;
 mod evaluation;
@@ -60,3 +62,5 @@ pub use scores::{FoldScore, Scores};
 pub use summary::{ClassScores, Summary};
 pub use sweep::{Nested, Sweep, Trial};
 pub(crate) use trials::Trials;
+#[cfg(feature = "io")]
+pub(crate) use trials::expect_room_to_score;

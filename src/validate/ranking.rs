@@ -1,6 +1,6 @@
 //! Measures that look at how rows are ranked and how sure the model is, not only at its labels.
 
-use super::Evaluation;
+use super::{Evaluation, evaluation::ScoredRow};
 use crate::{
     error::{Error, Result, expect_fraction},
     math::posterior::log_odds,
@@ -192,8 +192,18 @@ impl<L: Label> Evaluation<L> {
         if !(1..=1000).contains(&bins) {
             return Err(Error::parameter("number of bins", bins, "1 to 1000"));
         }
+        Ok(self.reliability_of(bins, |_| class))
+    }
+
+    /// `class_of` says which class is meant in a row.
+    pub(crate) fn reliability_of(
+        &self,
+        bins: usize,
+        class_of: impl Fn(&ScoredRow) -> usize,
+    ) -> Vec<ReliabilityBin> {
         let mut sums = vec![ReliabilityBin { predicted: 0.0, observed: 0.0, weight: 0.0 }; bins];
         for row in self.scored() {
+            let class = class_of(&row);
             let probability = row.log_probabilities[class].exp();
             let sum = &mut sums[((probability * bins as f64) as usize).min(bins - 1)];
             sum.predicted += row.weight * probability;
@@ -205,6 +215,6 @@ impl<L: Label> Evaluation<L> {
             observed: sum.observed / sum.weight,
             ..sum
         };
-        Ok(sums.into_iter().filter(|sum| sum.weight > 0.0).map(mean).collect())
+        sums.into_iter().filter(|sum| sum.weight > 0.0).map(mean).collect()
     }
 }

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     AbsentClass, Evaluation, FoldScore, Scores, Summary,
+    decisions::Decisions,
     ranking::{Rank, average_precision, mean_area},
 };
-use crate::tally::Label;
+use crate::{model::Rule, tally::Label};
 
 /// ROC AUC needs every row's score for every class. Past this many it is not given.
 const MOST_RANKS: usize = 1 << 19;
@@ -15,15 +16,21 @@ pub struct Running<L> {
     /// The model's.
     classes: Vec<L>,
     total: FoldScore,
+    lines: usize,
+    rule: Rule<L>,
+    decisions: Decisions,
     confusion: BTreeMap<(L, L), f64>,
     ranks: Option<Vec<Vec<Rank>>>,
 }
 
 impl<L: Label> Running<L> {
-    pub fn new(classes: &[L]) -> Self {
+    pub fn new(classes: &[L], rule: &Rule<L>) -> Self {
         Self {
             classes: classes.to_vec(),
             total: FoldScore::default(),
+            lines: 0,
+            rule: rule.clone(),
+            decisions: Decisions::default(),
             confusion: BTreeMap::new(),
             ranks: Some(vec![Vec::new(); classes.len()]),
         }
@@ -31,6 +38,7 @@ impl<L: Label> Running<L> {
 
     pub fn add(&mut self, batch: &Evaluation<L>) {
         self.total.add(&batch.scores().total);
+        self.decisions.add(batch);
         let mut confusion = BTreeMap::new();
         for row in batch.scored() {
             *confusion.entry((row.truth, row.predicted)).or_insert(0.0) += row.weight;
@@ -41,7 +49,8 @@ impl<L: Label> Running<L> {
                 .entry((batch.classes()[truth].clone(), batch.classes()[predicted].clone()))
                 .or_insert(0.0) += weight;
         }
-        self.ranks.take_if(|ranks| self.total.rows() * ranks.len() > MOST_RANKS);
+        self.lines += batch.rows_in_a_repeat();
+        self.ranks.take_if(|ranks| self.lines * ranks.len() > MOST_RANKS);
         for (ranks, class) in self.ranks.iter_mut().flatten().zip(&self.classes) {
             ranks.extend(
                 batch
@@ -69,12 +78,14 @@ impl<L: Label> Running<L> {
             .map(|class| AbsentClass { class: class.clone(), fold: 0 })
             .collect();
         let of_two = self.ranks.as_ref().filter(|ranks| ranks.len() == 2 && classes.len() == 2);
-        let average_precision = of_two.and_then(|ranks| average_precision(ranks[1].clone()));
-        let roc_auc = self.ranks.and_then(|ranks| mean_area(ranks.into_iter()));
-        (self.total.rows() > 0).then(|| Summary {
-            roc_auc,
-            average_precision,
+        let positive = self.rule.positive_among(&classes);
+        let mut summary = Summary {
+            average_precision: of_two.and_then(|ranks| average_precision(ranks[positive].clone())),
+            roc_auc: self.ranks.and_then(|ranks| mean_area(ranks.into_iter())),
+            positive: self.rule.positive_class(&classes).cloned(),
             ..Summary::new(classes, Scores::new(vec![self.total], 1), confusion, absent)
-        })
+        };
+        self.decisions.complete(&self.rule, &mut summary);
+        (self.lines > 0).then_some(summary)
     }
 }

@@ -17,7 +17,7 @@ pub struct FoldScore {
 }
 
 impl FoldScore {
-    /// The rows that were scored. A row of weight 0 is not.
+    /// The rows that were scored. A row of weight 0 is not, and whole weights count as rows.
     pub fn rows(&self) -> usize {
         self.rows
     }
@@ -41,6 +41,10 @@ impl FoldScore {
     /// The mean of −ln P(own label), with that probability taken as at least 2⁻⁵².
     pub fn log_loss(&self) -> f64 {
         self.mean_loss(self.log_loss)
+    }
+
+    pub(super) fn with_weights_as_rows(self) -> Self {
+        Self { rows: self.weight as usize, correct: self.correct_weight as usize, ..self }
     }
 
     fn mean_loss(&self, sum: f64) -> f64 {
@@ -74,8 +78,8 @@ impl FoldScore {
     #[inline(always)]
     pub(super) fn add(&mut self, other: &Self) {
         self.lacks_probabilities |= other.lacks_probabilities;
-        self.rows += other.rows;
-        self.correct += other.correct;
+        self.rows = self.rows.saturating_add(other.rows);
+        self.correct = self.correct.saturating_add(other.correct);
         self.weight += other.weight;
         self.correct_weight += other.correct_weight;
         self.squared_loss += other.squared_loss;

@@ -69,7 +69,12 @@ fields!([L: Serialize] Summary<L>, |summary| ..Scores = summary.scores;
     "average_precision": summary.average_precision,
     "confusion": summary.confusion,
     "per_class": summary.per_class,
-    "absent_classes": summary.absent_classes
+    "absent_classes": summary.absent_classes,
+    "positive": summary.positive,
+    "mean_cost": summary.mean_cost,
+    "top_accuracy": summary.top_accuracy,
+    "answered": summary.answered,
+    "answered_accuracy": summary.answered_accuracy
 );
 
 fields!([L: Label + Serialize] Evaluation<L>, |evaluation| ..Summary<L> = evaluation.summary();
@@ -87,7 +92,7 @@ fields!([L: Serialize] Standing<L>, |standing| ..Summary<L> = standing.summary;
     "model": standing.model,
     "seconds": standing.seconds,
     "differing": standing.differing,
-    "p_value": standing.p_value
+    "p_value": standing.p_value, "criterion_value": standing.criterion_value
 );
 
 fields!([L: Label + Serialize] Comparison<L>, |comparison| "models": comparison.standings());

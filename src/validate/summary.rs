@@ -1,6 +1,6 @@
 //! The figures of an evaluation, without its rows.
 
-use super::{AbsentClass, Evaluation, Scores, ranking::average_precision};
+use super::{AbsentClass, Evaluation, Scores, decisions::Decisions, ranking::average_precision};
 use crate::tally::Label;
 
 /// How well one class was predicted. A ratio of 0 to 0 is given as 0.
@@ -34,8 +34,8 @@ pub struct Summary<L> {
     pub majority_accuracy: f64,
     /// The mean recall of the classes that have rows. Guessing gets 1 / classes.
     pub balanced_accuracy: f64,
-    /// With two classes and probabilities: the area under the precision–recall curve of the larger
-    /// label, as scikit-learn's `average_precision_score`.
+    /// With two classes and probabilities: the area under the precision–recall curve of the
+    /// `positive` class, as scikit-learn's `average_precision_score`.
     pub average_precision: Option<f64>,
     /// The weight of the rows of each true class (outer) that got each predicted class (inner).
     pub confusion: Vec<Vec<f64>>,
@@ -43,6 +43,20 @@ pub struct Summary<L> {
     pub per_class: Vec<ClassScores<L>>,
     /// Every case of a class that a fold had to validate without having trained on it.
     pub absent_classes: Vec<AbsentClass<L>>,
+    /// With two classes, the [positive](crate::Rule::positive) one.
+    pub positive: Option<L>,
+    /// Under a [rule](Evaluation::decided_by) with costs: the cost of the mistakes, for each row.
+    pub mean_cost: Option<f64>,
+    /// Under one with top classes: the share of the rows whose label is among them.
+    pub top_accuracy: Option<f64>,
+    /// Under one with a least probability: the share of the rows that get an answer.
+    pub answered: Option<f64>,
+    /// The accuracy on those rows, if there are any.
+    pub answered_accuracy: Option<f64>,
+    /// The mean probability of the answers.
+    pub(crate) confidence: Option<f64>,
+    /// Whether costs or a threshold chose the answers, which then do not aim at accuracy.
+    pub(crate) is_by_rule: bool,
 }
 
 impl<L: Clone> Summary<L> {
@@ -73,6 +87,13 @@ impl<L: Clone> Summary<L> {
             ),
             roc_auc: None,
             average_precision: None,
+            positive: None,
+            mean_cost: None,
+            top_accuracy: None,
+            answered: None,
+            answered_accuracy: None,
+            confidence: None,
+            is_by_rule: false,
             classes,
             scores,
             confusion,
@@ -87,28 +108,71 @@ impl<L: Clone> Summary<L> {
         self.scores.accuracy() > self.majority_accuracy + 1e-12
     }
 
+    /// What a user should know before trusting the model: that it is hardly better than guessing, or
+    /// that a plain one is far too sure of itself.
+    pub fn warnings(&self, is_refined: bool) -> Vec<String> {
+        let own = self.scores.accuracy();
+        let guessed = self.majority_accuracy;
+        let advice = if is_refined {
+            "even with --refine; its probabilities may still rank the rows"
+        } else {
+            "try --refine"
+        };
+        let mut warnings = Vec::new();
+        // No other model would mend labels that it does not know.
+        let is_unknown = self.scores.folds().len() == 1 && !self.absent_classes.is_empty();
+        if self.is_by_rule || is_unknown {
+            return warnings;
+        }
+        if guessed < 1.0 && 1.0 - own > 0.9 * (1.0 - guessed) {
+            let verb = if self.beats_majority() { "barely beats" } else { "does not beat" };
+            warnings.push(format!("accuracy {own:.4} {verb} the {guessed:.4} of always guessing the commonest class; {advice}"));
+        }
+        let is_too_high = |&claimed: &f64| {
+            let noise = 2.0 * (claimed * (1.0 - claimed) / self.scores.rows() as f64).sqrt();
+            claimed - own > 0.05 + noise && 1.0 - own > 1.5 * (1.0 - claimed)
+        };
+        if let Some(claimed) = self.confidence.filter(is_too_high).filter(|_| !is_refined) {
+            warnings.push(format!("the model is far too sure of itself: its answers have a mean probability of {claimed:.2}, and {own:.2} of them are right; try --refine"));
+        }
+        warnings
+    }
+}
+
+impl<L: Label> Summary<L> {
     pub(super) fn f1(&self) -> f64 {
-        let classes = &self.per_class[usize::from(self.classes.len() == 2)..];
-        classes.iter().map(|class| class.f1).sum::<f64>() / classes.len() as f64
+        let counts =
+            |own: &&ClassScores<L>| self.positive.as_ref().is_none_or(|class| *class == own.class);
+        let scores: Vec<f64> = self.per_class.iter().filter(counts).map(|class| class.f1).collect();
+        scores.iter().sum::<f64>() / scores.len() as f64
     }
 }
 
 impl<L: Label> Evaluation<L> {
     /// The confusion matrix, the scores of each class and every other figure.
     pub fn summary(&self) -> Summary<L> {
-        let is_ranked = self.classes().len() == 2 && self.scores().has_probabilities();
+        let ranked = self.positive().filter(|_| self.scores().has_probabilities());
         let average_precision =
-            is_ranked.then(|| average_precision(self.ranks(1).collect())).flatten();
-        Summary { roc_auc: self.roc_auc(), average_precision, ..self.summary_of_labels() }
+            ranked.and_then(|class| average_precision(self.ranks(class).collect()));
+        let mut summary =
+            Summary { roc_auc: self.roc_auc(), average_precision, ..self.summary_of_labels() };
+        let mut decisions = Decisions::default();
+        decisions.add(self);
+        decisions.complete(&self.rule, &mut summary);
+        summary
     }
 
     /// Without the figures that need the rows sorted.
-    pub(super) fn summary_of_labels(&self) -> Summary<L> {
+    pub(crate) fn summary_of_labels(&self) -> Summary<L> {
         let classes = self.classes().to_vec();
         let mut confusion = vec![vec![0.0; classes.len()]; classes.len()];
         for row in self.scored() {
             confusion[row.truth][row.predicted] += row.weight;
         }
-        Summary::new(classes, self.scores().clone(), confusion, self.absent_classes())
+        let positive = self.positive().map(|class| classes[class].clone());
+        Summary {
+            positive,
+            ..Summary::new(classes, self.scores().clone(), confusion, self.absent_classes())
+        }
     }
 }

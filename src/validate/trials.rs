@@ -21,6 +21,17 @@ const MOST_FOLD_SCORES: usize = 50_000_000;
 /// The most probabilities that a sweep holds at once, for a criterion that needs them.
 const MOST_KEPT: usize = 1 << 23;
 
+/// Refuses to keep so many `evaluations` if they would be past the limit, or not fit memory.
+pub fn expect_room_to_score(predictions: usize, classes: usize, evaluations: usize) -> Result<()> {
+    let bytes = predictions.saturating_mul((64 + 16 * classes) * evaluations);
+    expect_room(
+        "rows × repeats × classes",
+        predictions.saturating_mul(classes),
+        MOST_PROBABILITIES,
+        bytes,
+    )
+}
+
 pub struct Trials<'f, L> {
     pub(super) folds: Folds<&'f [usize]>,
     pub(super) truth: Truth<L>,
@@ -31,21 +42,21 @@ impl<'f, L: Label> Trials<'f, L> {
     /// The folds are dealt as [`Folds::datasets`] deals them; then rows of weight 0 go.
     pub fn new(folds: &'f Folds<impl AsRef<[usize]>>, mut truth: Truth<L>) -> Result<Self> {
         let folds = folds.borrowed();
-        let predictions = truth.ids.len().saturating_mul(folds.repeats);
-        let classes = truth.classes.len();
-        let bytes = predictions.saturating_mul(64 + 16 * classes);
-        expect_room(
-            "rows × repeats × classes",
-            predictions.saturating_mul(classes),
-            MOST_PROBABILITIES,
-            bytes,
+        expect_room_to_score(
+            truth.ids.len().saturating_mul(folds.repeats),
+            truth.classes.len(),
+            1,
         )?;
-        let mut partitions = folds.partitions(&truth.ids)?;
+        let mut partitions = folds.deal(&mut truth)?;
+        expect_room_to_score(partitions[0].rows.len() * folds.repeats, truth.classes.len(), 1)?;
         if truth.weights.is_some() {
             for partition in partitions.iter_mut() {
                 partition.retain(|row| truth.weight(row) > 0.0);
             }
             truth.drop_weightless_classes();
+        }
+        if partitions[0].rows.is_empty() {
+            return Err(Error::NoRows);
         }
         Ok(Self { folds, truth, partitions })
     }
@@ -121,7 +132,10 @@ impl<'f, L: Label> Trials<'f, L> {
             )?) {
                 let scores = Scores::new(outcome.folds.clone(), partitions.len());
                 let criterion_value = criterion.value(&scores, || {
-                    Evaluation::new(self.truth.clone(), partitions.to_vec(), outcome)
+                    let mut rows =
+                        Evaluation::new(self.truth.clone(), partitions.to_vec(), outcome);
+                    rows.rule.positive.clone_from(&grid.positive);
+                    rows
                 });
                 trials.push(Trial { setting, scores, criterion_value });
             }

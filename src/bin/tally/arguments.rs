@@ -1,18 +1,19 @@
 //! The commands and their own options.
 
-use std::{num::ParseIntError, path::PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use linfa_tally::{
-    Cutoff, Priors,
+    Priors, Rule,
     classifier::Recipe,
-    input::{Class, ReadOptions},
-    validate::{Criterion, Folds, Grid, Split},
+    input::Class,
+    validate::{Criterion, Grid},
 };
 
 use crate::{
+    deciding::{ApplyingOptions, FindingOptions},
     options::{Parsed, ReadingOptions, RefinementOptions, TrainingOptions, set},
-    terminal::refusal,
+    study::StudyOptions,
 };
 
 /// Naive Bayes for labelled tables and messages: validate, tune, train, predict and explain.
@@ -46,7 +47,7 @@ pub enum Command {
     Cv(Cv),
     /// Cross-validate every model that suits a file, and name the best
     #[command(after_help = "Example:\n  tally compare birds.csv --label species")]
-    Compare(StudyOptions),
+    Compare(Compare),
     /// Try many settings and name the best
     #[command(
         after_help = "Examples:\n  tally sweep mail.tsv --report report\n  tally sweep --thresholds 0,0.1,0.3 --alphas 0.1,1 -o best.json"
@@ -57,7 +58,7 @@ pub enum Command {
         after_help = "Examples:\n  tally train birds.csv --label species --ignore year -o birds.json\n  tally train shard2.csv.gz --like shard1.json -o shard2.json"
     )]
     Train(Train),
-    /// Write each row's class and probabilities as CSV
+    /// Write each row's class and probabilities as CSV or JSON lines
     #[command(
         after_help = "Examples:\n  tally predict birds.json new.csv --id ring --explain 3\n  echo 'Win a prize' | tally predict mail.json - --threshold 0.99"
     )]
@@ -91,17 +92,9 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Cv {
-    /// Two classes: find the decision threshold with at most this rate of false positives
-    #[arg(long, value_name = "RATE")]
-    pub false_positive_rate: Option<f64>,
-    /// The positive class [default: the larger label]
-    #[arg(
-        long,
-        value_name = "CLASS",
-        requires = "false_positive_rate",
-        allow_negative_numbers = true
-    )]
-    pub positive: Option<String>,
+    /// Write a report, as one page of HTML
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
     /// Write each row's line, ids, label, held-out prediction and probabilities to this CSV file
     #[arg(long, value_name = "FILE")]
     pub predictions: Option<PathBuf>,
@@ -109,6 +102,29 @@ pub struct Cv {
     pub study: StudyOptions,
     #[command(flatten)]
     pub refinement: RefinementOptions,
+    #[command(flatten)]
+    pub deciding: FindingOptions,
+}
+
+#[derive(Args)]
+pub struct RankingOptions {
+    /// What is best: accuracy, balanced-accuracy, f1, auc, brier or log-loss
+    #[arg(long, default_value_t)]
+    pub criterion: Criterion,
+    /// Of two classes, the one whose F1 counts [default: the larger label]
+    #[arg(long, value_name = "CLASS", allow_negative_numbers = true)]
+    pub positive: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// Write a report, as one page of HTML
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub ranking: RankingOptions,
+    #[command(flatten)]
+    pub study: StudyOptions,
 }
 
 #[derive(Args)]
@@ -137,44 +153,10 @@ pub struct SweepOptions {
     /// Try both class frequencies and uniform priors
     #[arg(long, conflicts_with = "priors")]
     both_priors: bool,
-    /// What is best: accuracy, balanced-accuracy, f1, auc, brier or log-loss
-    #[arg(long, default_value_t)]
-    criterion: Criterion,
+    #[command(flatten)]
+    pub ranking: RankingOptions,
     #[command(flatten)]
     pub study: StudyOptions,
-}
-
-#[derive(Args)]
-pub struct StudyOptions {
-    /// Labelled rows [default: the embedded Spambase]
-    #[arg(conflicts_with = "classes")]
-    pub file: Option<PathBuf>,
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
-    /// A column that names the rows and is no feature (repeatable)
-    #[arg(long, value_name = "COL")]
-    pub id: Vec<String>,
-    /// The number of folds, or loo for leave-one-out
-    #[arg(long, value_name = "K|loo", default_value = "10", value_parser = folds, help_heading = "Folds")]
-    folds: Folds,
-    /// How rows are dealt: stratified, interleaved, contiguous, time to train only on earlier rows, or online to score each row and then learn it [default: stratified]
-    #[arg(long, help_heading = "Folds")]
-    split: Option<Split>,
-    /// Keep the rows that share a value of this column in one fold
-    #[arg(long, value_name = "COL", help_heading = "Folds")]
-    pub group: Option<String>,
-    /// Split by time or online, in the order of this column of numbers or dates [default: the file's order]
-    #[arg(long, value_name = "COL", conflicts_with = "group", help_heading = "Folds")]
-    pub order: Option<String>,
-    /// The seed of the stratified shuffle
-    #[arg(long, default_value_t = 0, help_heading = "Folds")]
-    seed: u64,
-    /// How often to repeat the stratified split
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..), help_heading = "Folds")]
-    repeats: u16,
-    #[command(flatten)]
-    pub training: TrainingOptions,
 }
 
 #[derive(Args)]
@@ -186,15 +168,20 @@ pub struct Train {
     #[arg(short, long, value_name = "MODEL")]
     pub output: PathBuf,
     /// Take the columns, types and parameters of this model, so that the two can be merged
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelOptions", "RefinementOptions", "types", "keep_case"])]
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelOptions", "RefinementOptions", "types", "keep_case", "costs", "min_probability", "top", "positive", "false_positive_rate"])]
     pub like: Option<PathBuf>,
     /// Rows that share a value of this column belong together, as the visits of one patient do
     #[arg(long, value_name = "COL", help_heading = "Refinement")]
     pub group: Option<String>,
+    /// Find a threshold on later rows, in the order of this column of numbers or dates
+    #[arg(long, value_name = "COL", conflicts_with = "group", help_heading = "Deciding")]
+    pub order: Option<String>,
     #[command(flatten)]
     pub training: TrainingOptions,
     #[command(flatten)]
     pub refinement: RefinementOptions,
+    #[command(flatten)]
+    pub deciding: FindingOptions,
 }
 
 #[derive(Args)]
@@ -216,32 +203,19 @@ pub struct Predict {
     /// Add the N strongest reasons for each prediction
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub explain: usize,
-    /// Leave the prediction empty where its probability is below P
-    #[arg(long, value_name = "P")]
-    pub min_probability: Option<f64>,
+    /// Write an object of JSON on each line, in place of CSV
+    #[arg(long)]
+    pub json: bool,
     /// Add each class's log-odds, which do not round to 0 or 1
     #[arg(long)]
     pub log_odds: bool,
-    /// Answer each line as soon as it arrives
+    /// Answer each row as soon as it arrives; a bad one gets an empty answer
     #[arg(long, conflicts_with = "classes")]
     pub stream: bool,
     #[command(flatten)]
-    pub decision: Decision,
-    #[command(flatten)]
     pub saved: Saved,
-}
-
-#[derive(Args)]
-pub struct Decision {
-    /// Two classes: predict the positive one only above this probability
-    #[arg(long, value_name = "P", group = "cutoff")]
-    pub threshold: Option<f64>,
-    /// The same as log-odds, for a threshold too close to 1
-    #[arg(long, value_name = "X", group = "cutoff", allow_hyphen_values = true)]
-    pub threshold_log_odds: Option<f64>,
-    /// The positive class [default: the larger label]
-    #[arg(long, value_name = "CLASS", requires = "cutoff", allow_negative_numbers = true)]
-    pub positive: Option<String>,
+    #[command(flatten)]
+    pub deciding: ApplyingOptions,
 }
 
 #[derive(Args)]
@@ -276,13 +250,16 @@ pub struct Prune {
 
 #[derive(Args)]
 pub struct Evaluate {
+    /// Write a report, as one page of HTML
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub decision: Decision,
-    #[command(flatten)]
     pub saved: Saved,
+    #[command(flatten)]
+    pub deciding: ApplyingOptions,
 }
 
 #[derive(Args)]
@@ -310,72 +287,22 @@ pub struct Inspect {
     pub json: bool,
 }
 
-fn folds(text: &str) -> Result<Folds, ParseIntError> {
-    if text.eq_ignore_ascii_case("loo") {
-        Ok(Folds::leave_one_out())
-    } else {
-        text.parse().map(Folds::new)
-    }
-}
-
-impl StudyOptions {
-    pub fn folds(&self) -> Folds {
-        let split = self.split.unwrap_or(if self.order.is_some() {
-            Split::Time
-        } else {
-            Split::Stratified
-        });
-        self.folds.split(split).seed(self.seed).repeats(self.repeats.into())
-    }
-
-    pub fn leaves_one_out(&self) -> bool {
-        self.folds == Folds::leave_one_out() && self.split != Some(Split::Online)
-    }
-
-    /// Fails if the split was named, and is not the one that `--order` is for.
-    pub fn options(&self) -> linfa_tally::Result<ReadOptions> {
-        if let (Some(split), Some(_)) =
-            (self.split.filter(|split| !matches!(split, Split::Time | Split::Online)), &self.order)
-        {
-            return Err(refusal(
-                "--order",
-                format!("it is for --split time or online, not {split}"),
-            ));
-        }
-        let options = self.id.iter().fold(self.training.options(), ReadOptions::id);
-        Ok(set(
-            set(options, self.group.as_ref(), ReadOptions::group),
-            self.order.as_ref(),
-            ReadOptions::order,
-        ))
-    }
-}
-
-impl Decision {
-    pub fn cutoff(&self, classes: &[Class]) -> linfa_tally::Result<Option<Cutoff<Class>>> {
-        let positive = self.positive.as_deref().map_or_else(|| larger_label(classes), Class::new);
-        match (self.threshold, self.threshold_log_odds) {
-            (Some(probability), _) => Cutoff::from_probability(positive, probability).map(Some),
-            (_, log_odds) => {
-                log_odds.map(|log_odds| Cutoff::from_log_odds(positive, log_odds)).transpose()
-            }
-        }
-    }
-}
-
-pub fn larger_label(classes: &[Class]) -> Class {
-    classes.last().cloned().unwrap_or_default()
-}
-
 fn band(text: &str) -> Parsed<(f64, f64)> {
     let (low, high) = text.split_once(',').ok_or("expected two scores, such as 0.5,0.9")?;
     Ok((low.trim().parse()?, high.trim().parse()?))
+}
+
+impl RankingOptions {
+    pub fn rule(&self) -> Rule<Class> {
+        set(Rule::new(), self.positive.as_deref().map(Class::new), Rule::positive)
+    }
 }
 
 impl SweepOptions {
     /// A threshold among those to try makes `auto` choose the Bernoulli model.
     pub fn recipe(&self) -> Recipe {
         set(self.study.training.model.recipe(), self.thresholds.first().copied(), Recipe::binarize)
+            .rule(self.ranking.rule())
     }
 
     /// A parameter that was given a single value is held at it.
@@ -384,8 +311,11 @@ impl SweepOptions {
         let listed = |values: &[f64], single: Option<f64>| {
             Some([values, single.as_slice()].concat()).filter(|values| !values.is_empty())
         };
-        let grid =
-            set(default.criterion(self.criterion), listed(&self.alphas, model.alpha), Grid::alphas);
+        let grid = set(
+            default.criterion(self.ranking.criterion),
+            listed(&self.alphas, model.alpha),
+            Grid::alphas,
+        );
         let grid =
             set(grid, listed(&self.var_smoothings, model.var_smoothing), Grid::var_smoothings);
         let grid = set(grid, listed(&self.thresholds, None), Grid::thresholds);

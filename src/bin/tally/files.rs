@@ -2,14 +2,14 @@
 
 use std::{
     fs::File,
-    io::{self, IsTerminal},
+    io::{self, IsTerminal, Write},
     path::{Path, PathBuf},
 };
 
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use linfa_tally::{
     Result,
-    classifier::{Classifier, ModelFile, ModelKind},
+    classifier::{Classifier, ModelFile, ModelKind, write_whole},
     input::{Input, Mail, ReadOptions},
 };
 use same_file::Handle;
@@ -135,6 +135,15 @@ impl<'a> Data<'a> {
         result
     }
 
+    /// Checks the files that a command is to write.
+    pub fn expect_outputs<const N: usize>(self, outputs: [&Option<PathBuf>; N]) -> Result<()> {
+        for path in outputs.into_iter().flatten() {
+            expect_file(path)?;
+            self.expect_apart_from(path)?;
+        }
+        Ok(())
+    }
+
     pub fn expect_apart_from(self, output: &Path) -> Result<()> {
         // Opening a named pipe to compare it would block, or lose its rows.
         let handle = |path: &Path| {
@@ -172,6 +181,12 @@ pub fn save(classifier: &Classifier, path: &Path) -> Result<()> {
     classifier
         .save(path)
         .map(|()| announce(path, classifier.kind(), classifier.rows(), classifier.classes().len()))
+}
+
+pub fn write_text(path: &Path, text: &str) -> Result<()> {
+    write_whole(path, |file| file.write_all(text.as_bytes()).map_err(failed(path.display())))?;
+    say("wrote", path.display());
+    Ok(())
 }
 
 pub fn announce(path: &Path, kind: ModelKind, rows: u64, classes: usize) {

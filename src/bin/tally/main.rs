@@ -1,9 +1,11 @@
 //! The `tally` command: arguments and printing around the library's `classifier` module.
 
 mod arguments;
+mod deciding;
 mod files;
 mod models;
 mod options;
+mod study;
 mod terminal;
 mod validate;
 
@@ -34,8 +36,8 @@ fn main() -> ExitCode {
     };
     let result = match &arguments.command {
         Command::Cv(arguments) => validate::cross_validate(arguments),
-        Command::Compare(study) => {
-            validate::compare(study, given.subcommand_matches("compare").unwrap_or(&given))
+        Command::Compare(arguments) => {
+            validate::compare(arguments, given.subcommand_matches("compare").unwrap_or(&given))
         }
         Command::Sweep(arguments) => validate::sweep(arguments),
         Command::Evaluate(arguments) => validate::evaluate(arguments),

@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader},
+    io::{self, Read},
     path::Path,
     process::ExitCode,
 };
@@ -16,7 +16,8 @@ use linfa_tally::{
 
 use crate::{
     arguments::{Filter, Inspect, Merge, Predict, Prune, Saved, Train},
-    files::{Data, announce, expect_file, load, open, save},
+    deciding::note_positive,
+    files::{Data, announce, expect_file, load, open, save, write_text},
     options::set,
     terminal::{advancing, failed, is_standard_stream, print_as, say},
 };
@@ -26,47 +27,58 @@ pub fn no_verdict(is_temporary: bool) -> ExitCode {
     ExitCode::from(if is_temporary { 75 } else { 3 })
 }
 
-pub fn train(Train { file, output, like, group, training, refinement }: &Train) -> Result<()> {
+pub fn train(
+    Train { file, output, like, group, order, training, refinement, deciding }: &Train,
+) -> Result<()> {
     let data = Data::new(file, &training.reading);
     data.expect_apart_from(output)?;
     let options = set(training.options(), group.as_ref(), ReadOptions::group);
+    let options = set(options, order.as_ref(), ReadOptions::order);
+    let recipe = refinement.of(&training.model).rule(deciding.rule());
     let like = like.as_deref().map(load).transpose()?;
     let classifier = data.read_with_bar(options, |input, bar| match like {
         Some(like) => like.train_alike(input),
-        None => {
-            Classifier::train(input, &refinement.of(&training.model).on_progress(advancing(bar)))
-        }
+        None => Classifier::train(input, &recipe.on_progress(advancing(bar))),
     })?;
+    if let Some(class) = classifier
+        .rule()
+        .positive_class(classifier.classes())
+        .filter(|_| deciding.false_positive_rate.is_some())
+    {
+        say("note", format_args!("the rule is: {}", classifier.rule()));
+        if !deciding.rule.names_positive() {
+            note_positive("the threshold", class);
+        }
+    }
     save(&classifier, output)
 }
 
 pub fn predict(arguments: &Predict) -> Result<()> {
     let Saved { model, file, reading } = &arguments.saved;
     let options = arguments.id.iter().fold(reading.options(), ReadOptions::id);
-    let wanted = |classes| -> Result<PredictOptions> {
-        let wanted = PredictOptions::new().reasons(arguments.explain).log_odds(arguments.log_odds);
-        let wanted = set(wanted, arguments.min_probability, PredictOptions::min_probability);
-        Ok(set(wanted, arguments.decision.cutoff(classes)?, PredictOptions::cutoff))
-    };
-    if let Some(path) = file.as_ref().filter(|_| arguments.stream) {
-        let classifier = load(model)?;
-        let lines: Box<dyn BufRead> = if is_standard_stream(path) {
-            Box::new(io::stdin().lock())
-        } else {
-            Box::new(BufReader::new(File::open(path).map_err(failed(path.display()))?))
-        };
-        return classifier.stream_predictions(
-            lines,
-            &options,
-            &wanted(classifier.classes())?,
-            io::stdout().lock(),
-        );
-    }
     let model = open(model)?;
-    let is_mail = model.reads_mail() || file.as_deref().is_some_and(Path::is_dir);
-    let wanted = wanted(model.classes())?;
-    Data { is_mail, is_printed: true, ..Data::new(file, reading) }
-        .read(options, |input| model.write_predictions(input, &wanted, io::stdout().lock()))
+    let rule = arguments.deciding.rule(model.classes(), model.rule())?;
+    let wanted = PredictOptions::new()
+        .reasons(arguments.explain)
+        .log_odds(arguments.log_odds)
+        .json(arguments.json)
+        .rule(rule);
+    let write = |input: &mut Input| model.write_predictions(input, &wanted, io::stdout().lock());
+    let Some(path) = file.as_ref().filter(|_| arguments.stream) else {
+        let is_mail = model.reads_mail() || file.as_deref().is_some_and(Path::is_dir);
+        return Data { is_mail, is_printed: true, ..Data::new(file, reading) }.read(options, write);
+    };
+    let stream: Box<dyn Read> = if is_standard_stream(path) {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(failed(path.display()))?)
+    };
+    let mut input = Input::live("the stream", stream, options, |error| say("warning", error));
+    let written = write(&mut input);
+    for note in input.notes() {
+        say("note", note);
+    }
+    written
 }
 
 pub fn filter(Filter { model, unsure, positive, exit_codes, tempfail }: &Filter) -> ExitCode {
@@ -132,8 +144,7 @@ pub fn inspect(Inspect { model, top, json, figure }: &Inspect) -> Result<()> {
         } else {
             report::effects_figure(classifier.classes(), &description.effects)
         };
-        std::fs::write(path, svg?).map_err(failed(path.display()))?;
-        say("wrote", path.display());
+        write_text(path, &svg?)?;
     }
     print_as(*json, &description, &description)
 }

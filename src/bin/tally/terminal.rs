@@ -111,10 +111,21 @@ pub fn refining<T>(experiment: Experiment, work: impl FnOnce(&Experiment) -> T) 
     showing(&bar, "{spinner} validating, {elapsed}", true, || work(&experiment))
 }
 
-/// A word that is safe to show, and to paste into a shell.
+/// A word that is safe to show, and to paste into a shell. shell-words leaves braces and `!` bare.
 pub fn for_shell(word: &str) -> String {
-    if !word.contains(char::is_control) {
-        return shell_words::quote(word).into();
+    let is_plain = |letter: char| letter.is_alphanumeric() || "_-./=:,+@%".contains(letter);
+    if word.contains(char::is_control) {
+        format!("$'{}'", word.as_bytes().escape_ascii())
+    } else if !word.is_empty() && word.chars().all(is_plain) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
     }
-    format!("$'{}'", word.as_bytes().escape_ascii())
+}
+
+/// The command that is running, as it could be typed again.
+pub fn own_command() -> String {
+    let words: Vec<String> =
+        std::env::args_os().skip(1).map(|word| for_shell(&word.to_string_lossy())).collect();
+    format!("tally {}", words.join(" "))
 }

@@ -1,19 +1,21 @@
 //! The commands that score models on held-out rows.
 
-use std::fs::File;
+use std::path::Path;
 
 use clap::{ArgMatches, CommandFactory, parser::ValueSource};
 use linfa_tally::{
     Result,
-    classifier::{Experiment, ModelKind, Recipe},
+    classifier::{Experiment, ModelKind, Recipe, Report, write_whole},
     input::Class,
-    validate::{OperatingPoint, Summary},
+    validate::{Criterion, OperatingPoint, Summary},
 };
 
 use crate::{
-    arguments::{Arguments, Cv, Evaluate, Saved, StudyOptions, SweepOptions, larger_label},
-    files::{Data, expect_file, load, save},
-    terminal::{busy, failed, for_shell, print_as, refining, refusal, say},
+    arguments::{Arguments, Compare, Cv, Evaluate, SweepOptions},
+    deciding::note_positive,
+    files::{Data, load, save, write_text},
+    study::StudyOptions,
+    terminal::{busy, for_shell, own_command, print_as, refining, refusal, say},
 };
 
 /// The JSON of `cv` and `evaluate`.
@@ -46,112 +48,119 @@ fn note_plain_mail(work: &str) {
     );
 }
 
-fn warn_if_weak(summary: &Summary<Class>, is_refined: bool) {
-    if !summary.beats_majority() && summary.majority_accuracy < 1.0 {
-        let own = summary.scores.accuracy();
-        let guessed = summary.majority_accuracy;
-        let advice = if is_refined {
-            "even with --refine; its probabilities may still rank the rows"
-        } else {
-            "try --refine"
-        };
-        say(
-            "warning",
-            format_args!(
-                "accuracy {own:.4} does not beat the {guessed:.4} of always guessing the commonest class; {advice}"
-            ),
-        );
+fn warn(summary: &Summary<Class>, is_refined: bool) {
+    for warning in summary.warnings(is_refined) {
+        say("warning", warning);
     }
 }
 
-pub fn cross_validate(
-    Cv { study, false_positive_rate, positive, predictions, refinement }: &Cv,
-) -> Result<()> {
-    if let Some(path) = predictions {
-        expect_file(path).and(study.data().expect_apart_from(path))?;
+/// `is_named` says that the user chose the class.
+fn note_positive_of(what: &str, summary: &Summary<Class>, is_named: bool) {
+    if let Some(class) = summary.positive.as_ref().filter(|_| !is_named) {
+        note_positive(what, class);
     }
-    let experiment = study.read(&refinement.of(&study.training.model))?;
-    let model = experiment.kind();
-    let is_refined = experiment.is_refined() && (refinement.refine || !study.leaves_one_out());
-    if experiment.is_refined() && !is_refined {
-        note_plain_mail("leave-one-out");
-    }
-    let named = positive.as_deref().map(|name| experiment.class(name));
-    let validate = |experiment: &Experiment| -> Result<_> {
-        let evaluation = experiment.cross_validate(&study.folds())?;
-        if let Some(path) = predictions {
-            experiment.write_predictions(
-                &evaluation,
-                File::create(path).map_err(failed(path.display()))?,
-            )?;
-        }
-        Ok((evaluation.summary(), experiment.cautions(&evaluation), evaluation))
-    };
-    let (summary, cautions, evaluation) =
-        if is_refined { refining(experiment, validate) } else { busy(|| validate(&experiment)) }?;
-    for note in cautions.iter() {
-        say("note", note);
-    }
-    warn_if_weak(&summary, is_refined);
-    let positive = named.unwrap_or_else(|| larger_label(&summary.classes));
-    let operating_point =
-        false_positive_rate.map(|rate| evaluation.cutoff(&positive, rate)).transpose()?;
-    let advice = operating_point.as_ref().map_or(String::new(), |OperatingPoint { cutoff, false_positive_rate, recall, .. }| {
-let log_odds = cutoff.log_odds();
-let probability = cutoff.probability();
-        format!(
-            "\n\nabove a probability of {probability:.6}, class {positive:?} has recall {recall:.4} and a false-positive rate of {false_positive_rate:.4}\n\
-             to use it: tally predict --positive {} --threshold-log-odds {log_odds}",
-            for_shell(positive.as_str())
-        )
-    });
-    print_as(
-        study.json,
-        format_args!("{summary}{advice}"),
-        ScoresJson { model, refined: is_refined, summary: &summary, operating_point },
+}
+
+fn write_report(path: &Path, mut report: Report) -> Result<()> {
+    report.command = Some(own_command());
+    write_text(path, &report.html()?)
+}
+
+fn advice(
+    OperatingPoint { cutoff, false_positive_rate, recall, .. }: &OperatingPoint<Class>,
+) -> String {
+    let positive = cutoff.positive();
+    format!(
+        "\n\nabove a probability of {:.6}, class {positive:?} has recall {recall:.4} and a false-positive rate of {false_positive_rate:.4}\n\
+         to use it: tally predict --positive {} --threshold-log-odds {}",
+        cutoff.probability(),
+        for_shell(positive.as_str()),
+        cutoff.log_odds()
     )
 }
 
-pub fn evaluate(
-    Evaluate { json, decision, saved: Saved { model, file, reading } }: &Evaluate,
-) -> Result<()> {
-    let classifier = load(model)?;
-    let cutoff = decision.cutoff(classifier.classes())?;
-    let summary = Data::new(file, reading).read(reading.options(), |input| match cutoff {
-        Some(cutoff) => classifier.evaluate_with_cutoff(input, cutoff),
-        None => classifier.evaluate(input),
+pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &Cv) -> Result<()> {
+    study.data().expect_outputs([predictions, report])?;
+    // The threshold for a rate is advice here: the scores are those without it.
+    let experiment =
+        study.read(&refinement.of(&study.training.model).rule(deciding.rule.rule()))?;
+    let model = experiment.kind();
+    let refined = experiment.is_refined() && (refinement.refine || !study.leaves_one_out());
+    if experiment.is_refined() && !refined {
+        note_plain_mail("leave-one-out");
+    }
+    let (evaluation, cautions, page) = refining(experiment, |experiment| -> Result<_> {
+        let evaluation = experiment.cross_validate(&study.folds())?;
+        if let Some(path) = predictions {
+            write_whole(path, |file| experiment.write_predictions(&evaluation, file))?;
+        }
+        let page = report.as_ref().map(|_| experiment.report(&evaluation)).transpose()?;
+        let cautions = experiment.cautions(&evaluation);
+        Ok((evaluation, cautions, page))
     })?;
-    warn_if_weak(&summary, classifier.is_refined());
+    for note in cautions {
+        say("note", note);
+    }
+    let summary = evaluation.summary();
+    warn(&summary, refined);
+    let what = if deciding.false_positive_rate.is_some() {
+        "the threshold, like the average precision,"
+    } else {
+        "the average precision"
+    };
+    note_positive_of(what, &summary, deciding.rule.names_positive());
+    let positive = summary.positive.clone().unwrap_or_default();
+    let operating_point =
+        deciding.false_positive_rate.map(|rate| evaluation.cutoff(&positive, rate)).transpose()?;
+    if let Some((path, page)) = report.as_ref().zip(page) {
+        write_report(path, page)?;
+    }
+    let advice = operating_point.as_ref().map(advice).unwrap_or_default();
+    print_as(
+        study.json,
+        format_args!("{summary}{advice}"),
+        ScoresJson { model, refined, summary: &summary, operating_point },
+    )
+}
+
+pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result<()> {
+    let data = Data::new(&saved.file, &saved.reading);
+    data.expect_outputs([report])?;
+    Data { file: Some(&saved.model), ..data }.expect_outputs([report])?;
+    let classifier = load(&saved.model)?;
+    let rule = deciding.rule(classifier.classes(), classifier.rule())?;
+    let summary = data.read(saved.reading.options(), |input| {
+        let Some(path) = report else { return classifier.evaluate_with_rule(input, &rule) };
+        let (summary, page) = classifier.report(input, &rule)?;
+        write_report(path, page).map(|()| summary)
+    })?;
+    let refined = classifier.is_refined();
+    warn(&summary, refined);
+    note_positive_of("the average precision", &summary, deciding.rule.names_positive());
     print_as(
         *json,
         &summary,
-        ScoresJson {
-            model: classifier.kind(),
-            refined: classifier.is_refined(),
-            summary: &summary,
-            operating_point: None,
-        },
+        ScoresJson { model: classifier.kind(), refined, summary: &summary, operating_point: None },
     )
 }
 
 pub fn sweep(arguments: &SweepOptions) -> Result<()> {
     let study = &arguments.study;
-    if let Some(path) = &arguments.output {
-        expect_file(path).and(study.data().expect_apart_from(path))?;
-    }
+    study.data().expect_outputs([&arguments.output])?;
     let experiment = study.read(&arguments.recipe())?;
     if experiment.is_refined() {
         note_plain_mail("a sweep");
     }
     let grid = arguments.grid(experiment.default_grid());
     let mut tuning = busy(|| experiment.tune(&study.folds(), &grid))?;
+    if arguments.ranking.criterion == Criterion::F1 {
+        note_positive_of("F1", &tuning.evaluation.summary(), arguments.ranking.positive.is_some());
+    }
     if let Some(note) = tuning.edge_note() {
         say("note", note);
     }
     if let Some(folder) = &arguments.report {
-        let words: Vec<String> =
-            std::env::args_os().skip(1).map(|word| for_shell(&word.to_string_lossy())).collect();
-        tuning.provenance.push(format!("Command: tally {}", words.join(" ")));
+        tuning.provenance.push(format!("Command: {}", own_command()));
         tuning.write_report(folder)?;
         say("wrote", folder.join("report.md").display());
     }
@@ -165,25 +174,36 @@ pub fn sweep(arguments: &SweepOptions) -> Result<()> {
 pub const MODEL_OPTIONS: [&str; 5] =
     ["kind", "alpha", "binarize", "var_smoothing", "shared_variance_floor"];
 
-pub fn compare(study: &StudyOptions, given: &ArgMatches) -> Result<()> {
+pub fn compare(Compare { study, ranking, report }: &Compare, given: &ArgMatches) -> Result<()> {
     if MODEL_OPTIONS.iter().any(|id| is_given(given, id)) {
         return Err(refusal(
             "compare",
             "it tries every model with its defaults; tune one with sweep",
         ));
     }
-    let experiment = study.read(&study.training.model.recipe().refine(true))?;
-    let comparison = refining(experiment, |experiment| {
-        let comparison = experiment.compare(&study.folds());
-        comparison.map(|comparison| {
-            (comparison.evaluation("majority").map(|rows| experiment.cautions(rows)), comparison)
-        })
-    });
-    let (cautions, comparison) = comparison?;
-    for note in cautions.iter().flatten() {
-        say("note", note);
-    }
+    study.data().expect_outputs([report])?;
+    let experiment =
+        study.read(&study.training.model.recipe().refine(true).rule(ranking.rule()))?;
+    let comparison = refining(experiment, |experiment| -> Result<_> {
+        let comparison = experiment.compare(&study.folds())?.ranked_by(ranking.criterion);
+        for note in
+            comparison.evaluation("majority").into_iter().flat_map(|rows| experiment.cautions(rows))
+        {
+            say("note", note);
+        }
+        if let Some(path) = report {
+            write_report(path, experiment.report_comparison(&comparison)?)?;
+        }
+        Ok(comparison)
+    })?;
+    say(
+        "note",
+        "the plain models are untuned, with their default alpha; sweep tunes one, and may lift it",
+    );
     let standings = comparison.standings();
+    if ranking.criterion == Criterion::F1 {
+        note_positive_of("F1", &standings[0].summary, ranking.positive.is_some());
+    }
     let winner = standings
         .iter()
         .find(|standing| standing.model != "majority")
@@ -191,7 +211,10 @@ pub fn compare(study: &StudyOptions, given: &ArgMatches) -> Result<()> {
     if standings.iter().any(|standing| standing.model == "majority" && standing.is_within_noise()) {
         say(
             "warning",
-            "no model is clearly more accurate than always guessing the commonest class",
+            format_args!(
+                "no model is clearly {} than always guessing the commonest class",
+                if ranking.criterion == Criterion::Accuracy { "more accurate" } else { "better" }
+            ),
         );
     }
     let train = train_command(study, given, winner);

@@ -5,18 +5,21 @@ use crate::classifier::{ModelKind, Recipe, train::Choice};
 use crate::{
     error::Result,
     input::{Class, ColumnType},
-    validate::{Comparison, Folds},
+    validate::{Comparison, Folds, expect_room_to_score},
 };
 
 impl Experiment {
     /// Cross-validates `refined`, each family that suits the columns under its own name, and
     /// `majority`, which always guesses the commonest class. `auto` is there if it equals no family.
-    /// Of the recipe, only the priors and the way to cut text are used.
+    /// Of the recipe, only the priors, the rule and the way to cut text are used.
     ///
     /// # Errors
     ///
     /// As [`cross_validate`](Self::cross_validate). Leave-one-out is refused, as refinement does.
     pub fn compare(&self, folds: &Folds) -> Result<Comparison<Class>> {
+        let mut kinds = self.suitable_kinds();
+        // All evaluations are kept: those of the families, and of refined, auto and majority.
+        expect_room_to_score(self.rows(), self.rows.classes.len(), kinds.len() + 3)?;
         let plain = self.recipe.without_model();
         let run = |recipe: Recipe| Self::on(self.rows.clone(), recipe)?.cross_validate(folds);
         let mut comparison =
@@ -29,14 +32,14 @@ impl Experiment {
                 &self.rows.census,
             )
         };
-        let mut kinds = self.suitable_kinds();
         if !kinds.iter().any(|&kind| choice(kind) == choice(ModelKind::Auto)) {
             kinds.push(ModelKind::Auto);
         }
         for kind in kinds {
             comparison = comparison.with(kind.to_string(), || run(plain.clone().kind(kind)))?;
         }
-        comparison.with("majority", || self.run(folds, |trials, _| trials.majority()))
+        comparison
+            .with("majority", || self.decided(self.run(folds, |trials, _| trials.majority())?))
     }
 
     fn suitable_kinds(&self) -> Vec<ModelKind> {

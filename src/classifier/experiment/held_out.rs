@@ -6,22 +6,22 @@ use super::Experiment;
 use crate::classifier::{predict::Sheet, train::Grouping};
 use crate::{
     error::{Error, Result},
-    input::{Batch, Class, Log, ReadOptions, Reader, counted, date, number, quoted},
+    input::{Batch, Class, Log, ReadOptions, Reader, counted, date, mail_date, number, quoted},
     validate::{Evaluation, Folds},
 };
 
 pub struct Carried {
-    ids: Vec<String>,
+    pub ids: Vec<String>,
     groups: Option<Vec<usize>>,
     times: Option<Vec<f64>>,
 }
 
 /// A number, or a date as ISO 8601 or an e-mail writes it.
 fn time(cell: &str) -> Option<f64> {
-    let time = number(cell, false).or_else(|| number(cell, true)).or_else(|| date(cell));
-    #[cfg(feature = "mail")]
-    let time = time.or_else(|| crate::input::mail::days(cell));
-    time
+    number(cell, false)
+        .or_else(|| number(cell, true))
+        .or_else(|| date(cell))
+        .or_else(|| mail_date(cell))
 }
 
 /// Mail often has a broken date that its owner cannot mend, and is then taken for the earliest.
@@ -37,7 +37,7 @@ fn times(
     if let Some(row) = times.iter().position(Option::is_none) {
         if !is_mail || undated == times.len() {
             let cause = format!(
-                "{} is neither a number nor a date such as 2024-01-31, so the rows cannot be ordered",
+                "{} is neither a number nor a date such as 2024-01-31 or 2024-01-31T14:00+01:00, so the rows cannot be ordered",
                 quoted(&cells[row])
             );
             return Err(log.error(Some(lines[row]), Some(name), cause));
@@ -65,6 +65,11 @@ impl Carried {
             groups,
             times: times.transpose()?,
         })
+    }
+
+    /// The most folds that the groups allow.
+    pub fn group_count(&self) -> Option<usize> {
+        self.groups.as_ref().map(|groups| groups.iter().collect::<foldhash::HashSet<_>>().len())
     }
 
     pub fn apply(&self, folds: Folds) -> Result<Folds<Vec<usize>>> {
@@ -113,7 +118,10 @@ impl Experiment {
             })?;
             sheet.texts([line.to_string()])?;
             sheet.texts(batch.carried[..ids.len()].iter().map(|cells| &cells[row.row]))?;
-            sheet.texts([row.label.as_str(), row.predicted.as_str()])?;
+            let answer = evaluation.classes().partition_point(|class| *class < row.predicted);
+            let is_sure =
+                row.probabilities.get(answer).is_none_or(|&own| evaluation.rule.is_sure(own));
+            sheet.texts([row.label.as_str(), if is_sure { row.predicted.as_str() } else { "" }])?;
             sheet.numbers(&row.probabilities)?;
             sheet.texts([(row.fold + 1).to_string()]).and_then(|()| sheet.end_row())?;
         }

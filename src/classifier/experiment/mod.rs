@@ -3,11 +3,13 @@
 mod cautions;
 mod compare;
 mod held_out;
+#[cfg(feature = "html")]
+mod reports;
 mod tuning;
 #[cfg(feature = "plot")]
 mod tuning_report;
 
-use std::{ops::ControlFlow, sync::Arc};
+use std::{borrow::Cow, ops::ControlFlow, sync::Arc};
 
 use linfa::DatasetBase;
 use ndarray::Array1;
@@ -19,9 +21,12 @@ pub use tuning::Tuning;
 use super::{
     Classifier, ModelKind, Recipe,
     batches::{count_like, encode_anew, matrices},
-    check::expect_size,
-    train::{Batches, Blueprint, Census, Choice, Legend, Replay, expect_to_split_flags},
+    check::{expect_room_to_count, expect_size},
+    train::{
+        Batches, Blueprint, Census, Choice, Intent, Legend, Replay, Sieve, expect_to_split_flags,
+    },
 };
+use crate::model::Rule;
 use crate::refine::Refinement;
 use crate::{
     error::{Error, Result},
@@ -74,7 +79,11 @@ impl Experiment {
         let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
         let mut blueprint = settled.blueprint(&choice, &schema, &rows.log)?;
         blueprint.spell_priors(&rows.class_names());
-        Ok(Self { rows, recipe, schema, blueprint })
+        let experiment = Self { rows, recipe, schema, blueprint };
+        experiment.rule().check(
+            &experiment.rows.classes.iter().map(|name| Class::new(name)).collect::<Vec<_>>(),
+        )?;
+        Ok(experiment)
     }
 
     /// Has refinement tell `advance` each share of a fit or a cross-validation as it is done.
@@ -145,7 +154,26 @@ impl Experiment {
         {
             return plain?.cross_validate(folds);
         }
-        self.run(folds, |trials, design| trials.cross_validate(design))
+        self.decided(self.run(folds, |trials, design| trials.cross_validate(design))?)
+    }
+
+    fn rule(&self) -> Rule<Class> {
+        let names = self.rows.class_names();
+        self.recipe.rule.clone().relabelled(|class| names.class(class.as_str()))
+    }
+
+    fn decided(&self, evaluation: Evaluation<Class>) -> Result<Evaluation<Class>> {
+        evaluation.decided_by(&self.rule())
+    }
+
+    /// The rule with its threshold, if held-out rows have to find that.
+    fn settled_rule(&self) -> Result<Rule<Class>> {
+        let rule = self.rule();
+        if rule.false_positive_rate.is_none() || rule.cutoff.is_some() {
+            return Ok(rule);
+        }
+        let units = self.rows.carried.group_count().unwrap_or(self.rows() - 1);
+        Ok(self.cross_validate(&Folds::new(units.clamp(2, 10)))?.rule)
     }
 
     fn sweep(&self, folds: &Folds, grid: &Grid<Class>) -> Result<Sweep<Recipe, Class>> {
@@ -154,7 +182,9 @@ impl Experiment {
         {
             expect_to_split_flags(threshold, &self.schema, &self.rows.log)?;
         }
-        let sweep = self.run(folds, |trials, design| trials.sweep(design, grid))?;
+        let mut grid = grid.clone();
+        grid.positive = self.rule().positive;
+        let sweep = self.run(folds, |trials, design| trials.sweep(design, &grid))?;
         let best = self.recipe.clone().with_setting(self.kind(), &sweep.best().setting);
         Ok(sweep.with_params(best))
     }
@@ -181,6 +211,7 @@ impl Experiment {
         for ((blank, columns), matrix) in blank.iter().zip(columns).zip(matrices(&encoded)) {
             if !blank.can_be_thin() {
                 expect_size(self.rows.classes.len(), matrix.width())?;
+                expect_room_to_count(blank, self.rows.classes.len(), matrix.width())?;
             }
             fields.push(FieldRows { matrix, field: Field { columns, tally: blank.tally.clone() } });
         }
@@ -199,12 +230,19 @@ impl Experiment {
     ///
     /// If a value does not fit the family.
     pub fn fit(&self) -> Result<Classifier> {
-        let counted = count_like(&self.blueprint.blank, &self.rows.batch)
-            .map_err(|error| self.locate(error))?;
+        let mut batch = Cow::Borrowed(&self.rows.batch);
+        if self.blueprint.blank.iter().any(Field::is_ledger) {
+            Sieve::new(&self.blueprint.blank, Intent::Train).sift(batch.to_mut())?;
+        }
+        let counted =
+            count_like(&self.blueprint.blank, &batch).map_err(|error| self.locate(error))?;
         let categories = self.schema.all_categories();
         let model = self.blueprint.model(counted, &self.rows.classes);
         let mut classifier =
-            Classifier::assemble(self.schema.clone(), self.kind(), model, &categories)?;
+            Classifier::assemble(self.schema.clone(), self.kind(), model, &categories)
+                .map_err(|error| self.locate(error))?;
+        classifier.rule = self.settled_rule()?;
+        classifier.provenance = Some(self.recipe.provenance(&self.rows.options));
         if let Some(refinement) = self.refinement() {
             let legend = Legend::new(
                 &self.rows.classes,
@@ -212,7 +250,7 @@ impl Experiment {
                 &classifier.schema.all_categories(),
                 &self.rows.options,
             );
-            let mut rows = Replay { batches: Batches::Held(&self.rows.batch), legend };
+            let mut rows = Replay { batches: Batches::Held(&batch), legend };
             classifier.model = classifier.model.refine(&refinement, &mut rows)?;
         }
         Ok(classifier)

@@ -1,10 +1,10 @@
 //! The report of a sweep, as Markdown with figures.
 
-use std::path::Path;
+use std::{io::Write, path::Path};
 
 use super::Tuning;
 use crate::{
-    classifier::Description,
+    classifier::{Description, write_whole},
     display::markdown,
     error::{Error, Result},
     input::Class,
@@ -14,7 +14,7 @@ use crate::{
 
 fn write(folder: &Path, name: &str, text: &str) -> Result<()> {
     let path = folder.join(name);
-    std::fs::write(&path, text).map_err(Error::io(path.display()))
+    write_whole(&path, |file| file.write_all(text.as_bytes()).map_err(Error::io(path.display())))
 }
 
 /// Returns the Markdown that shows the figure.

@@ -17,7 +17,7 @@ use crate::{
     error::{Error, Result, expect_length},
     fields::{Columns, Field, Fields, Words},
     input::{ColumnType, Edition, Schema},
-    model::{Model, RefinedTerms},
+    model::{Model, RefinedTerms, Rule},
     statistics::{CountTable, Sums},
     tally::SavedStatistics,
     words::{Tokens, Vocabulary},
@@ -73,7 +73,9 @@ fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
 fn needs_version_3(model: &Classifier) -> bool {
     let is_new =
         |words: &Words| matches!(words.params.tokens, Tokens::Punctuated | Tokens::Opening);
-    matches!(model.model.learned(), Ok(Some(_)))
+    model.provenance.is_some()
+        || model.rule != Rule::new()
+        || matches!(model.model.learned(), Ok(Some(_)))
         || model.fields().all.iter().filter_map(Field::words).any(is_new)
         || (model.schema.has_mail_or_dates() && model.schema.edition == Edition::Third)
 }
@@ -145,6 +147,8 @@ pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
         version,
         schema: (&model.schema).into(),
         model: [(model.kind.to_string(), fields)].into(),
+        rule: Some(model.rule.clone()).filter(|rule| *rule != Rule::new()),
+        trained: model.provenance.clone(),
     };
     serde_json::to_writer(&mut stream, &file)?;
     stream.write_all(b"\n")
@@ -201,7 +205,7 @@ pub fn read_unchecked(name: &dyn Display, mut stream: impl BufRead) -> Result<(C
 }
 
 fn classifier_of(
-    saved::SavedFile { schema, mut model, version, .. }: saved::SavedFile,
+    saved::SavedFile { schema, mut model, version, rule, trained, .. }: saved::SavedFile,
 ) -> Result<Classifier> {
     let mut schema = Schema::from(schema);
     if version < 3 && schema.has_mail_or_dates() {
@@ -249,7 +253,8 @@ fn classifier_of(
         .map(|learned| RefinedTerms::Learned(learned.into_owned()))
         .or(frozen)
         .map(Into::into);
-    Ok(Classifier { schema, kind, model: model.with_refinement(refined) })
+    let classifier = Classifier::of(schema, kind, model.with_refinement(refined));
+    Ok(Classifier { rule: rule.unwrap_or_default(), provenance: trained, ..classifier })
 }
 
 fn columns_of_text<'a>(

@@ -17,6 +17,7 @@ use std::{
 pub use open::ModelFile;
 use packed::Packed;
 use replace::Replacement;
+pub use replace::write_whole;
 
 use super::Classifier;
 use crate::error::{Error, Result};

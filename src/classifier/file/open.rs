@@ -116,6 +116,11 @@ impl ModelFile {
         self.head.rows()
     }
 
+    /// See [`Classifier::rule`].
+    pub fn rule(&self) -> &crate::model::Rule<Class> {
+        self.head.rule()
+    }
+
     /// See [`Classifier::reads_mail`].
     pub fn reads_mail(&self) -> bool {
         self.head.reads_mail()
@@ -157,14 +162,12 @@ impl ModelFile {
         options: &PredictOptions,
         mut visit: impl FnMut(PredictedRow) -> Result<()>,
     ) -> Result<()> {
-        self.head
-            .predict_all(
-                input,
-                &self.fitted(options)?,
-                Some(&|batch| self.for_batch(batch)),
-                &mut |_, row| visit(row),
-            )
-            .map(drop)
+        self.head.predict_all(
+            input,
+            &self.fitted(options)?,
+            Some(&|batch| self.for_batch(batch)),
+            &mut visit,
+        )
     }
 
     /// See [`Classifier::write_predictions`].

@@ -69,7 +69,7 @@ fn hollow(classifier: &Classifier) -> Classifier {
         },
         None => field.clone(),
     };
-    let Classifier { schema, kind, model } = classifier;
+    let Classifier { schema, kind, model, rule, provenance, .. } = classifier;
     let fields = Fields {
         classes: model.classes().to_vec(),
         all: model.fields().all.iter().map(hollow).collect(),
@@ -84,7 +84,11 @@ fn hollow(classifier: &Classifier) -> Classifier {
             bag.squares = Vec::new();
         }
     }
-    Classifier { schema: schema.clone(), kind: *kind, model: hollow }
+    Classifier {
+        rule: rule.clone(),
+        provenance: provenance.clone(),
+        ..Classifier::of(schema.clone(), *kind, hollow)
+    }
 }
 
 /// A block to write.

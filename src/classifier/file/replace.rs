@@ -73,6 +73,32 @@ fn keep_group(_old: &Path, _new: &File) {
     }
 }
 
+fn replace(path: &Path, name: &str, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    let mut file = AtomicWriteFile::open(path).map_err(Error::io(name))?;
+    keep_group(path, file.as_file());
+    write(file.as_file_mut())?;
+    file.commit().map_err(Error::io(name))
+}
+
+/// Has `write` fill a file, so that whatever fails, it is the whole new one or the old one. A device
+/// or a pipe is written directly.
+///
+/// # Errors
+///
+/// If `write` fails, or the file cannot be replaced.
+pub fn write_whole(
+    path: impl AsRef<Path>,
+    write: impl FnOnce(&mut File) -> Result<()>,
+) -> Result<()> {
+    let path = path.as_ref();
+    let name = path.display().to_string();
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) || path == Path::new("/dev/stdout")
+    {
+        return write(&mut File::create(path).map_err(Error::io(&name))?);
+    }
+    replace(&follow_links(path).map_err(Error::io(&name))?, &name, write)
+}
+
 impl Replacement {
     /// Waits for other writers.
     pub fn lock(path: &Path) -> Result<Self> {
@@ -92,12 +118,7 @@ impl Replacement {
     }
 
     pub fn write(self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
-        let replace = |mut file: AtomicWriteFile| {
-            keep_group(&self.path, file.as_file());
-            write(file.as_file_mut())?;
-            file.commit()
-        };
-        AtomicWriteFile::open(&self.path).and_then(replace).map_err(Error::io(&self.name))
+        replace(&self.path, &self.name, |file| write(file).map_err(Error::io(&self.name)))
     }
 }
 

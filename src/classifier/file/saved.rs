@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::{
+    classifier::Provenance,
     engine::Smoothing,
     fields::Priors,
     input::{Class, Column, Schema},
+    model::Rule,
     refine::{Frozen, Learned},
     words::VectorizerParams,
 };
@@ -32,6 +34,12 @@ pub struct SavedFile<'a> {
     pub schema: SavedSchema<'a>,
     /// One entry, under the name of the family.
     pub model: BTreeMap<String, SavedModel<'a>>,
+    /// Version 3.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Rule<Class>>,
+    /// Version 3.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trained: Option<Provenance>,
 }
 
 #[derive(Serialize, Deserialize)]

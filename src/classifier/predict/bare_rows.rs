@@ -17,6 +17,7 @@ pub struct BareRows {
     class: Class,
     probabilities: Vec<f64>,
     log_odds: Vec<f64>,
+    top: Vec<usize>,
     is_sure: bool,
     ids: usize,
 }
@@ -29,6 +30,7 @@ impl BareRows {
             self.ids = row.ids.len();
             self.probabilities = row.probabilities.to_vec();
             self.log_odds = row.log_odds.to_vec();
+            self.top = row.top.to_vec();
         }
         match self.held.last_mut().filter(|lines| lines.end == row.line) {
             Some(lines) => lines.end += 1,
@@ -38,7 +40,7 @@ impl BareRows {
 
     /// Visits the rows that were held, since another row has come.
     pub fn release(&mut self, mut visit: impl FnMut(PredictedRow) -> Result<()>) -> Result<()> {
-        let Self { held, released, class, probabilities, log_odds, is_sure, ids } = self;
+        let Self { held, released, class, probabilities, log_odds, top, is_sure, ids } = self;
         for line in held.drain(..).flatten() {
             released.get_or_insert((line, 0)).1 += 1;
             let ids = &vec![""; *ids];
@@ -49,6 +51,7 @@ impl BareRows {
                 class,
                 probabilities,
                 log_odds,
+                top,
                 is_sure: *is_sure,
                 reasons: Vec::new(),
             })?;

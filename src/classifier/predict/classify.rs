@@ -1,21 +1,27 @@
 //! Scoring one row in memory.
 
+use std::sync::OnceLock;
+
+use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 
-use super::score::ScoredSlice;
 use crate::{
-    classifier::{Classifier, batches::Encoded},
-    error::{Error, Result},
-    input::{Class, Input, Purpose, Record},
-    math::posterior::{normalize, winner},
+    classifier::Classifier,
+    error::Result,
+    fields::Field,
+    input::{Class, Log, Record, RecordReader, locate},
+    math::posterior::{log_normalize, normalize, winner},
+    rows::sealed::Rows as _,
 };
 
 /// One scored row in memory.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Classified {
-    /// The most probable class.
+    /// The answer of the model's [rule](Classifier::rule), which by default is the most probable class.
     pub class: Class,
+    /// Whether that has the least probability that the rule asks for.
+    pub is_sure: bool,
     /// The probability of each of [`Classifier::classes`].
     pub probabilities: Vec<f64>,
     /// The values that were left out, since the model has never seen them.
@@ -33,41 +39,68 @@ pub struct Unseen {
     pub value: String,
 }
 
+/// What finds the columns and categories of a record, made when the first is classified.
+#[derive(Clone, Debug, Default)]
+pub struct RecordCache(OnceLock<RecordReader>);
+
+/// It follows from the rest of a classifier.
+impl PartialEq for RecordCache {
+    fn eq(&self, _other: &Self) -> bool {
+        true
+    }
+}
+
 impl Classifier {
     /// Scores one row of named values, or one message. For reasons, or for many rows, give
-    /// [`Input::from_records`] to [`predict`](Self::predict).
+    /// [`Input::from_records`](crate::input::Input::from_records) to [`predict`](Self::predict).
     ///
     /// # Errors
     ///
     /// If the record names a column that the model lacks, or a value does not fit its column.
     pub fn classify(&self, record: impl Into<Record>) -> Result<Classified> {
         let record = record.into();
-        Input::from_records([record.clone()]).read(Purpose::Predict(self.known()), |reader| {
-            let batch = reader.next_batch()?.ok_or(Error::NoRows)?;
-            let scored = self.score_batch(&batch, reader.log).next().ok_or(Error::NoRows)??;
-            let mut probabilities = scored.scores.row(0).to_vec();
-            let class = self.classes()[winner(&probabilities)].clone();
-            normalize(&mut probabilities);
+        let reader = self.record_reader.0.get_or_init(|| RecordReader::new(&self.schema));
+        let row = reader.read(&record, &self.schema)?;
+        let words: Vec<_> = self
+            .fields()
+            .all
+            .iter()
+            .filter_map(Field::words)
+            .map(|words| (words.text, words.transform(&[&row.texts[words.text]])))
+            .collect();
+        let cells = ndarray::aview1(&row.values).insert_axis(Axis(0));
+        let of_cells = self.fields().cells().map(|_| cells.matrix());
+        let matrices: Vec<_> =
+            of_cells.into_iter().chain(words.iter().map(|(_, rows)| rows.matrix())).collect();
+        let scores = self.model.scores_of_one(&matrices);
+        let mut probabilities =
+            scores.map_err(|error| locate(&Log::new("records"), &self.schema, &[1], error))?;
 
-            let cells = record.cells(&self.schema).unwrap_or_default();
-            let mut unseen = Vec::new();
-            for (index, (column, value)) in self.columns().iter().zip(cells).enumerate() {
-                if !self.schema.is_missing(value) && self.is_left_out(index, &scored) {
-                    unseen.push(Unseen { column: column.name.clone(), value: value.into() });
-                }
-            }
-            Ok(Classified { class, probabilities, unseen })
-        })
-    }
-
-    /// Whether the field of a column has nothing to go by, in the one row that was scored.
-    fn is_left_out(&self, column: usize, scored: &ScoredSlice) -> bool {
-        let text = column.checked_sub(self.schema.cells().len());
-        let mut fields = self.fields().all.iter().zip(&scored.encoded);
-        match fields.find(|(field, _)| field.words().map(|words| words.text) == text) {
-            Some((_, Encoded::Cells(cells))) => cells[(0, column)].is_nan(),
-            Some((_, Encoded::Words(words))) => words.as_csr().nnz() == 0,
-            None => false,
+        let mut class = winner(&probabilities);
+        if self.rule.shifts_answers() {
+            let mut logs = probabilities.clone();
+            log_normalize(&mut logs);
+            class = self.rule.clone().among(self.classes()).decide(self.classes(), &logs);
         }
+        normalize(&mut probabilities);
+        let is_left_out = |column: usize| match column.checked_sub(row.values.len()) {
+            None => row.values[column].is_nan(),
+            Some(text) => words
+                .iter()
+                .find(|(own, _)| *own == text)
+                .is_some_and(|(_, rows)| rows.as_csr().nnz() == 0),
+        };
+        let mut unseen = Vec::new();
+        for (index, (column, &value)) in self.columns().iter().zip(&row.cells).enumerate() {
+            if is_left_out(index) && !self.schema.is_missing(value) {
+                unseen.push(Unseen { column: column.name.clone(), value: value.into() });
+            }
+        }
+        Ok(Classified {
+            class: self.classes()[class].clone(),
+            is_sure: self.rule.is_sure(probabilities[class]),
+            probabilities,
+            unseen,
+        })
     }
 }

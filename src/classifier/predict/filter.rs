@@ -34,7 +34,8 @@ named_variants!(Verdict, "verdict": Spam = "spam", Ham = "ham", Unsure = "unsure
 
 /// Copies a message byte for byte, with a header such as `X-Tally: spam score=0.9731 class=spam` in
 /// place of any `X-Tally` that it came with. The score is the probability of spam, and the class is
-/// the most probable one.
+/// the model's answer. A model with costs or a threshold in its [rule](super::Classifier::rule) gives
+/// that answer as its verdict, unless a band is set.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct MailFilter {
@@ -150,14 +151,19 @@ impl MailFilter {
             texts: vec![vec![decode(raw, &[], schema).text]],
             ..Batch::default()
         };
-        let log = Log { file: "the message".into(), notes: Vec::new() };
+        let log = Log::new("the message");
         let mut judged = None;
-        file.for_batch(&batch)?.predict_batch(&batch, &PredictOptions::new(), &log, |row| {
+        let options = file.fitted(&PredictOptions::new())?;
+        let follows_rule = options.rule.shifts_answers() && self.unsure.is_none();
+        file.for_batch(&batch)?.predict_batch(&batch, &options, &log, |row| {
             let score =
                 spam.iter().fold(0.0, |sum, &class| sum + row.probabilities[class]).min(1.0);
-            let verdict = if score > high && self.caution(file).is_none() {
+            let is_answer = spam.iter().any(|&class| file.classes()[class] == *row.class);
+            let is_spam = if follows_rule { is_answer } else { score > high };
+            let is_sure = row.is_sure || self.unsure.is_some();
+            let verdict = if is_spam && is_sure && self.caution(file).is_none() {
                 Verdict::Spam
-            } else if score > low {
+            } else if is_spam || !is_sure || (score > low && !follows_rule) {
                 Verdict::Unsure
             } else {
                 Verdict::Ham

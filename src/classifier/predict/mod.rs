@@ -2,16 +2,18 @@
 
 mod bare_rows;
 mod classify;
+mod drift;
 mod evaluate;
 #[cfg(feature = "mail")]
 mod filter;
+mod json;
 mod output;
 mod predictor;
 mod score;
-mod stream;
 
 use bare_rows::BareRows;
-pub use classify::{Classified, Unseen};
+pub use classify::{Classified, RecordCache, Unseen};
+use drift::Drift;
 #[cfg(feature = "mail")]
 pub use filter::{MailFilter, Verdict};
 pub use output::Sheet;
@@ -19,9 +21,9 @@ pub use predictor::Predictor;
 
 use super::Classifier;
 use crate::{
-    error::{Result, expect_fraction},
-    input::{Batch, Class, Input, Purpose},
-    model::{Contribution, Cutoff, expect_two_classes},
+    error::{Error, Result},
+    input::{Batch, Class, Input, Purpose, Reader},
+    model::{Contribution, Cutoff, Rule},
 };
 
 /// What to give for each row, beside its class and probabilities.
@@ -29,9 +31,9 @@ use crate::{
 #[must_use]
 pub struct PredictOptions {
     pub(crate) id: Option<String>,
-    pub(crate) cutoff: Option<Cutoff<Class>>,
+    pub(crate) rule: Rule<Class>,
     pub(crate) reasons: usize,
-    min_probability: Option<f64>,
+    is_json: bool,
     pub(crate) log_odds: bool,
 }
 
@@ -49,7 +51,17 @@ impl PredictOptions {
 
     /// A decision threshold, for a model of two classes.
     pub fn cutoff(self, cutoff: Cutoff<Class>) -> Self {
-        Self { cutoff: Some(cutoff), ..self }
+        Self { rule: self.rule.cutoff(cutoff), ..self }
+    }
+
+    /// How to decide. What this rule leaves open follows the [model's own](Classifier::rule).
+    pub fn rule(self, rule: Rule<Class>) -> Self {
+        Self { rule: rule.or(&self.rule), ..self }
+    }
+
+    /// Whether predictions are written as JSON lines, and not as CSV.
+    pub fn json(self, is_json: bool) -> Self {
+        Self { is_json, ..self }
     }
 
     /// The most reasons to give for each row, up to the number of features.
@@ -59,7 +71,7 @@ impl PredictOptions {
 
     /// The probability below which a prediction is not [sure](PredictedRow::is_sure).
     pub fn min_probability(self, probability: f64) -> Self {
-        Self { min_probability: Some(probability), ..self }
+        Self { rule: self.rule.min_probability(probability), ..self }
     }
 
     /// Whether to give [`PredictedRow::log_odds`].
@@ -84,6 +96,8 @@ pub struct PredictedRow<'a> {
     pub probabilities: &'a [f64],
     /// If asked for, the log-odds of each class against all others, which do not round to 0 or 1.
     pub log_odds: &'a [f64],
+    /// If the rule asks for them, the places of the most probable classes, best first.
+    pub top: &'a [usize],
     /// Whether the class has at least the probability that was asked for.
     pub is_sure: bool,
     /// The features that speak most for the class against its closest rival, strongest first.
@@ -96,8 +110,28 @@ pub struct PredictedRow<'a> {
 /// Gives the model to score a batch with, in place of one that lacks its words.
 pub(crate) type Supply<'s> = &'s dyn Fn(&Batch) -> Result<std::sync::Arc<Classifier>>;
 
-/// Takes the names of the ids, and a row.
-pub(crate) type Visit<'v> = dyn FnMut(&[String], PredictedRow) -> Result<()> + 'v;
+/// Where predictions go.
+pub(crate) trait Sink {
+    /// Takes the names of the ids, before any row.
+    fn start(&mut self, _ids: &[String]) {}
+
+    fn row(&mut self, row: PredictedRow) -> Result<()>;
+
+    /// Takes the place of a row of a live stream that cannot be predicted.
+    fn bad_row(&mut self, _error: &Error) -> Result<()> {
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<F: FnMut(PredictedRow) -> Result<()>> Sink for F {
+    fn row(&mut self, row: PredictedRow) -> Result<()> {
+        self(row)
+    }
+}
 
 impl Classifier {
     /// Calls `visit` once for each row of a file, in order. The file need not have labels.
@@ -112,59 +146,128 @@ impl Classifier {
         options: &PredictOptions,
         mut visit: impl FnMut(PredictedRow) -> Result<()>,
     ) -> Result<()> {
-        self.predict_all(input, &self.fitted(options)?, None, &mut |_, row| visit(row)).map(drop)
+        self.predict_all(input, &self.fitted(options)?, None, &mut visit)
+    }
+
+    /// A rule in the model's own spelling of its classes, checked.
+    pub(crate) fn checked_rule(&self, rule: &Rule<Class>) -> Result<Rule<Class>> {
+        let names = self.class_names();
+        let rule = rule.clone().relabelled(|class| names.class(class.as_str()));
+        rule.check_settled(self.classes()).map(|()| rule)
+    }
+
+    /// A rule completed by the model's own, as far as that still fits the classes.
+    pub(crate) fn rule_with(&self, given: &Rule<Class>) -> Result<Rule<Class>> {
+        Ok(self.checked_rule(given)?.or(&self.rule.clone().among(self.classes())))
     }
 
     /// The options, checked and in the model's own terms.
     pub(crate) fn fitted(&self, options: &PredictOptions) -> Result<PredictOptions> {
         let mut options = options.clone();
         options.reasons = options.reasons.min(self.fields().width());
-        if let Some(least) = options.min_probability {
-            expect_fraction("least probability", least)?;
-        }
-        if let Some(Cutoff { positive, .. }) = &mut options.cutoff {
-            expect_two_classes(self.classes().len())?;
-            *positive = self.class_names().class(positive.as_str());
-            self.model.class_index(positive)?;
-        }
+        options.rule = self.rule_with(&options.rule)?;
+        options.rule.top = options.rule.top.map(|count| count.min(self.classes().len()));
         Ok(options)
     }
 
-    /// Returns the names of the ids.
+    fn note_on_rule(&self) -> Option<String> {
+        let is_lost =
+            self.rule.cutoff.is_some() && self.rule.clone().among(self.classes()).cutoff.is_none();
+        is_lost.then(|| "the model's threshold was for two classes, which have changed since, so it is not used".into())
+    }
+
     pub(crate) fn predict_all(
         &self,
         input: &mut Input,
         options: &PredictOptions,
         supply: Option<Supply>,
-        visit: &mut Visit,
-    ) -> Result<Vec<String>> {
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         input.options.ids.splice(..0, options.id.clone());
-        // If the file has to be read again, the rows up to here have been visited.
-        let mut last_line = 0;
+        let mut on_bad_row = input.on_bad_row.take();
+        if on_bad_row.is_some() && self.reads_mail() {
+            return Err(Error::parameter(
+                "model",
+                "one of mail",
+                "one of rows or lines to stream; filter takes one message at a time",
+            ));
+        }
+        let mut run = Predicting {
+            model: self,
+            options,
+            supply,
+            last_line: 0,
+            bare: BareRows::default(),
+            drift: None,
+        };
         input.read(Purpose::Predict(self.known()), |reader| {
-            let mut bare = BareRows::default();
-            while let Some(batch) = reader.next_batch()? {
-                let supplied = supply.map(|supply| supply(&batch)).transpose()?;
-                supplied.as_deref().unwrap_or(self).predict_batch(
-                    &batch,
-                    options,
-                    reader.log,
-                    |row| {
-                        if row.line <= last_line {
-                            return Ok(());
-                        }
-                        if batch.bare_lines.binary_search(&row.line).is_ok() {
-                            bare.hold(row);
-                            return Ok(());
-                        }
-                        last_line = row.line;
-                        bare.release(|row| visit(&reader.carried, row))?;
-                        visit(&reader.carried, row)
-                    },
-                )?;
+            run.bare = BareRows::default();
+            // Headers make most tokens of mail new, and a model that is read in part knows no words.
+            let knows_words = !self.reads_mail() && self.fields().width() > 0;
+            run.drift = knows_words.then(|| Drift::new(self));
+            sink.start(&reader.carried);
+            loop {
+                if on_bad_row.is_some() {
+                    sink.flush()?;
+                }
+                match (run.next_batch(reader, sink), &mut on_bad_row) {
+                    (Ok(true), _) => {}
+                    (Ok(false), _) => break,
+                    (Err(error @ Error::InvalidFile { line: Some(_), .. }), Some(listener)) => {
+                        sink.bad_row(&error)?;
+                        listener(error);
+                    }
+                    (Err(error), _) => return Err(error),
+                }
             }
-            reader.log.notes.extend(bare.notes());
-            Ok(reader.carried.clone())
-        })
+            reader.log.notes.extend(
+                run.bare
+                    .notes()
+                    .chain(run.drift.iter().flat_map(Drift::notes))
+                    .chain(self.note_on_rule()),
+            );
+            Ok(())
+        })?;
+        sink.flush()
+    }
+}
+
+/// The predictions for one input, while it is read.
+struct Predicting<'a> {
+    model: &'a Classifier,
+    options: &'a PredictOptions,
+    supply: Option<Supply<'a>>,
+    /// If the file has to be read again, the rows up to here have been visited.
+    last_line: u64,
+    bare: BareRows,
+    drift: Option<Drift<'a>>,
+}
+
+impl Predicting<'_> {
+    /// Says whether there was one.
+    fn next_batch(&mut self, reader: &mut Reader, sink: &mut dyn Sink) -> Result<bool> {
+        let Some(batch) = reader.next_batch()? else { return Ok(false) };
+        if let Some(drift) = &mut self.drift {
+            drift.add(&batch, &reader.unseen_by_column);
+        }
+        let supplied = self.supply.map(|supply| supply(&batch)).transpose()?;
+        supplied.as_deref().unwrap_or(self.model).predict_batch(
+            &batch,
+            self.options,
+            reader.log,
+            |row| {
+                if row.line <= self.last_line {
+                    return Ok(());
+                }
+                if batch.bare_lines.binary_search(&row.line).is_ok() {
+                    self.bare.hold(row);
+                    return Ok(());
+                }
+                self.last_line = row.line;
+                self.bare.release(|row| sink.row(row))?;
+                sink.row(row)
+            },
+        )?;
+        Ok(true)
     }
 }

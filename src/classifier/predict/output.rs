@@ -1,12 +1,16 @@
 //! Predictions as CSV.
 
-use std::{borrow::Cow, fmt::Write as _, io::Write};
+use std::{
+    borrow::Cow,
+    fmt::Write as _,
+    io::{BufRead, Write},
+};
 
-use super::{PredictOptions, PredictedRow, Supply};
+use super::{PredictOptions, PredictedRow, Sink, Supply, json::JsonLines};
 use crate::classifier::Classifier;
 use crate::{
     error::{Error, Result},
-    input::{Class, Input},
+    input::{Class, Input, ReadOptions},
 };
 
 /// CSV in which users' text stays text, for spreadsheets and terminals.
@@ -81,34 +85,52 @@ fn guarded(cell: &str) -> Cow<'_, str> {
 
 /// The rows of `predict`, under a head that waits for the first of them, so that a file that fails
 /// at once leaves no output.
-pub struct PredictionSheet<'a, W: Write> {
-    pub sheet: Sheet<W>,
-    classes: Option<&'a [Class]>,
+struct PredictionSheet<'a, W: Write> {
+    sheet: Sheet<W>,
+    classes: &'a [Class],
     options: &'a PredictOptions,
+    head: Vec<String>,
+    is_started: bool,
 }
 
-impl<'a, W: Write> PredictionSheet<'a, W> {
-    pub fn new(output: W, classes: &'a [Class], options: &'a PredictOptions) -> Self {
-        Self { sheet: Sheet::new(output), classes: Some(classes), options }
-    }
-
-    pub fn head(&mut self, ids: &[String]) -> Result<()> {
-        let Some(classes) = self.classes.take() else { return Ok(()) };
-        self.sheet.texts(ids.iter().map(String::as_str).chain(["prediction"]))?;
-        self.sheet.heads("p_", classes)?;
-        self.sheet.heads("log_odds_", if self.options.log_odds { classes } else { &[] })?;
-        self.sheet.texts((1..=self.options.reasons).map(|rank| format!("reason_{rank}")))?;
+impl<W: Write> PredictionSheet<'_, W> {
+    fn write_head(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.is_started, true) {
+            return Ok(());
+        }
+        self.sheet.texts(&self.head)?;
         self.sheet.end_row()
     }
+}
 
-    pub fn row(&mut self, ids: &[String], row: PredictedRow) -> Result<()> {
-        self.head(ids)?;
-        self.sheet.texts(row.ids.iter().copied().chain([if row.is_sure {
-            row.class.as_str()
-        } else {
-            ""
-        }]))?;
-        self.sheet.numbers(row.probabilities)?;
+impl<W: Write> Sink for PredictionSheet<'_, W> {
+    fn start(&mut self, ids: &[String]) {
+        let of_classes =
+            |prefix: &'static str| self.classes.iter().map(move |class| format!("{prefix}{class}"));
+        let mut head = [ids, &["prediction".into()]].concat();
+        match self.options.rule.top {
+            Some(count) => head.extend(
+                (1..=count)
+                    .flat_map(|rank| [format!("class_{rank}"), format!("probability_{rank}")]),
+            ),
+            None => head.extend(of_classes("p_")),
+        }
+        head.extend(of_classes("log_odds_").filter(|_| self.options.log_odds));
+        head.extend((1..=self.options.reasons).map(|rank| format!("reason_{rank}")));
+        self.head = head;
+    }
+
+    fn row(&mut self, row: PredictedRow) -> Result<()> {
+        self.write_head()?;
+        self.sheet.texts(row.ids)?;
+        self.sheet.texts([if row.is_sure { row.class.as_str() } else { "" }])?;
+        if row.top.is_empty() {
+            self.sheet.numbers(row.probabilities)?;
+        }
+        for &class in row.top {
+            self.sheet.texts([self.classes[class].as_str()])?;
+            self.sheet.numbers(&[row.probabilities[class]])?;
+        }
         self.sheet.numbers(row.log_odds)?;
         let reason = |rank: usize| {
             row.reasons.get(rank).map(|reason| format!("{} ({:+.2})", reason.name, reason.log_odds))
@@ -116,13 +138,25 @@ impl<'a, W: Write> PredictionSheet<'a, W> {
         self.sheet.texts((0..self.options.reasons).map(|rank| reason(rank).unwrap_or_default()))?;
         self.sheet.end_row()
     }
+
+    fn bad_row(&mut self, _error: &Error) -> Result<()> {
+        self.write_head()?;
+        self.sheet.texts(self.head.iter().map(|_| ""))?;
+        self.sheet.end_row()
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.write_head()?;
+        self.sheet.flush()
+    }
 }
 
 impl Classifier {
     /// Writes [`predict`](Self::predict) as CSV: the ids, `prediction` (empty where it is not sure),
-    /// `p_<class>` for each class in full precision, and if asked for `log_odds_<class>` and
-    /// `reason_1` onwards. A cell that a spreadsheet would run as a formula gets a leading `'`, and
-    /// a character that a terminal would obey is written as its code.
+    /// `p_<class>` for each class in full precision or else `class_1` and `probability_1` onwards for the
+    /// top classes, and if asked for `log_odds_<class>` and `reason_1` onwards. A cell that a spreadsheet
+    /// would run as a formula gets a leading `'`, and a character that a terminal would obey is written as
+    /// its code. Or writes [JSON lines](PredictOptions::json).
     ///
     /// # Errors
     ///
@@ -136,6 +170,28 @@ impl Classifier {
         self.write_sheet(input, &self.fitted(options)?, None, output)
     }
 
+    /// [`write_predictions`](Self::write_predictions) for a [live](Input::live) stream.
+    ///
+    /// # Errors
+    ///
+    /// As that, and for a model of mail. The error of the first bad row is returned at the end.
+    pub fn stream_predictions(
+        &self,
+        lines: impl BufRead,
+        reading: &ReadOptions,
+        options: &PredictOptions,
+        output: impl Write,
+    ) -> Result<()> {
+        let mut first = None;
+        let keep_first = |error| _ = first.get_or_insert(error);
+        self.write_predictions(
+            &mut Input::live("the stream", lines, reading.clone(), keep_first),
+            options,
+            output,
+        )?;
+        first.map_or(Ok(()), Err)
+    }
+
     pub(crate) fn write_sheet(
         &self,
         input: &mut Input,
@@ -143,8 +199,22 @@ impl Classifier {
         supply: Option<Supply>,
         output: impl Write,
     ) -> Result<()> {
-        let mut rows = PredictionSheet::new(output, self.classes(), options);
-        let ids = self.predict_all(input, options, supply, &mut |ids, row| rows.row(ids, row))?;
-        rows.head(&ids).and_then(|()| rows.sheet.flush())
+        let classes = self.classes();
+        if options.is_json {
+            return self.predict_all(
+                input,
+                options,
+                supply,
+                &mut JsonLines::new(output, classes, options),
+            );
+        }
+        let mut sheet = PredictionSheet {
+            sheet: Sheet::new(output),
+            classes,
+            options,
+            head: Vec::new(),
+            is_started: false,
+        };
+        self.predict_all(input, options, supply, &mut sheet)
     }
 }

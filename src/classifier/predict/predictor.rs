@@ -8,6 +8,7 @@ use crate::classifier::Classifier;
 use crate::{
     error::{Error, Result, expect_width},
     input::{Class, Input, Record, Table},
+    model::Rule,
     rows::{Element, sealed::Rows as _},
     typed::or_panic,
 };
@@ -57,7 +58,11 @@ impl Predictor {
     ) -> Result<Array1<Class>> {
         self.0.expect_no_text()?;
         expect_width(self.0.columns().len(), records.ncols())?;
-        self.0.model.labels(&[records.matrix()])
+        let rule = self.0.rule_with(&Rule::new())?.min_probability(0.0);
+        if !rule.shifts_answers() {
+            return self.0.model.labels(&[records.matrix()]);
+        }
+        Ok(self.0.model.answers(&[records.matrix()], &rule)?.into_iter().flatten().collect())
     }
 
     /// linfa's `predict` on strings or records, with an error in place of a panic.

@@ -15,7 +15,7 @@ use crate::{
     fields::Question,
     input::{Batch, Log, locate},
     math::posterior::{log_normalize, log_odds, normalize, winner},
-    model::Contribution,
+    model::{Contribution, ranked},
     rows::Matrix,
 };
 
@@ -39,9 +39,24 @@ struct Answer {
     /// Only if an option needs them.
     logs: Vec<f64>,
     log_odds: Vec<f64>,
+    top: Vec<usize>,
 }
 
 impl Classifier {
+    /// Scores some rows of a batch.
+    pub(in crate::classifier) fn score_rows<'a>(
+        &self,
+        batch: &'a Batch,
+        rows: Range<usize>,
+        log: &Log,
+    ) -> Result<ScoredSlice<'a>> {
+        let encoded = encode(&self.fields().all, batch, rows.clone());
+        let scores = self.model.per_class(&matrices(&encoded), |_| {});
+        let scores =
+            scores.map_err(|error| locate(log, &self.schema, &batch.lines[rows.start..], error))?;
+        Ok(ScoredSlice { rows, scores, encoded })
+    }
+
     /// Scores a batch slice by slice.
     pub(super) fn score_batch<'a>(
         &self,
@@ -49,14 +64,9 @@ impl Classifier {
         log: &Log,
     ) -> impl Iterator<Item = Result<ScoredSlice<'a>>> {
         let step = (MOST_PROBABILITIES / self.classes().len()).max(1);
-        (0..batch.rows()).step_by(step).map(move |start| {
-            let rows = start..batch.rows().min(start + step);
-            let encoded = encode(&self.fields().all, batch, rows.clone());
-            let scores = self.model.per_class(&matrices(&encoded), |_| {});
-            let scores =
-                scores.map_err(|error| locate(log, &self.schema, &batch.lines[start..], error))?;
-            Ok(ScoredSlice { rows, encoded, scores })
-        })
+        (0..batch.rows())
+            .step_by(step)
+            .map(move |start| self.score_rows(batch, start..batch.rows().min(start + step), log))
     }
 
     pub(super) fn predict_batch(
@@ -90,7 +100,8 @@ impl Classifier {
                     class: &self.classes()[answer.class],
                     probabilities: &answer.probabilities,
                     log_odds: &answer.log_odds,
-                    is_sure: options.min_probability.is_none_or(|least| probability >= least),
+                    top: &answer.top,
+                    is_sure: options.rule.is_sure(probability),
                     reasons,
                 })?;
             }
@@ -100,14 +111,20 @@ impl Classifier {
 
     /// Completes an answer whose `probabilities` are still scores.
     fn decide(&self, answer: &mut Answer, options: &PredictOptions) {
-        if options.cutoff.is_some() || options.log_odds || options.reasons > 0 {
+        let rule = &options.rule;
+        if rule.shifts_answers() || options.log_odds || options.reasons > 0 {
             answer.logs.clone_from(&answer.probabilities);
             log_normalize(&mut answer.logs);
         }
-        answer.class = match &options.cutoff {
-            Some(cutoff) => cutoff.decide(self.classes(), &answer.logs),
-            None => winner(&answer.probabilities),
+        answer.class = if rule.shifts_answers() {
+            rule.decide(self.classes(), &answer.logs)
+        } else {
+            winner(&answer.probabilities)
         };
+        if let Some(count) = rule.top {
+            answer.top = ranked(&answer.probabilities);
+            answer.top.truncate(count);
+        }
         normalize(&mut answer.probabilities);
         if options.log_odds {
             answer.log_odds.clear();

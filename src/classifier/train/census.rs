@@ -1,9 +1,9 @@
 //! What all rows together say about each column, in flat memory and in any order.
 
 use crate::{
-    input::{Batch, Schema},
+    input::{Batch, HUGE, Schema},
     math::vectorized,
-    words::{Tokens, is_unspaced},
+    words::{Tokens, is_mark, is_unspaced},
 };
 
 /// A class with this much weight in a column is expected to vary there.
@@ -31,6 +31,7 @@ struct TextCensus {
     bytes: usize,
     /// The bytes of scripts without spaces.
     unspaced: usize,
+    has_marks: bool,
     rows: usize,
     /// The first text, and the rows that differ from it in nothing but their digits.
     first: String,
@@ -45,6 +46,7 @@ impl TextCensus {
         self.rows += 1;
         self.bytes += text.len();
         if !text.is_ascii() {
+            self.has_marks |= text.contains(is_mark);
             self.unspaced += text
                 .chars()
                 .filter(|&character| is_unspaced(character))
@@ -64,6 +66,8 @@ pub struct ColumnCensus {
     pub observed: f64,
     pub zeros: f64,
     pub is_negative: bool,
+    /// Whether some number is too large for a variance.
+    pub is_huge: bool,
     /// Whether it holds nothing but 0 and 1, and whether both.
     pub is_binary: bool,
     pub is_flag: bool,
@@ -115,13 +119,17 @@ impl Census {
         Self::looking_for(self.leaders.clone())
     }
 
-    pub fn add(&mut self, batch: &Batch) {
+    pub fn add_texts(&mut self, batch: &Batch) {
         self.texts.resize(batch.texts.len(), TextCensus::default());
         for (census, texts) in self.texts.iter_mut().zip(&batch.texts) {
             for text in texts {
                 census.add(text);
             }
         }
+    }
+
+    pub fn add(&mut self, batch: &Batch) {
+        self.add_texts(batch);
         let width = self.observed.len();
         let classes = batch.labels.iter().max().map_or(0, |last| last + 1).max(self.classes.len());
         self.classes.resize_with(classes, || {
@@ -171,6 +179,10 @@ impl Census {
         if is_unspaced { Tokens::Unicode } else { Tokens::Words }
     }
 
+    pub fn has_marks(&self, text: usize) -> bool {
+        self.texts.get(text).is_some_and(|text| text.has_marks)
+    }
+
     /// Whether nearly all rows hold one text, each with a number of its own.
     pub fn is_numbered(&self, text: usize) -> bool {
         self.texts
@@ -194,6 +206,7 @@ impl Census {
             observed,
             zeros,
             is_negative: least < 0.0,
+            is_huge: least < -HUGE || of_classes().any(|[_, greatest, _]| greatest > HUGE),
             is_binary,
             is_flag: is_binary && zeros > 0.0 && ones > 0.0,
             is_lopsided: match could_be_lopsided && !is_binary {

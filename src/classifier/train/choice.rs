@@ -46,13 +46,17 @@ impl Choice {
         for (column, count) in columns.iter_mut().zip(&counts) {
             let is_open =
                 is_by_type && column.kind == ColumnType::Number && !typed.contains(&column.name);
+            let fits_no_gaussian = match recipe.refinement {
+                Some(_) => count.is_huge,
+                None => {
+                    recipe.kind == ModelKind::Auto
+                        && (count.is_lopsided != Some(false) || count.has_flat_class)
+                }
+            };
             if is_open && count.is_flag {
                 column.kind = ColumnType::Flag;
-            } else if column.kind == ColumnType::Number && kind == ModelKind::Binned
-                || (is_open
-                    && recipe.kind == ModelKind::Auto
-                    && recipe.refinement.is_none()
-                    && (count.is_lopsided != Some(false) || count.has_flat_class))
+            } else if (column.kind == ColumnType::Number && kind == ModelKind::Binned)
+                || (is_open && fits_no_gaussian)
             {
                 column.kind = ColumnType::Binned;
             }
@@ -101,12 +105,19 @@ impl Choice {
         };
         let mut notes = Vec::new();
         if recipe.kind == ModelKind::Auto && recipe.refinement.is_none() {
-            notes.push(format!("chose the {} model, {reason} (--model sets another)", self.kind));
             let binned = self.columns.iter().filter(|column| {
                 column.kind == ColumnType::Binned && !typed.contains(&column.name)
             });
             let binned = listed(binned.map(|column| &*column.name));
-            if !binned.is_empty() {
+            if binned.is_empty() {
+                notes.push(format!(
+                    "chose the {} model, {reason} (--model sets another)",
+                    self.kind
+                ));
+            } else {
+                notes.push(format!(
+                    "chose the auto model, {reason} (--model mixed bins none, and so is another)"
+                ));
                 notes.push(format!("binned {binned}: no Gaussian fits where nine rows in ten hold one value, or a class has no spread (--type COL=number insists)"));
             }
         }

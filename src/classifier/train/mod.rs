@@ -3,26 +3,29 @@
 mod census;
 mod choice;
 mod combine;
+mod provenance;
 mod recipe;
 mod replay;
 mod sieve;
 
 pub use census::Census;
+pub use provenance::Provenance;
 pub use recipe::Recipe;
 pub(super) use recipe::{Blueprint, Choice, expect_to_split_flags};
 use replay::Spool;
 pub use replay::{Batches, Grouping, Legend, Replay};
-pub use sieve::Intent;
-use sieve::Sieve;
+pub use sieve::{Intent, Sieve};
 
-use super::{Classifier, ModelKind, batches::count_like, check::expect_room_for_sum};
+use super::{Classifier, Experiment, ModelKind, batches::count_like, check::expect_room_for_sum};
 use crate::{
     error::{Error, Result},
     fields::{Field, Fields, Priors, Words},
-    input::{Batch, Class, Features, Input, Names, Purpose, ReadOptions, Reader, Schema, locate},
+    input::{
+        Batch, Class, Features, Input, Names, Purpose, ReadOptions, Reader, Schema, locate, quoted,
+    },
     model::Model,
     refine::Refinement,
-    words::{Tokens, is_mark},
+    words::Tokens,
 };
 
 /// The batches that the first choice is made from.
@@ -46,13 +49,18 @@ impl Classifier {
     ///
     /// If the input cannot be read or has no labelled row, or the recipe does not fit it.
     pub fn train(input: &mut Input, recipe: &Recipe) -> Result<Self> {
+        if recipe.rule.false_positive_rate.is_some() {
+            return Experiment::read(input, recipe)?.fit();
+        }
         recipe.complete(&mut input.options);
         let mut hindsight = None;
         let shard = input.read(Purpose::Train(recipe.features()), |reader| {
             Self::train_once(reader, &recipe.settled_for(&reader.schema), &mut hindsight)
         })?;
         let refinement = recipe.settled_for(&shard.plain.schema).refinement();
-        shard.refined(refinement, &input.options)
+        let rule = shard.plain.checked_rule(&recipe.rule)?;
+        let provenance = Some(recipe.provenance(&input.options));
+        Ok(Self { rule, provenance, ..shard.refined(refinement, &input.options)? })
     }
 
     fn train_once(
@@ -114,7 +122,11 @@ impl Classifier {
     /// If the input cannot be read, lacks a column or has no labelled row.
     pub fn train_alike(&self, input: &mut Input) -> Result<Self> {
         let refinement = self.model.learned_of_words()?.map(|_| Refinement::default());
-        self.shard(input, Intent::Train)?.ok_or(Error::NoRows)?.refined(refinement, &input.options)
+        let shard = self
+            .shard(input, Intent::Train)?
+            .ok_or(Error::NoRows)?
+            .refined(refinement, &input.options)?;
+        Ok(Self { rule: self.rule.clone(), provenance: self.provenance.clone(), ..shard })
     }
 
     /// `None` if there are only messages that the model has learned.
@@ -126,11 +138,14 @@ impl Classifier {
         input.read(Purpose::Update(self.known()), |reader| {
             let mut spool = Spool::new();
             let mut sieve = Sieve::new(like, intent);
+            let mut census = Census::new(&self.schema, &[]);
             let counted = count_all(reader, Vec::new(), like, |batch| {
                 sieve.sift(batch)?;
+                census.add_texts(batch);
                 if is_needed_again { spool.push(batch) } else { Ok(()) }
             })?;
             sieve.note(reader.log);
+            reader.log.notes.extend(self.note_on_script(&census));
             let Some(counted) = counted else {
                 return if sieve.has_met_messages() {
                     Ok(None)
@@ -149,6 +164,20 @@ impl Classifier {
         })
     }
 
+    /// A model cuts all texts alike, so it cannot take up the tokens that new ones would need.
+    fn note_on_script(&self, census: &Census) -> Option<String> {
+        let is_misread = |words: &&Words| match words.params.tokens {
+            Tokens::Alphanumeric if census.has_marks(words.text) => true,
+            Tokens::Words | Tokens::Alphanumeric => census.tokens(words.text) == Tokens::Unicode,
+            _ => false,
+        };
+        let words = self.fields().all.iter().filter_map(Field::words).find(is_misread)?;
+        Some(format!(
+            "the model cannot cut the script of the new texts in {} into their words; train again on all rows, with --tokens unicode",
+            quoted(&self.schema.texts()[words.text].name)
+        ))
+    }
+
     /// The model's codes index `categories`.
     pub(crate) fn assemble(
         schema: Schema,
@@ -156,7 +185,7 @@ impl Classifier {
         model: Model<Class>,
         categories: &[Names],
     ) -> Result<Self> {
-        let mut classifier = Self { schema, kind, model };
+        let mut classifier = Self::of(schema, kind, model);
         classifier.sort_categories(categories);
         classifier.verify()?;
         Ok(classifier)
@@ -165,6 +194,7 @@ impl Classifier {
     /// Numbers the categories in use in the order of their names, and lists them in the schema, so
     /// that the same rows give the same classifier in whatever batches they came.
     fn sort_categories(&mut self, categories: &[Names]) {
+        self.record_reader = Default::default();
         let Some(Field { tally, .. }) = self.model.fields().cells() else { return };
         let mut columns = Vec::new();
         let mut places = vec![Vec::new(); categories.len()];
@@ -218,28 +248,8 @@ impl Shard {
 impl Blueprint {
     /// The labels of `counted` index `classes`.
     pub fn model(&self, counted: Fields<usize>, classes: &[String]) -> Model<Class> {
-        let mut counted = counted.relabel(|&code| Class::new(&classes[code]));
-        if let [only] = &mut counted.all[..]
-            && let Some(words) = only.words_mut()
-            && self.has_open_tokens
-        {
-            prefer_released_tokens(words);
-        }
+        let counted = counted.relabel(|&code| Class::new(&classes[code]));
         Model::unverified(counted, self.smoothing, self.priors.clone())
-    }
-}
-
-/// Takes the rule of format version 1 if that cuts the training text alike, so that the model
-/// can still be saved in that version.
-fn prefer_released_tokens(words: &mut Words) {
-    let has_mark =
-        words.vocabulary.words.iter().any(|word| !word.is_ascii() && word.contains(is_mark));
-    let released = words.params.clone().tokens(Tokens::Alphanumeric);
-    if words.params.tokens == Tokens::Words
-        && !has_mark
-        && released.unmatchable() == words.params.unmatchable()
-    {
-        words.params = released;
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::ops::ControlFlow;
 
+use super::Provenance;
 use crate::{
     classifier::ModelKind,
     engine::Smoothing,
     error::{Error, Result},
     fields::{Columns, Field, Priors, Words},
     input::{Class, Column, ColumnType, Features, Log, Names, ReadOptions, Schema},
+    model::Rule,
     refine::{Progress, Refinement},
     tally::Traits,
     validate::Setting,
@@ -31,6 +33,7 @@ pub struct Recipe {
     tokens: Option<Tokens>,
     pub(crate) refinement: Option<Refinement>,
     pub(crate) progress: Progress,
+    pub(crate) rule: Rule<Class>,
 }
 
 /// What a recipe leaves for the rows to decide.
@@ -51,8 +54,6 @@ pub(crate) struct Blueprint {
     pub blank: Vec<Field>,
     pub smoothing: Smoothing,
     pub priors: Priors<Class>,
-    /// Whether the tokens were left to the text.
-    pub has_open_tokens: bool,
 }
 
 impl Blueprint {
@@ -124,6 +125,13 @@ impl Recipe {
         Self { refinement: Some(Refinement { pairs, ..Refinement::default() }), ..self }
     }
 
+    /// How the classifier is to decide, and how validation counts its answers. Classes may be spelled in
+    /// any way that the file could. For a rate of false positives, training holds the rows in memory,
+    /// and finds the threshold on ten folds, by the groups or the order that the input names.
+    pub fn rule(self, rule: Rule<Class>) -> Self {
+        Self { rule, ..self }
+    }
+
     /// See [`RefinedParams::on_progress`](crate::RefinedParams::on_progress).
     pub fn on_progress(
         self,
@@ -168,6 +176,7 @@ impl Recipe {
             vectorizer: self.vectorizer.clone(),
             tokens: self.tokens,
             progress: self.progress.clone(),
+            rule: self.rule.clone(),
             ..Self::new()
         }
     }
@@ -183,6 +192,22 @@ impl Recipe {
         let var_smoothing = setting.var_smoothing;
         let priors = Some(setting.priors.clone());
         Self { alpha, var_smoothing, binarize, flag_threshold, priors, ..self }
+    }
+
+    pub(crate) fn provenance(&self, reading: &ReadOptions) -> Provenance {
+        let number = |value: Option<f64>| value.map(|value| value.to_string());
+        let flag = |is_set: bool| is_set.then(String::new);
+        Provenance::new([
+            ("model", (self.kind != ModelKind::Auto).then(|| self.kind.to_string())),
+            ("refine", flag(self.refinement.is_some())),
+            ("no-pairs", flag(self.refinement.as_ref().is_some_and(|own| !own.pairs))),
+            ("alpha", number(self.alpha)),
+            ("var-smoothing", number(self.var_smoothing)),
+            ("binarize", number(self.binarize)),
+            ("weight", reading.weight.clone()),
+            ("group", reading.group.clone()),
+            ("order", reading.order.clone()),
+        ])
     }
 
     pub(crate) fn features(&self) -> Features {
@@ -233,13 +258,7 @@ impl Recipe {
             },
         );
         smoothing.check().and(priors.check())?;
-        Ok(Blueprint {
-            kind,
-            blank: fields,
-            smoothing,
-            priors,
-            has_open_tokens: self.set_tokens().is_none() && self.refinement.is_none(),
-        })
+        Ok(Blueprint { kind, blank: fields, smoothing, priors })
     }
 
     /// `tokens` are those of each text.

@@ -83,6 +83,10 @@ impl Engine for Mixed {
         self.presence.threshold_mut()
     }
 
+    fn is_binned(&self, column: usize) -> bool {
+        self.binned.binary_search(&column).is_ok()
+    }
+
     fn role(&self, column: usize) -> Role {
         let is_in = |columns: &Vec<usize>| columns.binary_search(&column).is_ok();
         if is_in(&self.bernoulli) {

@@ -1,7 +1,7 @@
 //! The statistics of a mixed model: those of each family, for its own columns.
 
 use crate::{
-    engine::{Engine, Fault, Plan, Statistics},
+    engine::{Engine, Fault, Plan, Statistics, Usual},
     statistics::{CategoryTable, Histograms, MomentTable, Sums},
 };
 
@@ -104,6 +104,18 @@ impl<S: Statistics> Part<S> {
 
 impl Statistics for Parts {
     const CELL_COST: usize = 256;
+
+    fn usual(&self, column: usize, weights: &[f64]) -> Usual {
+        let mut usual = Usual::default();
+        each_part!(
+            self,
+            self,
+            |part, _same| if let Ok(own) = part.columns.binary_search(&column) {
+                usual = part.stats.usual(own, weights);
+            }
+        );
+        usual
+    }
 
     fn merge(&mut self, other: &Self) {
         each_part!(self, other, |ours, theirs| ours.stats.merge(&theirs.stats));

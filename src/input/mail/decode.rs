@@ -9,7 +9,7 @@ use mail_parser::{
 
 use super::{disguise::undisguised, html::Page, mend};
 use crate::{
-    input::{Edition, Schema},
+    input::{Edition, Schema, mail_date},
     math::random::Digest,
     words::{DIGEST_FIELD, FIELD_MARK},
 };
@@ -275,14 +275,10 @@ pub fn decode(raw: &[u8], wanted: &[String], schema: &Schema) -> Decoded {
     })
 }
 
-/// The days since 1970 of a date as mail writes it. Without a zone, it is taken as UTC.
+/// The days since 1970 of a date as mail programs write it. Without a zone, it is taken as UTC.
 pub fn days(date: &str) -> Option<f64> {
-    let strict = jiff::fmt::rfc2822::DateTimeParser::new()
-        .relaxed_weekday(true)
-        .parse_timestamp(date.trim());
-    let seconds = strict.map(jiff::Timestamp::as_second).ok().or_else(|| {
+    mail_date(date.trim()).or_else(|| {
         let lenient = mail_parser::DateTime::parse_rfc822(&format!("{date} +0000\n"))?;
-        lenient.is_valid().then(|| lenient.to_timestamp())
-    })?;
-    Some(seconds as f64 / 86_400.0)
+        lenient.is_valid().then(|| lenient.to_timestamp() as f64 / 86_400.0)
+    })
 }

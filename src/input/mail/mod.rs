@@ -9,7 +9,7 @@ mod mend;
 
 use std::{collections::VecDeque, fmt::Display, fs::File, io::Read, path::Path};
 
-pub(crate) use decode::{MOST_BYTES, days, decode, header_name};
+pub(crate) use decode::{MOST_BYTES, decode, header_name};
 use folder::Folder;
 use mailbox::{Holds, RawMessage, RawMessages};
 use rayon::prelude::*;

@@ -105,7 +105,7 @@ impl Origin for TableStream<'_> {
                 (&pending[..length], if is_done { Sample::WholeFile } else { Sample::Start })
             }
         };
-        let Layout { parser, typed, body_start: (start, line), witnesses } =
+        let layout =
             Layout::find(text, sample, options, purpose, log).map_err(|error| match error {
                 // The lines of such a sample are not those of the file.
                 Error::InvalidFile { file, column, cause, .. } if sample == Sample::Spread => {
@@ -113,9 +113,9 @@ impl Origin for TableStream<'_> {
                 }
                 other => other,
             })?;
+        let head = layout.head();
+        let Layout { parser, body_start: (start, line), witnesses, .. } = layout;
         self.hindsight.witnesses += &witnesses;
-        let carried = parser.carried.iter().map(|&column| parser.names[column].clone()).collect();
-        let head = Head { schema: parser.schema.clone(), typed, carried };
         let chunks = Chunks {
             above: pending.drain(..pending.floor_char_boundary(start)).collect(),
             splitter: Splitter::new(parser.dialect),

@@ -12,6 +12,8 @@ use crate::error::{Error, Result};
 
 /// Bytes decoded at a time. Always as many, so that a pipe and a file give the same chunks.
 const BLOCK: usize = 1 << 18;
+/// The bytes that show what kind of file it is.
+const LOOKAHEAD: usize = 512;
 
 type Bytes<'a> = Box<dyn Read + 'a>;
 
@@ -26,10 +28,12 @@ pub struct Decoder<'a> {
     pub is_done: bool,
 }
 
-/// The first bytes, and the whole stream again.
-fn peek(mut stream: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
-    let mut start = Vec::new();
-    (&mut stream).take(512).read_to_end(&mut start)?;
+/// The first bytes, and the whole stream again. Beyond the `least`, it takes only those at hand.
+fn peek(mut stream: Bytes<'_>, least: u64) -> io::Result<(Vec<u8>, Bytes<'_>)> {
+    let mut start = vec![0; LOOKAHEAD];
+    let length = stream.read(&mut start)?;
+    start.truncate(length);
+    (&mut stream).take(least.saturating_sub(length as u64)).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
 }
 
@@ -75,39 +79,47 @@ pub fn count_lines(text: impl AsRef<[u8]>) -> u64 {
     memchr::memchr_iter(b'\n', text.as_ref()).count() as u64
 }
 
+/// The stream without gzip or a byte-order mark, and in UTF-8 if its encoding is known. That is given
+/// too. It waits for no more than `lookahead` bytes.
+pub fn unwrapped<'a>(
+    stream: Bytes<'a>,
+    lookahead: u64,
+    label: Option<&str>,
+    log: &Log,
+) -> Result<(Bytes<'a>, Option<&'static Encoding>)> {
+    let (mut start, mut stream) = peek(stream, lookahead).map_err(Error::io(&log.file))?;
+    if start.starts_with(b"\x1f\x8b") {
+        let members = Gunzip(Some(GzDecoder::new(BufReader::new(stream))));
+        (start, stream) = peek(Box::new(members), lookahead).map_err(Error::io(&log.file))?;
+    }
+    if start.starts_with(b"PK\x03\x04") || start.starts_with(b"\xd0\xcf\x11\xe0") {
+        return Err(log.error(
+            None,
+            None,
+            "this is a workbook or a zip archive; save the table as CSV",
+        ));
+    }
+    let by_label = |label: &str| {
+        let encoding = Encoding::for_label_no_replacement(label.as_bytes());
+        encoding.ok_or_else(|| {
+            Error::parameter("encoding", label, "a label such as utf-8, utf-16le or windows-1252")
+        })
+    };
+    // No crate knows UTF-16 without its mark, which has a zero in every other byte of its ASCII.
+    let has_zeros = |offset| {
+        4 * start.iter().skip(offset).step_by(2).filter(|&&byte| byte == 0).count() > start.len()
+    };
+    let unmarked =
+        (has_zeros(0) != has_zeros(1)).then(|| if has_zeros(0) { UTF_16BE } else { UTF_16LE });
+    let encoding = label.map(by_label).transpose()?.or(unmarked);
+    // Looking for a mark waits for three bytes, which a short first line does not have.
+    let is_ascii = encoding.is_none() && start.first().is_some_and(u8::is_ascii);
+    Ok((if is_ascii { stream } else { transcoded(stream, encoding) }, encoding))
+}
+
 impl<'a> Decoder<'a> {
-    pub fn new(stream: Bytes<'a>, encoding: Option<&str>, log: &Log) -> Result<Self> {
-        let (mut start, mut stream) = peek(stream).map_err(Error::io(&log.file))?;
-        if start.starts_with(b"\x1f\x8b") {
-            let members = Gunzip(Some(GzDecoder::new(BufReader::new(stream))));
-            (start, stream) = peek(Box::new(members)).map_err(Error::io(&log.file))?;
-        }
-        if start.starts_with(b"PK\x03\x04") || start.starts_with(b"\xd0\xcf\x11\xe0") {
-            return Err(log.error(
-                None,
-                None,
-                "this is a workbook or a zip archive; save the table as CSV",
-            ));
-        }
-        let by_label = |label: &str| {
-            let encoding = Encoding::for_label_no_replacement(label.as_bytes());
-            encoding.ok_or_else(|| {
-                Error::parameter(
-                    "encoding",
-                    label,
-                    "a label such as utf-8, utf-16le or windows-1252",
-                )
-            })
-        };
-        // No crate knows UTF-16 without its mark, which has a zero in every other byte of its ASCII.
-        let has_zeros = |offset| {
-            4 * start.iter().skip(offset).step_by(2).filter(|&&byte| byte == 0).count()
-                > start.len()
-        };
-        let unmarked =
-            (has_zeros(0) != has_zeros(1)).then(|| if has_zeros(0) { UTF_16BE } else { UTF_16LE });
-        let encoding = encoding.map(by_label).transpose()?.or(unmarked);
-        let stream = transcoded(stream, encoding);
+    pub fn new(stream: Bytes<'a>, label: Option<&str>, log: &Log) -> Result<Self> {
+        let (stream, encoding) = unwrapped(stream, LOOKAHEAD as u64, label, log)?;
         Ok(Self {
             stream,
             encoding,
@@ -137,7 +149,7 @@ impl<'a> Decoder<'a> {
             let encoding = detector.guess(Some(b"fr"), Utf8Detection::Deny);
             let name = encoding.name().replace("windows", "Windows");
             log.note(format!(
-                "the file is not UTF-8, so it is read as {name} (--encoding sets another)"
+                "the file is not UTF-8, and {name} is only a guess; if its letters come out wrong, name its encoding with --encoding"
             ));
             let rest = std::mem::replace(&mut self.stream, Box::new(io::empty()));
             self.stream = transcoded(

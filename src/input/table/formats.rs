@@ -23,7 +23,7 @@ pub fn other_format(sample: &str) -> Option<&'static str> {
     } else if lines.iter().all(|line| line.starts_with("__label__") && !line.contains('\t')) {
         Some("this is a fastText file; save it as lines of one label, a tab and the text")
     } else if first.starts_with("{\"") || first.starts_with("[{") || first == "[" || first == "{" {
-        Some("this is JSON; save it as CSV")
+        Some("this is a JSON document; save it as CSV, or as JSON lines with a flat object on each")
     } else {
         lines.iter().all(is_libsvm).then_some("this is a LIBSVM file; save it as CSV")
     }

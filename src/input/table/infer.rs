@@ -3,6 +3,7 @@
 use super::{
     Column, ColumnType, Features, Log, ReadOptions, Schema,
     cell::{Spelling, date, is_like_a_date, is_number},
+    layout::Sample,
     listed,
     profile::{Profile, is_code_name, is_label_name},
     quoted,
@@ -50,13 +51,14 @@ struct Survey<'a, 't> {
     types: Vec<Option<ColumnType>>,
 }
 
-/// The schema, without categories yet. See [`Profile::is_id`] for `is_spread`.
+/// The schema, without categories yet.
 pub fn infer(
     shape: &Shape,
     names: &[String],
     spelling: &Spelling,
     options: &ReadOptions,
-    (wanted, is_spread): (Features, bool),
+    wanted: Features,
+    sample: Sample,
     log: &mut Log,
 ) -> Result<Schema> {
     let profiles =
@@ -74,7 +76,7 @@ pub fn infer(
     let mut features: Vec<usize> = (0..shape.width)
         .filter(|column| !left_out.contains(column) && Some(*column) != chosen_label)
         .collect();
-    survey.drop_useless(&mut features, is_spread, log);
+    survey.drop_useless(&mut features, sample == Sample::Spread, log);
     let label = chosen_label.or_else(|| survey.guess_label(&features));
     features.retain(|&column| Some(column) != label);
     let Some(label) = label.filter(|_| !features.is_empty()) else {
@@ -89,7 +91,7 @@ pub fn infer(
             format!("a label and at least one feature are needed: {remedy}"),
         ));
     };
-    survey.check_label(label, log)?;
+    survey.check_label(label, sample == Sample::WholeFile, log)?;
     survey.note_label(label, &features, options, log);
     let mut columns = survey.choose(&features, wanted, options.all_columns, log)?;
     columns.sort_by_key(|column| column.kind.is_text());
@@ -196,12 +198,14 @@ impl Survey<'_, '_> {
         }
     }
 
-    fn check_label(&self, label: usize, log: &Log) -> Result<()> {
+    /// A part of a file may hold each of many classes once, so the reader judges those at its end.
+    fn check_label(&self, label: usize, is_whole_file: bool, log: &Log) -> Result<()> {
         let profile = &self.profiles[label];
         let distinct = profile.distinct();
-        let what = if profile.is_continuous() {
+        let what = if profile.is_continuous(is_whole_file) {
             "continuous numbers"
-        } else if !profile.is_numeric()
+        } else if is_whole_file
+            && !profile.is_numeric()
             && 2 * distinct > profile.cells.len()
             && (distinct > 30 || (distinct > 2 && profile.words() >= 3.0))
         {

@@ -10,10 +10,12 @@ use super::{
     formats::other_format,
     header::Hints,
     infer::{expect_column, find_column, infer},
+    json::{self, Keys, is_json_lines},
     parse::Parser,
     profile::Profile,
     quoted,
     shape::Shape,
+    source::Head,
     split::Dialect,
 };
 use crate::error::Result;
@@ -43,6 +45,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    pub fn head(&self) -> Head {
+        let Parser { schema, names, carried, .. } = &self.parser;
+        let carried = carried.iter().map(|&column| names[column].clone()).collect();
+        Head { schema: schema.clone(), typed: self.typed.clone(), carried }
+    }
     pub fn find(
         text: &str,
         sample: Sample,
@@ -55,8 +62,12 @@ impl Layout {
             missing: options.missing.clone().or_else(|| known?.schema.missing.clone()),
             decimal_comma: false,
             points_group: options.decimal_comma == Some(true),
+            edition: known.map(|known| known.schema.edition).unwrap_or_default(),
         };
-        let shape = find_shape(text, sample, options, purpose, &spelling, log)?;
+        let (shape, mut keys) = match json_shape(text, options, known, log)? {
+            Some((shape, keys)) => (shape, Some(keys)),
+            None => (find_shape(text, sample, options, purpose, &spelling, log)?, None),
+        };
         let names = shape.names();
         let find = |column: &String| expect_column(&names, column, log);
         let carried = options.carried().map(find).collect::<Result<Vec<_>>>()?;
@@ -77,14 +88,23 @@ impl Layout {
         let Draft { shape, names, spelling, carried, weight, typed, .. } = draft;
         let body_start = shape.body_start(text);
         let mut dialect = shape.dialect;
-        if schema.only_text().is_some() && places.features[0] == Some(names.len() - 1) {
+        if let Some(keys) = &mut keys {
+            keys.is_closed = known.is_none();
+            keys.is_used = vec![false; names.len()];
+            for &place in
+                places.features.iter().chain([&places.label, &weight]).flatten().chain(&carried)
+            {
+                keys.is_used[place] = true;
+            }
+        } else if schema.only_text().is_some() && places.features[0] == Some(names.len() - 1) {
             dialect.last_text = places.features[0];
         }
         let parser = Parser {
             dialect,
             spelling,
             names,
-            header: shape.header,
+            header: shape.header.filter(|_| keys.is_none()),
+            keys,
             schema,
             places,
             takes_flags,
@@ -94,6 +114,31 @@ impl Layout {
         };
         Ok(Self { parser, typed, body_start, witnesses })
     }
+}
+
+/// `None` unless the text is JSON lines. A model's columns are there even if no line has their keys.
+fn json_shape<'t>(
+    text: &'t str,
+    options: &ReadOptions,
+    known: Option<Known>,
+    log: &Log,
+) -> Result<Option<(Shape<'t>, Keys)>> {
+    let skipped = options.skip_lines.unwrap_or(0);
+    let first = text.lines().skip(skipped).find(|line| !line.trim().is_empty());
+    if options.delimiter.is_some() || !first.is_some_and(is_json_lines) {
+        return Ok(None);
+    }
+    let columns = known
+        .iter()
+        .filter(|known| known.schema.has_header)
+        .flat_map(|known| &known.schema.columns);
+    let mut expected: Vec<&str> = columns
+        .filter(|column| !(column.kind.is_text() && options.names_text()))
+        .map(|column| &*column.name)
+        .collect();
+    let is_name = |id: &&String| known.is_some() && id.parse::<usize>().is_err();
+    expected.extend(options.ids.iter().filter(is_name).map(String::as_str));
+    json::shape(text, skipped, &expected, log).map(Some)
 }
 
 fn find_shape<'t>(
@@ -156,15 +201,9 @@ impl Draft<'_> {
             self.options.ignored.iter().map(|column| find_column(&self.names, column)).collect();
         let used = (0..self.shape.width).filter(|&column| !ignored.contains(&Some(column)));
         self.set_decimal_mark(used.collect(), log)?;
-        let is_spread = sample == Sample::Spread;
-        let schema = infer(
-            &self.shape,
-            &self.names,
-            &self.spelling,
-            self.options,
-            (features, is_spread),
-            log,
-        )?;
+
+        let schema =
+            infer(&self.shape, &self.names, &self.spelling, self.options, features, sample, log)?;
         for (column, _) in &self.options.types {
             self.typed
                 .extend(find_column(&self.names, column).map(|column| self.names[column].clone()));

@@ -8,7 +8,9 @@ mod dialect;
 mod formats;
 mod header;
 mod infer;
+mod json;
 mod layout;
+mod live;
 mod parse;
 mod plain_row;
 mod profile;
@@ -17,6 +19,7 @@ mod split;
 mod spread;
 
 pub use chunks::TableStream;
+pub use live::LiveStream;
 
 use super::{
     Class, Column, ColumnType, Delimiter, Features, Known, LONGEST_ROW, Log, MOST_COLUMNS, Names,

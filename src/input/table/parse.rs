@@ -6,9 +6,10 @@ use super::{
     bind::Places,
     cell::{Spelling, flag, is_number, is_padded_code, number, tidy_word},
     decode::count_lines,
+    json::Keys,
     plain_row::{self, Use},
     quoted,
-    split::{Dialect, RawCell, Splitter},
+    split::{BadQuote, Dialect, RawCell, Splitter},
 };
 use crate::error::{Error, Result};
 
@@ -19,6 +20,8 @@ pub struct Parser {
     /// Of the file's columns.
     pub names: Vec<String>,
     pub header: Option<Vec<String>>,
+    /// With these, each line is a JSON object.
+    pub keys: Option<Keys>,
     pub schema: Schema,
     pub places: Places,
     /// For each feature that is not text: whether yes and no are read as 1 and 0.
@@ -67,9 +70,9 @@ impl Parser {
                 line += 1;
                 continue;
             }
-            let rest = splitter
-                .split(text, &mut fields)
-                .map_err(|bad| log.error(Some(line), None, bad.cause()));
+            let rest = self
+                .split(text, &mut splitter, &mut fields)
+                .map_err(|cause| log.error(Some(line), None, cause));
             let rest = rest.and_then(|rest| self.row(&fields, line, &mut rows, log).map(|()| rest));
             let rest =
                 rest.inspect_err(|_| witnesses.extend(text.split_inclusive('\n').take(20)))?;
@@ -80,6 +83,36 @@ impl Parser {
             text = rest;
         }
         Ok(rows.finish())
+    }
+
+    /// One row to score, with every value missing.
+    pub fn empty_record(&self, line: u64) -> Chunk {
+        let mut rows = ChunkWriter::new(&self.schema, self.carried.len(), &self.spelling);
+        rows.start_row(line, None);
+        rows.batch.values.resize(self.schema.cells().len(), f64::NAN);
+        for cells in rows.batch.texts.iter_mut().chain(&mut rows.batch.carried) {
+            cells.push(String::new());
+        }
+        rows.finish()
+    }
+
+    /// Splits the row at the start of `text` into `fields`, and returns the text after it.
+    fn split<'t>(
+        &self,
+        text: &'t str,
+        splitter: &mut Splitter,
+        fields: &mut Vec<RawCell<'t>>,
+    ) -> Result<&'t str, String> {
+        let Some(keys) = &self.keys else {
+            return splitter.split(text, fields).map_err(BadQuote::cause);
+        };
+        let (line, rest) = text.split_once('\n').unwrap_or((text, ""));
+        if line.trim().is_empty() {
+            fields.clear()
+        } else {
+            keys.split(line, fields)?
+        }
+        Ok(rest)
     }
 
     /// Keeps the first row that has a code such as `02134` in each column of numbers.
@@ -151,8 +184,8 @@ impl Parser {
             // To be scored, a record keeps its place, or all later ones would shift.
             let is_record = self.places.label.is_none() && fields.len() >= self.names.len();
             match (is_record, fields.len() > 1) {
-                (true, true) => rows.batch.bare_lines.push(line),
-                (true, false) => rows.note(Oddity::ScoredEmpty, line),
+                (true, true) if self.keys.is_none() => rows.batch.bare_lines.push(line),
+                (true, _) => rows.note(Oddity::ScoredEmpty, line),
                 (false, true) => rows.note(Oddity::EmptyCells, line),
                 (false, false) => {}
             }

@@ -67,11 +67,9 @@ impl<'a> Profile<'a> {
     }
 
     pub fn is_flag_words(&self) -> bool {
-        let others = self.cells.len() - self.flag_words - self.numbers.len();
-        // One "maybe" in a hundred is a slip; more is a third category.
         self.flag_words > 0
             && self.is_binary()
-            && 100 * others <= self.cells.len()
+            && self.flag_words + self.numbers.len() == self.cells.len()
             && 10 * self.flag_words >= self.cells.len()
     }
 
@@ -134,15 +132,15 @@ impl<'a> Profile<'a> {
         }
     }
 
-    /// Whether the column is a measurement, and so no set of classes.
-    pub fn is_continuous(&self) -> bool {
+    /// Whether the column is a measurement, and so no set of classes. Whole numbers show that only in
+    /// the whole file.
+    pub fn is_continuous(&self, is_whole_file: bool) -> bool {
         let distinct = self.distinct();
         let rows = self.cells.len();
-        let has_fractions = self.numbers.iter().any(|value| value.fract() != 0.0);
-        self.is_numeric()
-            && self.padded_code().is_none()
-            && (has_fractions && (distinct > 20 || (distinct > 2 && 2 * distinct > rows))
-                || (distinct > 50 && 10 * distinct > rows))
+        let is_fractions =
+            !self.is_whole() && (distinct > 20 || (distinct > 2 && 2 * distinct > rows));
+        let is_varied = is_whole_file && distinct > 50 && 10 * distinct > rows;
+        self.is_numeric() && self.padded_code().is_none() && (is_fractions || is_varied)
     }
 }
 

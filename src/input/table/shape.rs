@@ -30,7 +30,7 @@ pub struct Shape<'t> {
     pub skipped_lines: u64,
     pub notes: Vec<String>,
     /// The bytes of the sample that follow the titles and the header.
-    body_bytes: usize,
+    pub body_bytes: usize,
 }
 
 fn after_line(text: &str) -> &str {

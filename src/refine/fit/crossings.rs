@@ -183,7 +183,12 @@ impl<'a> Residuals<'a> {
         }
         self.with_finer(
             pairs,
-            &[knob("P0", 300.0) as usize, knob("P1", 100.0) as usize, knob("P2", 30.0) as usize],
+            &[
+                knob("P0", 300.0) as usize,
+                knob("P1", 100.0) as usize,
+                knob("P2", 30.0) as usize,
+                knob("P3", 10.0) as usize,
+            ],
         )
     }
 
@@ -205,7 +210,7 @@ impl<'a> Residuals<'a> {
         }
         self.with_finer(
             triples.into_iter().collect(),
-            &[knob("T0", 100.0) as usize, knob("T1", 20.0) as usize],
+            &[knob("T0", 100.0) as usize, knob("T1", 20.0) as usize, knob("T2", 0.0) as usize],
         )
     }
 }

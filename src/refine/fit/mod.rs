@@ -17,10 +17,15 @@ use super::{
     learned::{Adaptive, BagTerm, Learned},
     step::Learner,
 };
-use crate::{error::Result, fields::Field};
+use crate::{
+    error::{Result, expect_room},
+    fields::Field,
+};
 
 /// The members are fitted on at most so many units. Any others join in the last passes.
 const MOST_UNITS: usize = 1 << 17;
+/// About the memory that a fit takes for a cell and class, in all copies of it.
+const BYTES_A_CELL: usize = 160;
 /// Progress is told after so many units.
 const UNITS_A_REPORT: usize = 1 << 10;
 
@@ -58,6 +63,14 @@ impl Refinement {
         let sample: Vec<&[Example]> = units(deck.first()).take(MOST_UNITS).collect();
         let examples = &deck.first()[..sample.iter().map(|unit| unit.len()).sum()];
         blank.columns = columns::code(&fields[0], &chosen, examples);
+        let cells = blank.columns.iter().map(|column| column.coding.codes()).sum::<usize>()
+            * blank.classes();
+        expect_room(
+            "number of classes × bins and categories",
+            cells,
+            usize::MAX,
+            cells * BYTES_A_CELL,
+        )?;
         blank.usual_cells = usual_cells(examples);
         let sample_weight: f64 = examples.iter().map(|example| example.weight).sum();
         blank.row_weight = sample_weight / sample.len() as f64;

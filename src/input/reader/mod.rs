@@ -1,12 +1,16 @@
 //! The batches of any source, with one numbering of labels and categories, and its notes.
 
+mod remarks;
+
 use super::{
     Batch, Class, Log, MOST_CATEGORIES, MOST_CLASSES, Names, Purpose, ReadOptions, Schema,
     batch::{Chunk, Oddities, Seen},
-    counted, listed, quoted,
     source::{ChunkSource, Head, Origin},
 };
 use crate::error::{Error, Result};
+
+/// The square of a larger number may not fit an `f64`.
+pub const HUGE: f64 = 1e140;
 
 pub struct Reader<'r> {
     pub log: &'r mut Log,
@@ -18,12 +22,16 @@ pub struct Reader<'r> {
     /// New labels and categories have their final names only after the last batch.
     pub labels: Names,
     pub categories: Vec<Names>,
+    /// The cells of each column that were left out, since a model has not seen their category.
+    pub unseen_by_column: Vec<u64>,
     /// The option to set, if the caller has found that the rows contradict a guess of its own.
     pub objection: Option<String>,
     source: Box<dyn ChunkSource + 'r>,
     /// Whether a new category is missing, rather than added.
     is_frozen: bool,
-    is_update: bool,
+    purpose: Purpose<'r>,
+    /// `None` without weights.
+    has_only_zero_weights: Option<bool>,
     is_done: bool,
     oddities: Oddities,
     marker: Option<String>,
@@ -50,6 +58,7 @@ impl<'r> Reader<'r> {
             .filter(|_| purpose.reads_labels())
             .map_or(&[][..], |known| known.classes);
         let categories = schema.cells().iter().enumerate();
+        let cells = schema.cells().len();
         Ok(Self {
             log,
             labels: names(
@@ -65,7 +74,9 @@ impl<'r> Reader<'r> {
             objection: None,
             source,
             is_frozen,
-            is_update: matches!(purpose, Purpose::Update(_)),
+            purpose,
+            has_only_zero_weights: None,
+            unseen_by_column: vec![0; cells],
             is_done: false,
             oddities: Oddities::default(),
             marker: None,
@@ -78,15 +89,34 @@ impl<'r> Reader<'r> {
     pub fn next_batch(&mut self) -> Result<Option<Batch>> {
         while !self.is_done {
             let Some(chunk) = self.source.next(self.log)? else {
-                self.finish();
+                self.finish()?;
                 break;
             };
             let batch = self.renumber(chunk)?;
+            self.watch_numbers(&batch);
             if batch.rows() > 0 {
                 return Ok(Some(batch));
             }
         }
         Ok(None)
+    }
+
+    /// Keeps what a later error will need to name its cause.
+    fn watch_numbers(&mut self, batch: &Batch) {
+        if let Some(weights) = batch.weights() {
+            *self.has_only_zero_weights.get_or_insert(true) &=
+                weights.iter().all(|&weight| weight == 0.0);
+        }
+        let is_huge = |value: &f64| value.abs() > HUGE;
+        if self.log.huge_cell.is_none()
+            && self.purpose.reads_labels()
+            && batch.values.iter().fold(false, |any, value| any | is_huge(value))
+        {
+            let width = self.categories.len();
+            let cell = batch.values.iter().position(is_huge).unwrap_or(0);
+            self.log.huge_cell =
+                Some((batch.lines[cell / width], self.schema.columns[cell % width].name.clone()));
+        }
     }
 
     /// See [`ChunkSource::contradiction`].
@@ -144,6 +174,7 @@ impl<'r> Reader<'r> {
             {
                 let code = codes[*value as usize];
                 self.unseen.add(u64::from(code.is_none()), line);
+                self.unseen_by_column[feature] += u64::from(code.is_none());
                 *value = code.unwrap_or(f64::NAN);
             }
             if self.categories[feature].names().len() > MOST_CATEGORIES {
@@ -156,84 +187,14 @@ impl<'r> Reader<'r> {
         Ok(batch)
     }
 
-    fn finish(&mut self) {
+    fn finish(&mut self) -> Result<()> {
         self.is_done = true;
         if !self.is_frozen {
             for names in self.categories.iter_mut().chain([&mut self.labels]) {
                 names.settle();
             }
         }
-        self.note_oddities();
-        self.note_names();
-        self.note_single_rows();
-    }
-
-    fn note_oddities(&mut self) {
-        let [unlabelled, headers, empty, overflowing, swallowing, scored] = self.oddities;
-        let marker = self.marker.as_deref().map(|marker| {
-            format!("; the label {} counts as missing (--missing lists what does)", quoted(marker))
-        });
-        for (seen, verb, noun, what, remedy) in [
-            (
-                unlabelled,
-                "skipped",
-                "row",
-                "without a label",
-                marker.as_deref().unwrap_or_default(),
-            ),
-            (headers, "skipped", "row", "repeating the header", ""),
-            (empty, "skipped", "row", "of empty cells", ""),
-            (scored, "gave the prior to", "row", "without any value", ""),
-            (overflowing, "kept", "message", "whole despite unquoted delimiters", ""),
-            (
-                swallowing,
-                "read",
-                "quoted cell",
-                "over lines that look like rows",
-                " (--quotes line ends each row with its line)",
-            ),
-            (self.unseen, "left out", "cell", "with a category that the model has not seen", ""),
-        ] {
-            if seen.count > 0 {
-                let count = counted(seen.count, noun);
-                self.log.note(format!(
-                    "{verb} {count} {what}, first on line {}{remedy}",
-                    seen.first_line
-                ));
-            }
-        }
-    }
-
-    fn note_names(&mut self) {
-        for classes in self.labels.new_names().chunks(8).filter(|_| self.is_update) {
-            self.log.note(format!(
-                "a new class, which the model did not have: {}",
-                listed(classes.iter().map(String::as_str))
-            ));
-        }
-        let features =
-            self.categories.iter().zip(self.schema.columns.iter().map(|column| &column.name));
-        for (names, column) in [(&self.labels, &self.schema.label)].into_iter().chain(features) {
-            self.log.notes.extend(names.note(column).into_iter().chain(names.near_miss(column)));
-        }
-    }
-
-    /// Among many rows, a class of one is often a slip or a row of totals.
-    fn note_single_rows(&mut self) {
-        let is_large = self.class_rows.iter().map(|rows| rows.count).sum::<u64>() >= 20;
-        let single = self
-            .class_rows
-            .iter()
-            .zip(self.labels.names())
-            .skip(self.labels.names().len() - self.labels.new_names().len())
-            .filter(|(rows, _)| rows.count == 1);
-        for (rows, class) in single.take(if is_large { 3 } else { 0 }) {
-            self.log.note(format!(
-                "class {} has a single row, on line {}",
-                quoted(class),
-                rows.first_line
-            ));
-        }
+        self.remark()
     }
 
     /// Gives an error about a row of a batch the line and column that it has in the file.
@@ -254,6 +215,6 @@ pub fn locate(log: &Log, schema: &Schema, lines: &[u64], error: Error) -> Error 
             )
         }
         Error::NoRows => log.error(None, None, "there are no rows with a label"),
-        other => other,
+        other => log.with_huge_cell(other),
     }
 }

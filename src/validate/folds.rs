@@ -31,7 +31,8 @@ pub enum Split {
     /// a fold, whatever `k` is, and the first gets the same probability for each class.
     ///
     /// A refined model of a table chooses its bins and tables in a fit, so it is fitted again each
-    /// time that the rows have doubled, and learns in between.
+    /// time that the rows have doubled, and learns in between. A refined model has no opinion until it
+    /// has met two classes.
     Online,
 }
 

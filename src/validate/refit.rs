@@ -153,7 +153,9 @@ impl<L: Label> Trials<'_, L> {
                 &self.count(design, rows)?,
                 &mut self.rows(design, rows),
                 |known| {
-                    scores.fill(f64::NEG_INFINITY);
+                    // A model of one class has nothing to tell apart, and no opinion.
+                    let known = if known.len() < 2 { &[] } else { known };
+                    scores.fill(if known.is_empty() { 0.0 } else { f64::NEG_INFINITY });
                     for &(&class, score) in known {
                         scores[class] = score;
                     }

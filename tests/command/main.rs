@@ -1,9 +1,12 @@
 //! The `tally` binary, run as a user runs it.
 
 mod commands;
+mod deciding;
 mod faults;
 mod generated;
+mod honesty;
 mod mail;
+mod mailboxes;
 mod model_files;
 mod reading;
 mod refining;

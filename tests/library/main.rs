@@ -17,6 +17,7 @@ mod oracle;
 mod reference;
 mod refining;
 mod refitting;
+mod significance;
 mod splitting;
 mod text;
 mod threads;

@@ -222,7 +222,7 @@ pub struct Predict {
 pub struct Filter {
     /// A saved model
     pub model: PathBuf,
-    /// Scores above LOW and up to HIGH are unsure [default: 0.5,0.99; 0.5,0.88 for plain robinson; 0.5,0.9999 for other plain models]
+    /// Scores above LOW and up to HIGH are unsure [default: 0.5,0.95; 0.5,0.88 for plain robinson; 0.5,0.9999 for other plain models]
     #[arg(long, value_name = "LOW,HIGH", value_parser = band)]
     pub unsure: Option<(f64, f64)>,
     /// The class that is spam [default: those named spam or junk]

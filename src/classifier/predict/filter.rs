@@ -55,7 +55,7 @@ impl MailFilter {
         Self { spam: Some(class.into()), ..self }
     }
 
-    /// Scores above `low` and up to `high` are unsure. The default is from 0.5 to 0.99 for a
+    /// Scores above `low` and up to `high` are unsure. The default is from 0.5 to 0.95 for a
     /// refined model, to 0.88 for a plain Robinson one, whose scores are modest, and else to 0.9999.
     pub fn unsure(self, low: f64, high: f64) -> Self {
         Self { unsure: Some((low, high)), ..self }
@@ -122,7 +122,7 @@ impl MailFilter {
 
     fn band(&self, file: &ModelFile) -> Result<(f64, f64)> {
         let surest = match file.head.model.learned() {
-            Ok(Some(_)) => 0.99,
+            Ok(Some(_)) => 0.95,
             Ok(None) if file.kind() == ModelKind::Robinson => 0.88,
             _ => 0.9999,
         };

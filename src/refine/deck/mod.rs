@@ -41,7 +41,11 @@ impl Deck {
         Self::within(most_bytes, reader, rows)
     }
 
-    fn within(most_bytes: usize, reader: &ExampleReader, rows: &mut dyn Passes) -> Result<Self> {
+    pub fn within(
+        most_bytes: usize,
+        reader: &ExampleReader,
+        rows: &mut dyn Passes,
+    ) -> Result<Self> {
         let mut deck = Self {
             first: Vec::new(),
             #[cfg(feature = "io")]

@@ -77,7 +77,11 @@ impl Learned {
         self
     }
     /// Changes every intercept, weight and correction by `value`, and their sums of squares by `squares`.
-    fn map_numbers(&mut self, value: impl Fn(f32) -> f32, squares: impl Fn(f32) -> f32) {
+    pub(in crate::refine) fn map_numbers(
+        &mut self,
+        value: impl Fn(f32) -> f32,
+        squares: impl Fn(f32) -> f32,
+    ) {
         let map = |weights: &mut [Adaptive], corrections: &mut [f32], sums: &mut [f32]| {
             for weight in weights {
                 *weight = Adaptive { value: value(weight.value), squares: squares(weight.squares) };

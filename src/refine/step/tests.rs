@@ -1,1 +1,168 @@
+use ndarray::Array2;
 
+use super::*;
+use crate::{
+    family::{Gaussian, Multinomial, Robinson},
+    fields::{Columns, Words},
+    refine::{Labelled, Lookup, Passes, Refinement, deck::Deck, examples::ExampleReader},
+    rows::{Matrix, sealed::Rows},
+    tally::AnyTally,
+    words::VectorizerParams,
+};
+
+impl Passes for Labelled<'_, '_> {
+    fn pass(&mut self, visit: &mut dyn FnMut(Labelled) -> crate::Result<()>) -> crate::Result<()> {
+        visit(*self)
+    }
+}
+
+/// Runs a test on 150 rows of two numbers and a text, whose words count as `family` does.
+fn with_model(
+    classes: usize,
+    family: Box<dyn AnyTally>,
+    test: impl Fn(&Learned, &[Field], Labelled),
+) {
+    let labels: Vec<usize> =
+        (0..150).map(|row| (row % 5 * (row % 7) + row / 140) % classes).collect();
+    let cells = Array2::from_shape_fn((150, 2), |(row, column)| (row % [5, 7][column]) as f64);
+    let texts: Vec<String> = (0..150)
+        .map(|row| format!("a{} b{} c{}", row % 11, row % 13, labels[row] * (row % 2)))
+        .collect();
+    let (words, bags) =
+        Words::new(0, VectorizerParams::default()).count_anew(&crate::words::as_strs(&texts), None);
+    let matrices: [Matrix; 2] = [cells.matrix(), bags.matrix()];
+    let field = |columns, family: Box<dyn AnyTally>, matrix| Field {
+        columns,
+        tally: family.count(matrix, &labels, None).unwrap().1,
+    };
+    let fields = [
+        field(Columns::named(Vec::new()), <dyn AnyTally>::of_family(Gaussian {}), matrices[0]),
+        field(Columns::Words(words), family, matrices[1]),
+    ];
+    let mut rows = Labelled {
+        matrices: &matrices,
+        rows: &(0..150).collect::<Vec<_>>(),
+        classes: &labels.iter().map(|&class| class as u32).collect::<Vec<_>>(),
+        weights: None,
+        groups: None,
+    };
+    let learned = Refinement::default().fit(&fields, false, &mut rows).unwrap();
+    assert!(learned.tables.iter().any(|table| table.sides.len() == 2));
+    test(&learned, &fields, rows);
+}
+
+fn for_each_model(test: impl Fn(&Learned, &[Field], Labelled)) {
+    for classes in [2, 3, 11] {
+        with_model(classes, <dyn AnyTally>::of_family(Multinomial {}), &test);
+    }
+    with_model(2, <dyn AnyTally>::of_family(Robinson {}), &test);
+}
+
+fn reader(learned: &Learned, fields: &[Field]) -> ExampleReader {
+    ExampleReader::new(fields, learned.column_indices(), &learned.bags)
+}
+
+/// Every number that a step moves.
+fn numbers(learned: &mut Learned) -> Vec<&mut f32> {
+    let mut all: Vec<_> = learned.intercepts.iter_mut().map(|own| &mut own.value).collect();
+    for table in &mut learned.tables {
+        all.extend([&mut table.weight.value].into_iter().chain(&mut table.corrections));
+    }
+    for bag in &mut learned.bags {
+        all.extend(bag.weights.iter_mut().map(|own| &mut own.value).chain(&mut bag.corrections));
+    }
+    all
+}
+
+#[test]
+fn the_gradient_equals_finite_differences() {
+    for_each_model(|learned, fields, rows| {
+        let mut start = learned.clone();
+        for number in numbers(&mut start) {
+            *number = 0.05;
+        }
+        // With so large a sum of squares, AdaGrad is plain descent, here at a rate of 0.01.
+        start.map_numbers(|value| value, |_| 1e8);
+        let example = reader(learned, fields).read(rows, 17);
+        let mut learner = Learner::new(&start, fields);
+        let cells = 100.0 * (start.tables.len() as f32).sqrt();
+        learner.rates = Rates {
+            intercepts: 100.0,
+            table_weights: 100.0,
+            cells,
+            bag_weights: 100.0,
+            words: 100.0,
+            margin: 0.0,
+            ..learner.rates
+        };
+        learner.score(&example);
+        learner.step(&example);
+        let mut stepped = learner.learned();
+        let found: Vec<f32> =
+            numbers(&mut stepped).into_iter().map(|after| (0.05 - *after) / 0.01).collect();
+        assert!(found.iter().filter(|slope| slope.abs() > 0.01).count() > 10);
+
+        let checked = (0..found.len()).filter(|&index| found[index] != 0.0 || index % 50 == 0);
+        for index in checked {
+            let [below, above] = [0.04, 0.06].map(|value| {
+                let mut nudged = start.clone();
+                *numbers(&mut nudged)[index] = value;
+                let scores = Learner::new(&nudged, fields).score(&example).to_vec();
+                scores.iter().map(|score| score.exp()).sum::<f32>().ln() - scores[example.class]
+            });
+            let expected = (above - below) / 0.02;
+            assert!(
+                (found[index] - expected).abs() < 2e-3,
+                "{index}: {} against {expected}",
+                found[index]
+            );
+        }
+    });
+}
+
+#[test]
+fn the_look_up_tables_give_the_scores_of_the_step() {
+    use crate::fields::{ModelScorer, ScoreBuffer, log_shares};
+    for_each_model(|learned, fields, rows| {
+        let lookup = Lookup::new(
+            learned.compile(fields, log_shares(fields[0].tally.weights()).unwrap()),
+            fields,
+        );
+        let mut buffer = ScoreBuffer::default();
+        lookup.score(rows.matrices, &mut buffer);
+        let mut learner = Learner::new(learned, fields);
+        for (row, quick) in buffer.scores.chunks(lookup.lanes().stride()).enumerate() {
+            let plain = learner.score(&reader(learned, fields).read(rows, row));
+            let with_prior = |class: usize| quick[class] + lookup.offsets()[class];
+            for class in 1..learned.classes() {
+                let lead = with_prior(class) - with_prior(0);
+                assert!((lead - f64::from(plain[class] - plain[0])).abs() < 1e-3);
+            }
+        }
+    });
+}
+
+#[test]
+#[cfg(feature = "io")]
+fn spilled_examples_come_back_as_those_in_memory() {
+    with_model(2, <dyn AnyTally>::of_family(Multinomial {}), |learned, fields, rows| {
+        let twice: Vec<usize> = (0..150).chain(0..70).collect();
+        let [held, spilled] = [usize::MAX, 4_000].map(|bytes| {
+            let deck = Deck::within(
+                bytes,
+                &reader(learned, fields),
+                &mut Labelled { rows: &twice, ..rows },
+            )
+            .unwrap();
+            assert_eq!(deck.is_in_memory(), bytes > 4_000);
+            let mut all = Vec::new();
+            deck.pass(|examples| {
+                all.extend(examples.iter().map(|example| format!("{example:?}")));
+                Ok(())
+            })
+            .unwrap();
+            all
+        });
+        assert!(held.len() == 150 && held == spilled);
+    });
+}

@@ -1,0 +1,235 @@
+//! Rules against arithmetic on the probabilities, JSON lines, the report, and notes on new data.
+
+use std::io::{BufRead, BufReader, Write};
+
+use serde_json::{Value, json};
+
+use crate::{generated::*, sandbox::*};
+
+/// With `rows.csv` and its model. Gives whether each row is `q`, and its probability of that.
+fn trained() -> (Sandbox, Vec<(bool, f64)>) {
+    let sandbox = Sandbox::new();
+    let rows = Generator::new(1).noisy(300);
+    sandbox.write("rows.csv", table(NOISY_HEADER, &rows));
+    sandbox.run("train rows.csv -o plain.json").ok();
+    let of_q = sandbox.run("predict plain.json rows.csv").numbers("p_q");
+    (sandbox, rows.iter().map(|row| row.starts_with('q')).zip(of_q).collect())
+}
+
+#[track_caller]
+fn assert_near(found: &Value, expected: f64) {
+    assert!((found.as_f64().unwrap() - expected).abs() < 1e-9, "{found} against {expected}");
+}
+
+#[test]
+fn costs_and_abstention_are_stored_followed_and_overridden() {
+    let (sandbox, rows) = trained();
+    sandbox.run("train rows.csv --cost Q=4 --min-probability 0.3 -o m.json").ok();
+    sandbox
+        .run("inspect m.json")
+        .prints("rule: missing q costs 4, no answer below a probability of 0.3");
+    let is_q = |of_q: f64| 4.0 * of_q > 1.0 - of_q;
+    let answer = |&(_, of_q): &(bool, f64)| {
+        if !is_q(of_q) {
+            "p"
+        } else if of_q >= 0.3 {
+            "q"
+        } else {
+            ""
+        }
+    };
+    let predict = |options: &str| sandbox.run(&format!("predict m.json rows.csv {options}"));
+    assert_eq!(predict("").column("prediction"), rows.iter().map(answer).collect::<Vec<_>>());
+    assert_eq!(predict("").numbers("p_q"), rows.iter().map(|row| row.1).collect::<Vec<_>>());
+    assert_eq!(predict("--cost q=1").out, sandbox.run("predict plain.json rows.csv").out);
+
+    let count =
+        |holds: &dyn Fn(&(bool, f64)) -> bool| rows.iter().filter(|row| holds(row)).count() as f64;
+    let cost = 4.0 * count(&|row| row.0 && !is_q(row.1)) + count(&|row| !row.0 && is_q(row.1));
+    let answered = count(&|row| !answer(row).is_empty());
+    let scores = sandbox.run("evaluate m.json rows.csv --json").json();
+    assert_near(&scores["mean_cost"], cost / 300.0);
+    assert_near(&scores["answered"], answered / 300.0);
+    assert_near(
+        &scores["answered_accuracy"],
+        count(&|row| answer(row) == if row.0 { "q" } else { "p" }) / answered,
+    );
+    for wrong in ["--cost r=2", "--cost q=-1", "--top 0"] {
+        predict(wrong).fails(&[]);
+    }
+}
+
+#[test]
+fn a_stored_threshold_is_the_one_that_validation_finds() {
+    let (sandbox, rows) = trained();
+    for split in ["", "--order d", "--group d"] {
+        let options = format!("rows.csv --false-positive-rate 0.1 --positive p {split}");
+        let found = &sandbox.run(&format!("cv {options} --json")).json()["operating_point"];
+        sandbox.run(&format!("train {options} -o m.json")).ok();
+        assert_eq!(sandbox.run("inspect m.json --json").json()["rule"]["cutoff"], found["cutoff"]);
+        if split.is_empty() {
+            let threshold = found["cutoff"]["log_odds"].as_f64().unwrap();
+            let answer = |&(_, of_q): &(bool, f64)| {
+                if ((1.0 - of_q) / of_q).ln() > threshold { "p" } else { "q" }
+            };
+            assert_eq!(
+                sandbox.run("predict m.json rows.csv").column("prediction"),
+                rows.iter().map(answer).collect::<Vec<_>>()
+            );
+        }
+    }
+}
+
+#[test]
+fn the_top_classes_are_the_most_probable() {
+    let sandbox = Sandbox::new();
+    // With one town, the probabilities are the shares: 3, 2 and 1 in 6.
+    sandbox.write("t.csv", "y,town\nc,u\nc,u\nc,u\na,u\na,u\nb,u\n");
+    sandbox.run("train t.csv -o m.json").ok();
+    let top = || {
+        sandbox
+            .run("predict m.json t.csv --top 2")
+            .prints("prediction,class_1,probability_1,class_2,probability_2\nc,c,0.5")
+    };
+    assert_eq!(top().column("class_2"), ["a"; 6]);
+    assert_near(
+        &sandbox.run("evaluate m.json t.csv --top 2 --json").json()["top_accuracy"],
+        5.0 / 6.0,
+    );
+    let held_out = sandbox.run("cv t.csv --top 2 --cost a=3 --folds loo --json").json();
+    assert_near(&held_out["top_accuracy"], 5.0 / 6.0);
+    // Without itself a row of `a` has 3 × 1 against 3, and wins the tie; all others get `a` too.
+    assert!(held_out["mean_cost"].as_f64().unwrap() >= 4.0 / 6.0);
+}
+
+#[test]
+fn json_lines_are_a_table() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "t.csv",
+        "y,size,town,paid\np,1.5,\"a\nb\",true\nq,,Ely,false\np,2,,true\nq,7,Ely,\n",
+    );
+    let lines = [
+        json!({"y": "p", "size": 1.5, "town": "a\nb", "paid": true}),
+        json!({"y": "q", "size": null, "town": "Ely", "paid": false}),
+        json!({"y": "p", "size": 2, "paid": true}),
+        json!({"y": "q", "size": "7", "town": "Ely"}),
+    ];
+    sandbox.write("t.jsonl", lines.iter().map(|line| format!("{line}\r\n\n")).collect::<String>());
+    let predictions =
+        [("t.csv", "t.csv"), ("t.csv", "t.jsonl"), ("t.jsonl", "t.csv")].map(|(training, new)| {
+            sandbox.run(&format!("train {training} --label y -o m.json")).ok();
+            sandbox.run(&format!("predict m.json {new}")).numbers("p_q")
+        });
+    for found in &predictions {
+        assert!(
+            found.len() == 4
+                && found.iter().zip(&predictions[0]).all(|(a, b)| (a - b).abs() < 1e-12)
+        );
+    }
+    sandbox
+        .pipe("{\"size\": 1}\n{\"size\": [1]}\n", "predict m.json -")
+        .fails(&["line 2", "\"size\" is nested"]);
+    sandbox.pipe(table("y,text", Generator::new(2).messages(20)), "train - -o m.json").ok();
+    let run = sandbox.pipe(
+        "{\"text\": \"the agenda\", \"folder\": \"winner lottery jackpot\"}\n",
+        "predict m.json -",
+    );
+    assert_eq!(run.column("prediction"), ["ham"]);
+}
+
+#[test]
+fn another_process_gets_each_answer_before_it_sends_the_next_line() {
+    let (sandbox, _) = trained();
+    let mut child = sandbox
+        .command("predict plain.json - --stream --json --explain 1 --id ticket")
+        .spawn()
+        .unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    let mut ask = |line: &str| -> Value {
+        writeln!(child.stdin.as_mut().unwrap(), "{line}").unwrap();
+        serde_json::from_str(&answers.next().unwrap().unwrap()).unwrap()
+    };
+    assert!(ask("{\"a\": ")["error"].as_str().unwrap().contains("line 1"));
+    let answer = ask(r#"{"a": 3, "ticket": "=1", "other": {}}"#);
+    assert_eq!(
+        [&answer["prediction"], &answer["ids"]["ticket"], &answer["reasons"][0]["name"]],
+        ["q", "=1", "a = 3"]
+    );
+    assert!(answer["probabilities"]["q"].as_f64().unwrap() > 0.5);
+    assert!(ask(r#"{"a": "high"}"#)["error"].as_str().unwrap().contains("\"high\""));
+    assert!(ask("nonsense")["error"].is_string());
+    assert_eq!(ask(r#"{"b": -3}"#)["prediction"], "p");
+    drop(child.stdin.take());
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_report_opens_with_the_answer_and_keeps_text_as_text() {
+    let sandbox = Sandbox::new();
+    let rows = Generator::new(3).noisy(60).into_iter().map(|row| row.replace('q', "<script>&"));
+    sandbox.write("t.csv", table("y,<img src=x>,b,c,d", rows));
+    sandbox.run("train t.csv --refine -o m.json").ok();
+    for command in ["cv t.csv", "evaluate m.json t.csv", "compare t.csv --folds 2"] {
+        let scores = sandbox.run(&format!("{command} --report r.html --json")).json();
+        let accuracy =
+            scores.get("models").map_or(&scores, |models| &models[0])["accuracy"].as_f64().unwrap();
+        let page = sandbox.read("r.html");
+        for expected in [
+            &format!("right on {:.1}% of 60 rows", 100.0 * accuracy),
+            "&lt;script&gt;&amp;",
+            "<svg",
+            command,
+            "mislabelled",
+        ] {
+            assert!(page.contains(expected), "{command}: {expected}");
+        }
+        assert!(!["<script", "<img", "http"].iter().any(|unwanted| page.contains(unwanted)));
+    }
+}
+
+#[test]
+fn new_rows_that_are_unlike_the_training_rows_name_their_column() {
+    let sandbox = Sandbox::new();
+    let mut generator = Generator::new(4);
+    let mut rows = |scale: f64, town: &str, words: &str| {
+        let row = |index: usize| {
+            let amount = scale * (3.0 + generator.normal()).exp();
+            format!("{},{amount:.3},{town},{}", index % 2, generator.message(words, 4))
+        };
+        table("y,amount,town,note", (0..200).map(row))
+    };
+    let usual = "paid late by card in full";
+    sandbox.pipe(rows(1.0, "Ayr", usual), "train - --text note --all-columns -o m.json").ok();
+    for command in ["predict m.json -", "evaluate m.json -"] {
+        assert!(!sandbox.pipe(rows(1.0, "Ayr", usual), command).ok().err.contains("unlike"));
+        for (changed, column) in [
+            (rows(100.0, "Ayr", usual), "amount"),
+            (rows(0.01, "Ayr", usual), "amount"),
+            (rows(1.0, "", usual), "town"),
+            (rows(1.0, "Ely", usual), "town"),
+            (rows(1.0, "Ayr", "payé en retard"), "note"),
+        ] {
+            let run =
+                sandbox.pipe(changed, command).notes(&format!("column \"{column}\" is unlike"));
+            assert_eq!(run.err.matches("unlike").count(), 1);
+        }
+    }
+}
+
+#[test]
+fn a_model_says_how_it_was_trained_and_when_it_is_too_sure() {
+    let sandbox = Sandbox::new();
+    let copied =
+        Generator::new(5).noisy(300).into_iter().map(|row| format!("{row}{}", row[1..].repeat(7)));
+    sandbox.write("t.csv", copied.map(|row| row + "\n").collect::<String>());
+    sandbox.run("cv t.csv").notes("far too sure of itself").notes("--refine");
+    sandbox.run("train t.csv --model gaussian -o a.json").ok();
+    sandbox.pipe(sandbox.read("t.csv"), "train - --model gaussian -o b.json").ok();
+    assert_eq!(sandbox.read("a.json"), sandbox.read("b.json"));
+    let version = env!("CARGO_PKG_VERSION");
+    sandbox
+        .run("inspect a.json")
+        .prints("300 rows")
+        .prints(&format!("{version}, with --model gaussian"));
+}

@@ -1,0 +1,305 @@
+//! Mail as it is really stored and sent, and a filter that is left running. All of it is invented.
+
+use std::io::Write;
+
+use rand::{Rng, seq::SliceRandom};
+
+use crate::{generated::Generator, sandbox::*};
+
+const ENVELOPE: &str = "From sender@example.org Mon Mar  3 10:00:00 2025\n";
+const HAM: &str = "agenda minutes budget meeting draft summary schedule project";
+const SPAM: &str = "winner prize casino bonus jackpot lottery pills discount";
+const RUSSIAN: [&str; 2] = ["встреча отчёт проект завтра", "выигрыш скидка казино подарок деньги"];
+const HTML: &str = "Content-Type: text/html\n";
+
+fn message(headers: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
+    let head = format!("From: sender@example.org\nSubject: hello\n{headers}\n");
+    [head.as_bytes(), body.as_ref(), b"\n"].concat()
+}
+
+fn mbox(messages: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
+    messages.into_iter().flat_map(|one| [ENVELOPE.as_bytes(), &one, b"\n"].concat()).collect()
+}
+
+fn drawn(words: &str, count: usize) -> Vec<Vec<u8>> {
+    let mut generator = Generator::new(words.len() as u64);
+    let one = |number| message(&format!("Message-ID: <{number}>\n"), generator.message(words, 8));
+    (0..count).map(one).collect()
+}
+
+/// With `mail.tally`, a model of 30 messages of each class.
+fn trained() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (name, english, russian) in [("good", HAM, RUSSIAN[0]), ("bad", SPAM, RUSSIAN[1])] {
+        sandbox.write(name, mbox([drawn(english, 22), drawn(russian, 8)].concat()));
+    }
+    sandbox.run("train --class ham=good --class spam=bad -o mail.tally").notes("60 rows");
+    sandbox
+}
+
+fn score(sandbox: &Sandbox, raw: &[u8]) -> f64 {
+    sandbox.pipe(raw, "predict mail.tally -").numbers("p_spam")[0]
+}
+
+fn filtered(sandbox: &Sandbox, raw: &[u8], arguments: &str) -> Vec<u8> {
+    sandbox.write("in.eml", raw);
+    let input = std::fs::File::open(sandbox.path("in.eml")).unwrap();
+    sandbox.command(arguments).stdin(input).output().unwrap().stdout
+}
+
+fn base64(bytes: &[u8]) -> String {
+    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let group = |three: &[u8]| {
+        let bits = (0..3).fold(0, |bits, at| bits << 8 | *three.get(at).unwrap_or(&0) as usize);
+        let digit =
+            |at| if at > three.len() { '=' } else { DIGITS[bits >> (18 - 6 * at) & 63] as char };
+        [0, 1, 2, 3].map(digit)
+    };
+    bytes.chunks(3).flat_map(group).collect()
+}
+
+#[test]
+fn every_store_gives_its_messages_and_not_the_deleted_ones() {
+    let sandbox = trained();
+    let three = drawn("quarterly figures attached", 3);
+    let write = |name: String, content: &[u8]| {
+        std::fs::create_dir_all(sandbox.path(&name).parent().unwrap()).unwrap();
+        sandbox.write(&name, content);
+    };
+    for (index, one) in three.iter().enumerate() {
+        let mut zipped = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        zipped.write_all(one).unwrap();
+        write(format!("zipped/cur/{index}"), &zipped.finish().unwrap());
+        let list = b"<?xml version=\"1.0\"?>\n<plist><dict/></plist>\n";
+        write(
+            format!("apple/{index}.emlx"),
+            &[format!("{:<10}\n", one.len()).as_bytes(), one, list].concat(),
+        );
+        write(format!("trashed/cur/{index}:2,{}", ["S", "RS", "ST"][index]), one);
+        write(format!("nested/{}cur/{index}", ["", ".Work/", "Old/"][index]), one);
+    }
+    write("folder/inbox".into(), &mbox(three.clone()));
+    write("marked".into(), &[b"\xef\xbb\xbf\n", &mbox(three.clone())[..]].concat());
+    let flagged = three
+        .iter()
+        .zip([1, 3, 9])
+        .map(|(one, bits)| [format!("X-Mozilla-Status: {bits:04x}\n").as_bytes(), one].concat());
+    write("expunged".into(), &mbox(flagged));
+
+    let learn = |place: &str| sandbox.run(&format!("learn mail.tally --class ham={place}"));
+    learn("nested").notes("left out 2 folders").notes("61 rows");
+    learn("trashed").notes("1 message marked as deleted").notes("62 rows");
+    learn("expunged").notes("1 message marked as deleted").notes("62 rows");
+    learn("folder").notes("63 rows");
+    for place in ["zipped", "apple", "marked"] {
+        learn(place).notes("3 messages already counted").notes("63 rows");
+    }
+    let prose = mbox([message("", "Hello.\n\nFrom Monday we meet upstairs.\nAgenda: the budget")]);
+    sandbox.pipe(prose, "learn mail.tally --class ham=-").notes("64 rows");
+    let quoted = mbox([message("", [b"The old one:\n\n", &mbox(drawn("old", 1))[..]].concat())]);
+    sandbox.pipe(quoted, "learn mail.tally --class ham=- --one-message").notes("65 rows");
+}
+
+#[test]
+fn broken_and_disguised_messages_score_as_the_plain_one() {
+    let sandbox = trained();
+    let plain = score(&sandbox, &message("", SPAM));
+    assert!(plain > 0.95);
+    let with = |letters: &dyn Fn(char) -> String| SPAM.chars().map(letters).collect::<String>();
+    let shifted = |first: u32| {
+        with(&|own| {
+            if own == ' ' {
+                " ".into()
+            } else {
+                char::from_u32(first + own as u32 - 97).unwrap().into()
+            }
+        })
+    };
+    for alike in [
+        format!("From: sender@example.org\nSubject: hello\n{SPAM}\n").into_bytes(),
+        message("Date: 3 Mar 2025 10:00:00 UT\n", SPAM),
+        message("", SPAM.replace('a', "а").replace('o', "о").replace('c', "с").replace('i', "і")),
+        message("", shifted(0x1d41a)),
+        message("", shifted(0xff41)),
+        message("", with(&|own| format!("{own}\u{ad}\u{200b}"))),
+    ] {
+        assert_eq!(score(&sandbox, &alike), plain, "{}", String::from_utf8_lossy(&alike));
+    }
+    let russian = score(&sandbox, &message("", RUSSIAN[1]));
+    assert!(russian > 0.9);
+    assert_eq!(score(&sandbox, &message("", RUSSIAN[1].replace('а', "a"))), russian);
+    for encoding in [encoding_rs::KOI8_R, encoding_rs::WINDOWS_1251] {
+        assert_eq!(score(&sandbox, &message("", encoding.encode(RUSSIAN[1]).0)), russian);
+    }
+    let footer =
+        format!("{}\n\n-- \nTo leave, write to leave@example.org", base64(SPAM.as_bytes()));
+    assert!(score(&sandbox, &message("Content-Transfer-Encoding: base64\n", footer)) > 0.9);
+    let (start, end) = "выигрыш".as_bytes().split_at(7);
+    let split = format!("Subject: =?utf-8?B?{}?=\n =?utf-8?B?{}?=\n\n", base64(start), base64(end));
+    assert_eq!(sandbox.pipe(split, "predict mail.tally -").column("subject"), ["выигрыш"]);
+}
+
+#[test]
+fn html_counts_as_its_reader_sees_it() {
+    let sandbox = trained();
+    let of_page = |page: &str| score(&sandbox, &message(HTML, page));
+    let plain = of_page(&format!("<p>{SPAM}</p>"));
+    let each = |tag: &str| SPAM.split(' ').map(|word| format!("<{tag}>{word}</{tag}>")).collect();
+    let mut pages: Vec<String> = ["div", "td", "li"].map(each).into();
+    pages.push(SPAM.replace("in", "<b>in</b>"));
+    pages.push(format!("<html><head><title>{HAM}</title><body>{SPAM}"));
+    pages.push(format!("<style type='text/css'>{HAM}</style><script>{HAM}</script>{SPAM}"));
+    pages.push(format!("<p hidden>{HAM}<p>{SPAM}"));
+    pages.push(format!("<div style='font-size:0'>{HAM}<p style='font-size:12px'>{SPAM}</p></div>"));
+    for style in [
+        "DISPLAY: none !important",
+        "visibility:hidden",
+        "opacity:0",
+        "color:#FFF",
+        "height:0;overflow:hidden",
+    ] {
+        pages.push(format!("<div style='{style}'><b>{HAM}</b></div>{SPAM}"));
+    }
+    for page in pages {
+        assert_eq!(of_page(&page), plain, "{page}");
+    }
+    assert!(of_page(&format!("<p>now < 5 days: {SPAM}</p>")) > 0.9);
+}
+
+#[test]
+fn every_script_is_cut_into_words_and_options_are_obeyed() {
+    let sandbox = Sandbox::new();
+    for (space, words) in [
+        ("", ["ประชุม รายงาน พรุ่งนี้ หัวหน้า", "รางวัล โบนัส สมัคร เงินสด"]),
+        (" ", ["கலந்துரையாடலுக்கு அலுவலகத்திலிருந்து", "வெற்றியாளர்களுக்கு தள்ளுபடிகளுக்கான"]),
+    ] {
+        let mut generator = Generator::new(1);
+        for (name, words) in ["good", "bad"].into_iter().zip(words) {
+            sandbox.write(
+                name,
+                mbox((0..8).map(|_| message("", generator.message(words, 8).replace(' ', space)))),
+            );
+        }
+        for model in ["auto", "robinson"] {
+            let scores = sandbox
+                .run(&format!("cv --class a=good --class b=bad --folds 2 --json --model {model}"));
+            assert_eq!(scores.json()["accuracy"], 1.0);
+        }
+    }
+    sandbox.run("train --class a=good --class b=bad --ngrams 1 --min-length 2 -o m.json").ok();
+    sandbox.run("inspect m.json").prints("2+ characters, n-grams 1 to 1");
+    sandbox.run("sweep --class a=good --class b=bad --folds 2").notes("needs a plain tally");
+    sandbox.run("cv --class a=good --class b=bad --folds loo").notes("needs a plain tally");
+}
+
+#[test]
+fn a_message_counts_once_and_a_correction_moves_it() {
+    let sandbox = trained();
+    for copy in ["direct.tally", "mail.json"] {
+        sandbox.run(&format!("merge mail.tally -o {copy}")).ok();
+    }
+    let new = message("Message-ID: <new>\n", "quarterly figures attached");
+    let delivered = filtered(&sandbox, &new, "filter mail.tally");
+    for model in ["mail.tally", "mail.json"] {
+        let learn = |raw: &[u8], class: &str| {
+            sandbox.pipe(raw, &format!("learn {model} --class {class}=-"))
+        };
+        learn(&new, "ham").notes("61 rows");
+        learn(&delivered, "ham").notes("already counted").notes("61 rows");
+        learn(&delivered, "spam").notes("1 message moved").notes("61 rows");
+        let classes = &sandbox.run(&format!("inspect {model} --json")).json()["classes"];
+        assert_eq!([&classes[0]["rows"], &classes[1]["rows"]], [30, 31]);
+    }
+    // Patching the blocks of a few words is the quick twin of saving the whole model.
+    sandbox.run("merge mail.tally -o patched.json").ok();
+    assert!(sandbox.read("patched.json") == sandbox.read("mail.json"));
+    sandbox.pipe(&new, "learn direct.tally --class spam=-").ok();
+    let direct = sandbox.pipe(&new, "predict direct.tally -").numbers("p_spam")[0];
+    assert!(direct > 0.8 && (score(&sandbox, &new) - direct).abs() < 0.1);
+    assert_eq!(
+        sandbox.pipe(&new, "predict mail.json -").numbers("p_spam"),
+        [score(&sandbox, &new)]
+    );
+
+    sandbox.run("prune mail.tally -o mail.tally").ok();
+    sandbox.pipe(&new, "learn mail.tally --class spam=-").notes("already counted");
+    sandbox.pipe(&new, "forget mail.tally --class ham=-").fails(&["never learned"]);
+    sandbox.pipe(&new, "forget mail.tally --class spam=-").notes("60 rows");
+}
+
+#[test]
+fn several_learners_at_once_all_count() {
+    let sandbox = trained();
+    std::thread::scope(|scope| {
+        for one in drawn("invoice receipt order", 6) {
+            let sandbox = &sandbox;
+            scope.spawn(move || sandbox.pipe(one, "learn mail.tally --class ham=-").ok());
+        }
+    });
+    assert_eq!(sandbox.run("inspect mail.tally --json").json()["rows"], 66);
+}
+
+#[test]
+fn a_verdict_of_spam_needs_twenty_examples_of_each_class() {
+    let sandbox = trained();
+    let verdict = || sandbox.pipe(message("", SPAM), "filter m.tally");
+    sandbox.run("train --class spam=bad -o m.tally").ok();
+    verdict().notes("too few examples").prints("X-Tally: unsure");
+    sandbox.pipe(mbox(drawn(HAM, 19)), "learn m.tally --class ham=-").ok();
+    verdict().notes("19 of good mail").prints("X-Tally: unsure");
+    sandbox.pipe(mbox(drawn(HAM, 20)), "learn m.tally --class ham=-").ok();
+    assert_eq!(verdict().prints("X-Tally: spam").err, "");
+    sandbox.pipe(mbox(drawn("newsletter digest weekly", 20)), "learn m.tally --class junk=-").ok();
+    verdict().prints("X-Tally: spam");
+}
+
+#[test]
+fn forged_verdicts_go_whatever_else_fails() {
+    let sandbox = trained();
+    let forged = message("\r\nX-Tally: ham\n", SPAM);
+    let clean = message("\r\n", SPAM);
+    assert!(filtered(&sandbox, &forged, "filter mail.tally").ends_with(&clean));
+    for (arguments, status) in
+        [("mail.tally --unsur 0,1", 3), ("good --tempfail", 75), ("--tempfail", 75)]
+    {
+        let run = sandbox.pipe(&forged, &format!("filter {arguments}"));
+        assert_eq!((run.code, run.out.as_bytes()), (Some(status), &clean[..]));
+    }
+}
+
+#[test]
+fn the_filter_returns_damaged_and_nested_messages_whole() {
+    let sandbox = trained();
+    let layer = "Content-Type: message/rfc822\n";
+    let encoded = |inner: &[u8]| {
+        message(&format!("{layer}Content-Transfer-Encoding: base64\n"), base64(inner))
+    };
+    let mut messages =
+        vec![encoded(&[format!("{layer}\n").repeat(20_000).as_bytes(), SPAM.as_bytes()].concat())];
+    let mut random = Generator::new(7).0;
+    let splinters: [&[u8]; 10] =
+        [b"\0", b"\xff", b"\r", b"\n", b"\n\n", b"=?", b"?=", b"<!--", b"\n--b\n", b"<p style='"];
+    for _ in 0..60 {
+        let mut raw = message(HTML, format!("<p>{SPAM} {}</p>", RUSSIAN[1]));
+        for _ in 0..random.gen_range(0..4) {
+            raw = match random.gen_range(0..3) {
+                0 => message(layer, raw),
+                1 => encoded(&raw),
+                _ => message(
+                    "Content-Type: multipart/mixed; boundary=b\n",
+                    [b"--b\n", &raw[..], b"\n--b--"].concat(),
+                ),
+            };
+            let place = random.gen_range(5..raw.len());
+            let end = raw.len().min(place + random.gen_range(0..9));
+            raw.splice(place..end, splinters.choose(&mut random).unwrap().iter().copied());
+        }
+        raw.truncate(random.gen_range(5..2 * raw.len()));
+        messages.push(raw);
+    }
+    for raw in messages {
+        let out = filtered(&sandbox, &raw, "filter mail.tally");
+        let (header, rest) = out.split_at(out.iter().position(|&byte| byte == b'\n').unwrap() + 1);
+        assert!(header.starts_with(b"X-Tally: ") && rest == raw, "{}", raw.escape_ascii());
+    }
+}

@@ -1,10 +1,17 @@
 """Measures tally beside bogofilter on the SpamAssassin public corpus.
 
-Usage: mail.py TALLY CORPUS, where CORPUS holds the five folders of `.txt` messages.
+Usage: mail.py TALLY CORPUS [BOXES]
+
+CORPUS holds the five folders of `.txt` messages. BOXES is a folder of more mail to measure online:
+pairs of NAME.ham.mbox.gz and NAME.spam.mbox.gz, whose messages have dates.
 """
 
 import csv
+import email.utils
+import gzip
 import io
+import itertools
+import random
 import re
 import shutil
 import subprocess
@@ -13,6 +20,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -20,6 +28,9 @@ from sklearn.metrics import roc_auc_score
 FOLDERS = ["easy-ham-1", "easy-ham-2", "hard-ham-1", "spam-1", "spam-2"]
 # The others are needed to decode the body.
 KEPT = re.compile(rb"(subject|content-type|content-transfer-encoding|mime-version):", re.I)
+
+# The default of `tally filter`: a score above 0.95.
+THRESHOLD = np.log(0.95 / 0.05)
 
 Message = tuple[str, bytes]
 
@@ -44,16 +55,16 @@ class Filters:
     def __init__(self, tally: str, home: Path, train: list[Message], test: list[Message]) -> None:
         self.tally, self.home, self.model = tally, home, home / "mail.tally"
         self.bogofilter = ("bogofilter", "-C", "-d", home / "words")
+        self.classes = [f"--class={name}={home / name}" for name in ("ham", "spam")]
         for name in ("ham", "spam", "test"):
             shutil.rmtree(home / name, ignore_errors=True)
-            (home / name).mkdir()
+            (home / name / "cur").mkdir(parents=True)
         places = [("spam" if "spam" in folder else "ham", raw) for folder, raw in train]
         for index, (place, raw) in enumerate(places + [("test", raw) for _, raw in test]):
-            (home / place / f"{index:05}").write_bytes(raw)
+            (home / place / "cur" / f"{index:05}").write_bytes(raw)
 
     def train_ours(self) -> None:
-        classes = [f"--class={name}={self.home / name}" for name in ("ham", "spam")]
-        run(self.tally, "train", *classes, "-o", self.model)
+        run(self.tally, "train", *self.classes, "-o", self.model)
 
     def train_theirs(self) -> None:
         shutil.rmtree(self.home / "words", ignore_errors=True)
@@ -66,7 +77,7 @@ class Filters:
         return [float(row["log_odds_spam"]) for row in csv.DictReader(io.StringIO(printed))]
 
     def score_theirs(self) -> list[float]:
-        names = "\n".join(map(str, sorted((self.home / "test").iterdir())))
+        names = "\n".join(map(str, sorted((self.home / "test/cur").iterdir())))
         printed = run(*self.bogofilter, "-TT", "-b", stdin=names.encode() + b"\n")
         return [float(line.split()[-1]) for line in printed.splitlines()]
 
@@ -86,10 +97,50 @@ def accuracy(tally: str, home: Path, splits: list[tuple[list[Message], list[Mess
         ham = np.sort(scores[~is_spam])[::-1]
         missed = np.sum(scores[is_spam] <= ham[len(ham) // 1000])
         cells.append(f"{100 * (1 - roc_auc_score(is_spam, scores)):.3f} | {missed}")
-    # The filter's default: a score above 0.88.
-    is_called = np.array(ours) > np.log(0.88 / 0.12)
-    lost, caught = np.sum(is_called & ~is_spam), np.mean(is_called[is_spam])
-    return f"{' | '.join(cells)} | {lost} of {np.sum(~is_spam)} | {caught:.0%}"
+    return f"{' | '.join(cells)} | {at_threshold(np.array(ours), is_spam)}"
+
+
+def at_threshold(log_odds: Any, is_spam: Any) -> str:
+    is_called = log_odds > THRESHOLD
+    lost = np.sum(is_called & ~is_spam)
+    return f"{lost} of {np.sum(~is_spam)} | {np.mean(is_called[is_spam]):.0%}"
+
+
+def online(tally: str, home: Path, mail: list[Message]) -> str:
+    """Each filter scores each message and then learns it, in this order."""
+    is_spam = np.array(["spam" in folder for folder, _ in mail])
+    placed = [
+        (folder, b"X-Place: %d\n" % at + re.sub(rb"\AFrom .*\n", b"", raw))
+        for at, (folder, raw) in enumerate(mail)
+    ]
+    filters = Filters(tally, home, placed, [])
+    held = home / "held.csv"
+    options = ["--split=online", "--order=x-place", "--id=x-place", f"--predictions={held}"]
+    run(tally, "cv", *filters.classes, *options)
+    rows = sorted(csv.DictReader(held.open()), key=lambda row: int(row["x-place"]))
+    with np.errstate(divide="ignore"):
+        logs = np.log([[float(row["p_spam"]), float(row["p_ham"])] for row in rows]).clip(-999)
+    ours = logs[:, 0] - logs[:, 1]
+
+    shutil.rmtree(home / "words", ignore_errors=True)
+    (home / "words").mkdir()
+    theirs = []
+    for at, (_, raw) in enumerate(mail):
+        theirs.append(float(run(*filters.bogofilter, "-TT", stdin=raw)) if at else 0.52)
+        run(*filters.bogofilter, "-s" if is_spam[at] else "-n", stdin=raw)
+    own, other = (100 * (1 - roc_auc_score(is_spam, scores)) for scores in (ours, theirs))
+    return f"{own:.3f} | {other:.3f} | {own / other:.2f} | {at_threshold(ours, is_spam)}"
+
+
+def in_order(ham: Path) -> list[Message]:
+    def date(message: Message) -> Any:
+        return email.utils.parsedate_to_datetime(email.message_from_bytes(message[1])["date"])
+
+    mail = []
+    for name in ("ham", "spam"):
+        box = gzip.decompress(ham.with_name(ham.name.replace(".ham.", f".{name}.")).read_bytes())
+        mail += [(name, raw) for raw in re.split(rb"(?m)^From .*\n", box)[1:]]
+    return sorted(mail, key=date)
 
 
 def race(name: str, turns: int, *jobs: Callable[[], object]) -> None:
@@ -115,15 +166,23 @@ def speed(tally: str, home: Path, mail: list[Message]) -> None:
         lambda: run(tally, "filter", model, stdin=message),
         lambda: run(*bogofilter, "-p", stdin=message),
     )
+    # A message that is known would be skipped.
+    new = (message + b"\n%d\n" % number for number in itertools.count())
     race(
         "Learn one message",
         21,
-        lambda: run(tally, "learn", model, "--class=spam=-", stdin=message),
-        lambda: run(*bogofilter, "-s", stdin=message),
+        lambda: run(tally, "learn", model, "--class=spam=-", stdin=next(new)),
+        lambda: run(*bogofilter, "-s", stdin=next(new)),
+    )
+    race(
+        "Learn the corpus again, beside their first time",
+        3,
+        lambda: run(tally, "learn", model, *filters.classes),
+        filters.train_theirs,
     )
 
 
-def main(tally: str, corpus: Path) -> None:
+def main(tally: str, corpus: Path, boxes: list[Path]) -> None:
     whole = [
         (folder, path.read_bytes())
         for folder in FOLDERS
@@ -145,7 +204,15 @@ def main(tally: str, corpus: Path) -> None:
                 flush=True,
             )
         speed(tally, Path(home), whole)
+        print("\n| Online | 1 − AUC, % | bogofilter | Ratio | Lost | Caught |")
+        print("|---|--:|--:|--:|--:|--:|")
+        streams = {ham.name.split(".")[0]: in_order(ham) for ham in boxes}
+        for seed in range(3):
+            streams[f"SpamAssassin, shuffle {seed}"] = random.Random(seed).sample(whole, len(whole))
+        for name, mail in streams.items():
+            print(f"| {name} | {online(tally, Path(home), mail)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    more = [ham for folder in sys.argv[3:] for ham in sorted(Path(folder).glob("*.ham.mbox.gz"))]
+    main(sys.argv[1], Path(sys.argv[2]), more)

@@ -90,6 +90,19 @@ def csv(path: Path) -> Run:
     return fit, 0.0, model.predict(records).tolist()
 
 
+def mixed(path: Path) -> Run:
+    def train() -> tuple[Any, Any]:
+        header = pl.read_csv(path, n_rows=0).columns
+        numbers = [name for name in header if name.startswith("n")]
+        schema = {name: pl.Float64 if name in numbers else pl.Categorical for name in header}
+        table = pl.read_csv(path, schema=schema)
+        codes = table.drop(numbers).select(pl.all().to_physical()).to_numpy()
+        gaussian = naive_bayes.GaussianNB().fit(table[numbers].to_numpy(), codes[:, 0])
+        return gaussian, naive_bayes.CategoricalNB().fit(codes[:, 1:], codes[:, 0])
+
+    return best(train)[0], 0.0, []
+
+
 def versions() -> str:
     blas = {
         f"{pool['internal_api']} ({pool['architecture']}, {pool['num_threads']} threads)"
@@ -110,6 +123,7 @@ def main(task: str, *arguments: str) -> None:
         "sparse": sparse,
         "text": text,
         "csv": csv,
+        "mixed": mixed,
     }
     fit, predict, answers = tasks[task](Path(arguments[0]), *arguments[1:])
     print(json.dumps({"fit": fit, "predict": predict, "answers": answers}))

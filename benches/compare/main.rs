@@ -4,6 +4,7 @@
 //! to run only those: `cargo bench -- reads validation`.
 
 mod data;
+mod deployed;
 mod families;
 mod files;
 mod python;
@@ -16,7 +17,7 @@ mod validation;
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 type Section = (&'static str, fn() -> Outcome);
 
-const SECTIONS: [Section; 13] = [
+const SECTIONS: [Section; 16] = [
     ("reads", reads::run),
     ("validation", validation::run),
     ("families", reads::families),
@@ -29,6 +30,9 @@ const SECTIONS: [Section; 13] = [
     ("csv", files::csv),
     ("text", files::text),
     ("row", scaling::one_row),
+    ("record", deployed::one_record),
+    ("mixed", deployed::mixed_file),
+    ("predict", deployed::predict),
     ("scaling", scaling::run),
 ];
 

@@ -11,8 +11,11 @@ use rand::Rng;
 use crate::{
     Outcome,
     data::{self, Table},
-    timing::{head, job, ms, race, race_alone, read},
+    timing::{head, job, ms, race, race_alone, race_for, read},
 };
+
+/// Each figure of a family is a range over so many runs, against the quickest read of all.
+const RUNS: usize = 5;
 
 /// Fits and scores one row, so that the time includes building the log tables.
 fn fit_as<F: Family, N: Element>(
@@ -28,18 +31,28 @@ fn fit<N: Element>(table: &Table<N>) -> BernoulliNb<usize> {
     fit_as(&BernoulliNb::params(), table)
 }
 
-/// `table` may hold the values of `doubles` in another type.
+/// `table` may hold the values of `doubles` in another type. `BENCH_ONLY=binned;mixed` picks by name.
 fn family<F: Family, N: Element>(
     name: &str,
     params: Params<F, usize>,
     table: &Table<N>,
     doubles: &Table,
 ) {
+    if std::env::var("BENCH_ONLY")
+        .is_ok_and(|part| !part.split(';').any(|part| name.contains(part)))
+    {
+        return;
+    }
     let model = fit_as(&params, table);
     let values = doubles.records.as_slice().expect("the table is contiguous");
-    let [read, fit, predict] =
-        race(&[job(|| read(values)), job(|| fit_as(&params, table)), job(|| model.predict(table))]);
-    println!("| {name} | {} | {:.2} | {:.2} |", ms(read), fit / read, predict / read);
+    let jobs = [job(|| read(values)), job(|| fit_as(&params, table)), job(|| model.predict(table))];
+    let runs = [(); RUNS].map(|()| race_for(1.0, &jobs));
+    let [read, fit, predict] = [0, 1, 2].map(|job| {
+        let times = runs.iter().map(|run| run[job]);
+        (times.clone().fold(f64::INFINITY, f64::min), times.fold(0.0, f64::max))
+    });
+    let range = |(least, most): (f64, f64)| format!("{:.1}–{:.1}", least / read.0, most / read.0);
+    println!("| {name} | {} | {} | {} |", ms(read.0), range(fit), range(predict));
 }
 
 pub fn families() -> Outcome {

@@ -18,10 +18,17 @@ pub fn job<'a, T>(work: impl Fn() -> T + Sync + 'a) -> Box<dyn Fn() -> f64 + Syn
 
 /// The best time of each job, over 3 to 100 turns that take about three seconds.
 pub fn race<const N: usize>(jobs: &[Box<dyn Fn() -> f64 + Sync + '_>; N]) -> [f64; N] {
+    race_for(3.0, jobs)
+}
+
+pub fn race_for<const N: usize>(
+    seconds: f64,
+    jobs: &[Box<dyn Fn() -> f64 + Sync + '_>; N],
+) -> [f64; N] {
     let start = Instant::now();
     let mut best = [f64::INFINITY; N];
     for turn in 0..100 {
-        if turn >= 3 && start.elapsed().as_secs_f64() > 3.0 {
+        if turn >= 3 && start.elapsed().as_secs_f64() > seconds {
             break;
         }
         for (best, job) in best.iter_mut().zip(jobs) {

@@ -7,30 +7,49 @@ use crate::{
     statistics::{Histogram, Histograms},
 };
 
+/// The columns that are located side by side.
+const RUN: usize = 8;
+
 struct Bins {
     cuts: Vec<Cuts>,
     starts: Vec<u32>,
     /// The slot of 0 in each column.
     of_zero: Vec<u32>,
-    /// The first cuts of all columns, then the second, and so on, if no column has many.
-    levels: Option<Vec<f64>>,
+    /// For each run of columns: the first cut of each, then the second, and so on. `None` if the cuts
+    /// are too many to compare a value with all.
+    runs: Option<Vec<Vec<[f64; RUN]>>>,
 }
 
 impl Bins {
-    const MOST_LEVELS: usize = 12;
+    const MOST_MEAN_LEVELS: usize = 32;
 
     fn new(cuts: Vec<Cuts>) -> Self {
-        let depth = cuts.iter().map(|cuts| cuts.bins() - 1).max().unwrap_or(0);
-        let level = |level| {
-            cuts.iter()
-                .map(move |cuts| cuts.as_slice().get(level).copied().unwrap_or(f64::INFINITY))
+        let levels_of = |run: &[Cuts]| -> Vec<[f64; RUN]> {
+            let cut = |lane: usize, level: usize| run.get(lane)?.as_slice().get(level).copied();
+            let depth = run.iter().map(|cuts| cuts.bins() - 1).max().unwrap_or(0);
+            (0..depth)
+                .map(|level| std::array::from_fn(|lane| cut(lane, level).unwrap_or(f64::INFINITY)))
+                .collect()
         };
-        let levels = (depth <= Self::MOST_LEVELS).then(|| (0..depth).flat_map(level).collect());
+        let runs: Vec<_> = cuts.chunks(RUN).map(levels_of).collect();
+        let levels: usize = runs.iter().map(Vec::len).sum();
+        let runs = (levels <= Self::MOST_MEAN_LEVELS * runs.len()).then_some(runs);
         let starts = starts(cuts.iter().map(Cuts::bins));
         let of_zero =
             cuts.iter().zip(&starts).map(|(cuts, start)| start + cuts.find(0.0) as u32).collect();
-        Self { cuts, starts, of_zero, levels }
+        Self { cuts, starts, of_zero, runs }
     }
+}
+
+#[inline(always)]
+fn cuts_below(values: &[f64; RUN], levels: &[[f64; RUN]]) -> [u64; RUN] {
+    let mut bins = [0; RUN];
+    for cuts in levels {
+        for lane in 0..RUN {
+            bins[lane] += u64::from(values[lane] > cuts[lane]);
+        }
+    }
+    bins
 }
 
 impl Locator for Bins {
@@ -45,7 +64,7 @@ impl Locator for Bins {
 
     #[inline(always)]
     fn locate_row(&self, values: &[f64], slots: &mut [u32]) {
-        let Some(levels) = &self.levels else {
+        let Some(runs) = &self.runs else {
             slots.copy_from_slice(&self.of_zero);
             for (first, run) in (0..).step_by(64).zip(values.chunks(64)) {
                 let marks = (0_u64..)
@@ -57,15 +76,23 @@ impl Locator for Bins {
             }
             return;
         };
-        for ((slot, value), (&start, &end)) in
-            slots.iter_mut().zip(values).zip(self.starts.iter().zip(&self.starts[1..]))
-        {
-            *slot = if value.is_nan() { end - 1 } else { start };
+        let (whole, rest) = values.as_chunks::<RUN>();
+        let first = whole.len() * RUN;
+        let starts =
+            self.starts.as_chunks::<RUN>().0.iter().zip(self.starts[1..].as_chunks::<RUN>().0);
+        let of_runs = whole.iter().zip(runs).zip(starts).zip(slots.as_chunks_mut::<RUN>().0);
+        for (((values, levels), (starts, ends)), slots) in of_runs {
+            let bins = cuts_below(values, levels);
+            *slots = std::array::from_fn(|lane| {
+                if values[lane].is_nan() {
+                    ends[lane] - 1
+                } else {
+                    starts[lane] + bins[lane] as u32
+                }
+            });
         }
-        for cuts in levels.chunks(values.len()) {
-            for ((slot, value), cut) in slots.iter_mut().zip(values).zip(cuts) {
-                *slot += u32::from(value > cut);
-            }
+        for (column, &value) in (first..).zip(rest) {
+            slots[column] = self.locate(column, value);
         }
     }
 
@@ -108,7 +135,7 @@ mod tests {
 
     #[test]
     fn a_row_is_located_as_its_cells_are() {
-        for most in [3, 40] {
+        for most in [3, 100] {
             let cuts =
                 |column: i32| Cuts::new((0..column % most).map(|cut| f64::from(cut - 2)).collect());
             let bins = Bins::new((0..150).map(cuts).collect());

@@ -26,6 +26,17 @@ pub struct Histogram {
     pub counts: Vec<f64>,
 }
 
+/// The fewest last bits to drop from ascending keys, so that at most [`MOST_KEYS`] differ.
+fn surplus_bits(keys: impl Iterator<Item = u64> + Clone) -> u32 {
+    // Two neighbours become one key when all bits up to their first difference are gone.
+    let mut joined_by = [0; 65];
+    for (key, next) in keys.clone().zip(keys.skip(1)) {
+        joined_by[(u64::BITS - (key ^ next).leading_zeros()) as usize] += 1;
+    }
+    let distinct = |bits: u32| 1 + joined_by[bits as usize + 1..].iter().sum::<usize>();
+    (0..u64::BITS).find(|&bits| distinct(bits) <= MOST_KEYS).unwrap_or(0)
+}
+
 impl Histogram {
     /// Adds up keys of one `shift` that come in any order, and drops bits as needed.
     pub fn collect<'a>(
@@ -36,12 +47,11 @@ impl Histogram {
         let mut entries: Vec<_> =
             entries.filter(|(_, counts)| counts.iter().any(|&count| count != 0.0)).collect();
         entries.sort_by_key(|&(key, _)| key);
-        while entries.chunk_by(|a, b| a.0 == b.0).count() > MOST_KEYS {
-            for (key, _) in entries.iter_mut() {
-                *key >>= 1;
-            }
-            shift += 1;
+        let surplus = surplus_bits(entries.iter().map(|&(key, _)| key));
+        for (key, _) in &mut entries {
+            *key >>= surplus;
         }
+        shift += surplus;
         let mut histogram = Self { shift, ..Self::default() };
         for alike in entries.chunk_by(|a, b| a.0 == b.0) {
             histogram.keys.push(alike[0].0);
@@ -120,7 +130,7 @@ impl Histograms {
 }
 
 impl Statistics for Histograms {
-    const CELL_COST: usize = 16 * MOST_KEYS;
+    const CELL_COST: usize = 64 * MOST_KEYS;
 
     fn usual(&self, column: usize, _weights: &[f64]) -> Usual {
         let histogram = &self.columns[column];

@@ -1,5 +1,9 @@
 //! Counting numbers into histograms.
 
+mod window;
+
+use window::Windows;
+
 use crate::{
     engine::{LabelledRows, Suspect},
     math::{bits::set_bits, cuts::ordered_bits, vectorized},
@@ -86,12 +90,30 @@ impl Counter {
     }
 }
 
-/// Numbers that need bins are often mostly 0, so the zeros are counted by vectors. The other cells
-/// of a block are marked, and go column by column, so that one hash table at a time is in the cache.
+/// The rows that show how finely each column can be counted.
+const FIRST_ROWS: usize = 1 << 11;
+
 pub fn count(stats: &mut Histograms, batch: LabelledRows) -> Suspect {
     let classes = stats.classes.max(1);
-    let width = batch.matrix.width().max(1);
+    let rows = batch.matrix.rows();
+    let part = |rows: std::ops::Range<usize>| batch.part(rows.clone(), batch.matrix.slice(rows));
     let mut counters: Vec<Counter> = stats.columns.drain(..).map(Counter::new).collect();
+    let first = if rows > 4 * FIRST_ROWS && batch.weights.is_none() { FIRST_ROWS } else { rows };
+    let mut suspect = count_by_column(&mut counters, part(0..first), classes);
+    if first < rows {
+        suspect |= match Windows::new(&counters, classes) {
+            Some(windows) => windows.count(&mut counters, part(first..rows)),
+            None => count_by_column(&mut counters, part(first..rows), classes),
+        };
+    }
+    stats.columns.extend(counters.iter().map(|counter| counter.histogram(classes)));
+    suspect
+}
+
+/// Numbers that need bins are often mostly 0, so the zeros are counted by vectors. The other cells
+/// of a block are marked, and go column by column, so that one hash table at a time is in the cache.
+fn count_by_column(counters: &mut [Counter], batch: LabelledRows, classes: usize) -> Suspect {
+    let width = batch.matrix.width().max(1);
     let mut buffer = Vec::new();
     let mut rows = Vec::new();
     let mut suspect = false;
@@ -106,28 +128,27 @@ pub fn count(stats: &mut Histograms, batch: LabelledRows) -> Suspect {
         let values = block.dense(&mut buffer);
         let (mut upcoming, lines) = block.following();
         vectorized!(_ => {
-                    for (row, (values, &(class, weight))) in values.chunks(width).zip(&rows).enumerate() {
-        let zeros = &mut zeros[class * width..][..width];
-        let marks = &mut marks[row / 64 * width..][..width];
-                        mark_row(values, weight, 1 << (row % 64), zeros, marks);
+            for (row, (values, &(class, weight))) in values.chunks(width).zip(&rows).enumerate() {
+                let zeros = &mut zeros[class * width..][..width];
+                let marks = &mut marks[row / 64 * width..][..width];
+                mark_row(values, weight, 1 << (row % 64), zeros, marks);
+            }
+            let pace = lines / marks.len();
+            for (column, counter) in counters.iter_mut().enumerate() {
+                for (first, marks) in (0..).step_by(64).zip(marks.chunks(width)) {
+                    upcoming.advance(pace);
+                    for row in set_bits(marks[column]).map(|bit| first + bit) {
+                        suspect |= counter.add(values[row * width + column], rows[row], classes);
                     }
-                    let pace = lines / marks.len();
-                    for (column, counter) in counters.iter_mut().enumerate() {
-                        for (first, marks) in (0..).step_by(64).zip(marks.chunks(width)) {
-                            upcoming.advance(pace);
-                            for row in set_bits(marks[column]).map(|bit| first + bit) {
-                                suspect |= counter.add(values[row * width + column], rows[row], classes);
-                            }
-                        }
-                    }
-                });
+                }
+            }
+        });
     }
     for (class, zeros) in zeros.chunks(width).enumerate() {
         for (counter, &weight) in counters.iter_mut().zip(zeros) {
             counter.add(0.0, (class, weight), classes);
         }
     }
-    stats.columns.extend(counters.iter().map(|counter| counter.histogram(classes)));
     suspect
 }
 
@@ -146,6 +167,29 @@ mod tests {
 
     use super::*;
     use crate::rows::sealed::Rows;
+
+    #[test]
+    fn counting_in_windows_equals_counting_by_column() {
+        let mut random = SmallRng::seed_from_u64(2);
+        let cell = |(row, column): (usize, usize)| match (random.gen_range(0..40), column) {
+            (0, _) => [f64::NAN, 0.0, -0.0, 1e-300][row % 4],
+            (_, 0) => (row % 7) as f64,
+            (_, 1) => row as f64,
+            _ => random.gen_range(-1.0..3.0_f64).powi(column as i32 - 1),
+        };
+        let records = Array2::from_shape_fn((12_000, 11), cell);
+        let classes: Vec<u32> = (0..12_000).map(|row| row % 3).collect();
+        // Weights keep the rows out of the windows.
+        let [quick, plain] = [None, Some(&[1.0; 12_000][..])].map(|weights| {
+            let mut counted = Histograms::new(3, 11);
+            assert!(!count(
+                &mut counted,
+                LabelledRows { matrix: records.matrix(), classes: &classes, weights }
+            ));
+            counted
+        });
+        assert!(quick == plain);
+    }
 
     #[test]
     fn counting_equals_sorting_all_cells() {

@@ -1,0 +1,128 @@
+"""Measures the refined model beside its peers, on a folder of public data.
+
+Usage: corpora.py TALLY FOLDER
+
+FOLDER holds pairs of NAME.train.csv and NAME.test.csv, gzipped or not, with the label first. A pair
+whose other column is named `text` is a text. A CSV file without a pair is validated on five
+interleaved folds, whole and with cells left blank.
+"""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import rivals
+
+Row = dict[str, float]
+FOLDS = 5
+
+
+class Tally:
+    """The command, with its models and files in a folder of their own."""
+
+    def __init__(self, program: str, home: Path) -> None:
+        self.program = program
+        self.home = home
+        self.model = home / "model.tally"
+
+    def run(self, *words: object) -> str:
+        command = [self.program, *map(str, words)]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+    def saved(self, table: Any, name: str) -> Path:
+        table.to_csv(self.home / name, index=False)
+        return self.home / name
+
+    def train(self, table: Any, *options: str) -> Row:
+        file = self.saved(table, "train.csv")
+        command = ["train", file, "--label", "1", "-o", self.model, *options]
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        # A child of this process would start with its memory, so GNU time takes the peak.
+        peak = self.home / "peak"
+        timed = ["time", "-f", "%M", "-o", peak, self.program, *command]
+        subprocess.run(list(map(str, timed)), check=True, capture_output=True)
+        return {
+            "fit, CPU s": sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before,
+            "peak, MB": int(peak.read_text()) / 1024,
+            "file, MB": self.model.stat().st_size / 1e6,
+        }
+
+    def scores(self, table: Any) -> Row:
+        file = self.saved(table, "test.csv")
+        scores = json.loads(self.run("evaluate", self.model, file, "--json"))
+        return {"accuracy": 100 * scores["accuracy"], "log loss": scores["log_loss"]}
+
+
+def seconds(work: Callable[[], object], clock: Callable[[], float]) -> float:
+    start = clock()
+    work()
+    return clock() - start
+
+
+def measure_rival(rival: rivals.Rival, train: Any, test: Any) -> Row:
+    fit = seconds(lambda: rival.fit(train), time.process_time)
+    predict = 1e3 * rivals.seconds_to_predict(rival, test)
+    cost = {"fit, CPU s": fit, "file, MB": rival.size() / 1e6, "predict, ms": predict}
+    return {**rival.scores(test), **cost}
+
+
+def measure_pair(tally: Tally, train: Any, test: Any) -> dict[str, Row]:
+    cost = tally.train(train, "--refine")
+    rows = {"refined": {**tally.scores(test), **cost}}
+    shuffled = train.sample(frac=1, random_state=0)
+    quarter = len(train) // 4
+    tally.train(shuffled[:quarter], "--refine")
+    tally.run("learn", tally.model, tally.saved(shuffled[quarter:], "rest.csv"))
+    rows["a quarter fitted, the rest learned"] = tally.scores(test)
+    for rival in rivals.of(train):
+        rows[rival.name] = measure_rival(rival, train, test)
+    return rows
+
+
+def blanked(table: Any, share: float) -> Any:
+    is_blank = np.random.default_rng(0).random(table.shape) < share
+    is_blank[:, 0] = False
+    return table.mask(is_blank, "")
+
+
+def measure_folds(tally: Tally, table: Any) -> dict[str, Row]:
+    folds: dict[str, list[Row]] = {}
+    for fold in range(FOLDS):
+        is_held_out = np.arange(len(table)) % FOLDS == fold
+        for name, option in (("refined", "--refine"), ("plain binned", "--model=binned")):
+            tally.train(table[~is_held_out], option)
+            for share in (0.0, 0.5, 0.8):
+                scores = tally.scores(blanked(table[is_held_out], share))
+                folds.setdefault(f"{name}, {share:.0%} blank", []).append(scores)
+    return {name: dict(pd.DataFrame(rows).mean()) for name, rows in folds.items()}
+
+
+def main(program: str, folder: Path) -> None:
+    results = {}
+    with tempfile.TemporaryDirectory() as home:
+        tally = Tally(program, Path(home))
+        for path in sorted(folder.glob("*.csv*")):
+            name, part, *_ = path.name.split(".")
+            if part == "train":
+                test = path.with_name(path.name.replace(".train.", ".test."))
+                rows = measure_pair(tally, rivals.read(path), rivals.read(test))
+            elif part == "csv" and name != "baselines":
+                rows = measure_folds(tally, rivals.read(path))
+            else:
+                continue
+            results[name] = pd.DataFrame(rows).T
+            print(f"\n{name}\n{results[name].round(3).to_string(na_rep='')}", flush=True)
+    means = pd.concat(results).groupby(level=1, sort=False).mean()
+    print(f"\nmean\n{means.round(3).to_string(na_rep='')}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))

@@ -84,12 +84,8 @@ impl<L: Label> Model<L> {
     pub fn refine(mut self, refinement: &Refinement, rows: &mut dyn Rereadable<L>) -> Result<Self> {
         let width = self.fields.width();
         for field in &mut self.fields.all {
-            let fewest = field.words().map(|words| {
-                words
-                    .vocabulary
-                    .documents
-                    .fewest_for(MOST_WORDS * crate::refine::knob("MWORDS", 1.0) as usize)
-            });
+            let fewest =
+                field.words().map(|words| words.vocabulary.documents.fewest_for(MOST_WORDS));
             field.prune(fewest.unwrap_or(1));
         }
         let fields = &self.fields;

@@ -6,7 +6,10 @@
 //! | weight | how far the counts are trusted, at least 0 | a gradient step |
 //! | corrections | what the counts get wrong, for each cell or word and class | a gradient step |
 
-use super::coding::{CodedColumn, Side, cell_count};
+use super::{
+    coding::{CodedColumn, Side, cell_count},
+    evidence::is_robinson,
+};
 use crate::fields::Field;
 
 /// A number that gradient steps move, with the sum of its squared slopes. That sum slows AdaGrad
@@ -71,20 +74,12 @@ pub struct BagTerm {
 impl BagTerm {
     /// `None` unless the field counts as a bag does.
     pub fn new(index: usize, field: &Field) -> Option<Self> {
+        // Robinson's score is modest, so it is trusted from the first message on.
+        let first_weight = if is_robinson(field) { 0.5 } else { 0.0 };
         let zeros = vec![0.0; field.tally.sums()?.counts.pair_count()];
         Some(Self {
             field: index,
-            weights: [
-                Adaptive {
-                    value: if super::evidence::is_robinson(field) {
-                        super::knob(if index == 0 { "MW0" } else { "MW1" }, 0.5)
-                    } else {
-                        0.0
-                    },
-                    squares: 0.0,
-                },
-                Adaptive::default(),
-            ],
+            weights: [Adaptive { value: first_weight, squares: 0.0 }, Adaptive::default()],
             corrections: zeros.clone(),
             squares: zeros,
         })

@@ -34,20 +34,6 @@ pub use progress::Progress;
 #[cfg(feature = "serde")]
 pub use version_2::{Frozen, FrozenBag, FrozenColumn, FrozenPair};
 
-pub fn knob(name: &'static str, default: f32) -> f32 {
-    static ALL: std::sync::LazyLock<std::collections::BTreeMap<String, f32>> =
-        std::sync::LazyLock::new(|| {
-            std::env::vars()
-                .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_string(), v.parse().ok()?)))
-                .collect()
-        });
-    ALL.get(name).copied().unwrap_or(default)
-}
-pub fn knob_shrink() -> f64 {
-    static S: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| knob("SHRINK", 1.0).into());
-    *S
-}
-
 /// The options of refinement.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refinement {

@@ -263,7 +263,7 @@ impl VectorizerParams {
     pub(crate) fn for_refined_mail(&self) -> Vec<Self> {
         let mut cuts = vec![self.clone().presence(true)];
         if self.vocabulary.is_none() && !self.tokens.are_characters() {
-            cuts.push(self.with_runs(Tokens::MailRuns).lowercase(std::env::var("K_CASE").is_err()));
+            cuts.push(self.with_runs(Tokens::MailRuns));
         }
         cuts.push(Self::default().tokens(Tokens::MailDigest));
         cuts

@@ -17,6 +17,7 @@ const MOST_COLUMNS: usize = 1024;
 /// The bins of a number at each level, and at the finest.
 const BINS: [usize; 4] = [4, 8, 16, 64];
 const FINEST_BINS: usize = 256;
+const ROWS_A_BIN: usize = 4;
 /// At each level, the commonest categories have a group each, and all others share one.
 const CATEGORIES: [usize; 2] = [7, 31];
 /// The most cells × classes in the tables of single numbers.
@@ -79,10 +80,7 @@ pub fn choose(field: &Field, rows: &mut dyn Passes) -> Result<Vec<usize>> {
 /// The coding of each of `columns`, which are the cells of the examples.
 pub fn code(field: &Field, columns: &[usize], sample: &[Example]) -> Vec<CodedColumn> {
     let room = MOST_CELLS / (columns.len() * field.tally.weights().len()).max(1);
-    let most_bins = FINEST_BINS
-        .min(room / 2)
-        .min(sample.len() / crate::refine::knob("BINROWS", 4.0) as usize)
-        .max(BINS[0]);
+    let most_bins = FINEST_BINS.min(room / 2).min(sample.len() / ROWS_A_BIN).max(BINS[0]);
     let code = |(place, &column): (usize, &usize)| {
         let (values, weights) = distinct(sample, place);
         match field.tally.role(column) {
@@ -119,7 +117,9 @@ fn equal_runs(weights: &[f64], groups: usize) -> Vec<usize> {
     let heavy = weights.iter().filter(|&&weight| is_heavy(weight)).count();
     let share = weights.iter().filter(|&&weight| !is_heavy(weight)).sum::<f64>()
         / groups.saturating_sub(heavy).max(1) as f64;
-    let (mut starts, mut light, mut runs) = (Vec::new(), 0.0, 1.0);
+    let mut starts = Vec::new();
+    let mut light = 0.0;
+    let mut runs = 1.0;
     for (item, pair) in weights.windows(2).enumerate() {
         light += if is_heavy(pair[0]) { 0.0 } else { pair[0] };
         let is_full = light + pair[1] / 2.0 > runs * share;

@@ -6,7 +6,6 @@ use crate::{
     refine::{
         coding::{CodedColumn, Coding, Side, cell_count},
         examples::Example,
-        knob,
         learned::Learned,
         step::{Learner, slopes},
     },
@@ -18,6 +17,17 @@ const MOST_ROWS: usize = 1 << 14;
 const MOST_WORK: usize = 1 << 28;
 /// The most cells × classes that one search may add to the model.
 const MOST_CELLS: usize = 1 << 21;
+/// A table may have so many cells more than there are rows.
+const FEW_CELLS: usize = 200;
+/// What keeps a cell of few rows from looking like a gain.
+const RIDGE: f32 = 2.0;
+/// The tables that join at each level. Each costs time for every row, so many rows get fewer.
+const PAIRS: [usize; 4] = [60, 40, 20, 15];
+const PAIRS_OF_FEW_ROWS: [usize; 4] = [300, 100, 30, 15];
+const TRIPLES: [usize; 3] = [100, 50, 15];
+/// The pairs that are tried with a third column. Of so few columns, all pairs are.
+const BEST_PAIRS: usize = 40;
+const FEW_COLUMNS: usize = 12;
 
 /// A table that could join, with what it would gain.
 #[derive(Clone)]
@@ -31,8 +41,7 @@ pub struct Residuals<'a> {
     columns: &'a [CodedColumn],
     classes: usize,
     stride: usize,
-    least: f32,
-    ridge: f32,
+
     /// For each row: the slope of its loss along the score of each class but the first, which those
     /// imply, and in place of the first the sum of all their squares.
     rows: Vec<f32>,
@@ -45,6 +54,14 @@ fn levels(column: &CodedColumn) -> usize {
     column.finest() + usize::from(!matches!(column.coding, Coding::Categories(_)))
 }
 
+fn all_pairs(sides: &[Side]) -> Vec<Vec<Side>> {
+    let mut pairs = Vec::new();
+    for (at, &second) in sides.iter().enumerate() {
+        pairs.extend(sides[..at].iter().map(|&first| vec![first, second]));
+    }
+    pairs
+}
+
 impl<'a> Residuals<'a> {
     pub fn new(learned: &'a Learned, learner: &mut Learner, units: &[&[Example]]) -> Self {
         let classes = learned.classes();
@@ -53,9 +70,9 @@ impl<'a> Residuals<'a> {
         let mut rows = Vec::new();
         let mut groups: Vec<Vec<Vec<u32>>> =
             columns.iter().map(|column| vec![Vec::new(); levels(column)]).collect();
-        let most = knob("SROWS", MOST_ROWS as f32) as usize;
+
         for unit in units {
-            if rows.len() >= most * stride {
+            if rows.len() >= MOST_ROWS * stride {
                 break;
             }
             learner.count(unit, -1.0);
@@ -77,20 +94,16 @@ impl<'a> Residuals<'a> {
             }
             learner.count(unit, 1.0);
         }
-        Self {
-            least: knob("Z", 0.0),
-            ridge: knob("RIDGE", 2.0),
-            columns,
-            classes,
-            stride,
-            rows,
-            groups,
-        }
+        Self { columns, classes, stride, rows, groups }
+    }
+
+    fn row_count(&self) -> usize {
+        self.rows.len() / self.stride
     }
 
     /// What a Newton step on the cells would gain, less what it would gain from noise.
     fn candidate(&self, sides: Vec<Side>) -> Candidate {
-        let mut cells = vec![0; self.rows.len() / self.stride];
+        let mut cells = vec![0; self.row_count()];
         for side in &sides {
             let size = side.groups(self.columns) as u32;
             for (cell, group) in cells.iter_mut().zip(&self.groups[side.column][side.level]) {
@@ -99,28 +112,23 @@ impl<'a> Residuals<'a> {
         }
         let mut sums = vec![0.0; cell_count(self.columns, &sides) * self.stride];
         sum_by_cell(self.stride, &self.rows, &cells, &mut sums);
-        let ridge = self.ridge;
+
         let gain_of = |cell: &[f32]| {
             let squares = cell[0];
             let of_first: f32 = cell[1..].iter().sum();
             let signal = of_first * of_first + cell[1..].iter().map(|sum| sum * sum).sum::<f32>();
-            (signal - squares) / (squares + ridge)
+            (signal - squares) / (squares + RIDGE)
         };
-        let gain: f32 = sums.chunks(self.stride).map(gain_of).sum();
-        let filled = sums.chunks(self.stride).filter(|cell| cell[0] > 0.0).count() as f32;
-        Candidate { gain: gain - self.least * filled.sqrt(), sides }
+        Candidate { gain: sums.chunks(self.stride).map(gain_of).sum(), sides }
     }
 
     fn best(&self, tables: impl IntoIterator<Item = Vec<Side>>, count: usize) -> Vec<Candidate> {
-        let fits = |sides: &Vec<Side>| {
-            cell_count(self.columns, sides).saturating_mul(self.classes) <= MOST_CELLS / 8
-                && cell_count(self.columns, sides) as f32
-                    <= 200.0 + knob("CPR", 1.0) * (self.rows.len() / self.stride) as f32
-        };
+        let most_cells = (FEW_CELLS + self.row_count()).min(MOST_CELLS / 8 / self.classes);
+        let fits = |sides: &Vec<Side>| cell_count(self.columns, sides) <= most_cells;
         let mut candidates: Vec<_> =
             tables.into_iter().filter(fits).map(|sides| self.candidate(sides)).collect();
-        let least = knob("LEAST", 0.0);
-        candidates.retain(|candidate| candidate.gain > least);
+
+        candidates.retain(|candidate| candidate.gain > 0.0);
         candidates.sort_by(|a, b| b.gain.total_cmp(&a.gain));
         candidates.truncate(count);
         candidates
@@ -176,30 +184,26 @@ impl<'a> Residuals<'a> {
     }
 
     pub fn pairs(&self, learned: &Learned) -> Vec<Vec<Side>> {
-        let sides = self.sides(learned, (2 * self.affordable()).isqrt());
-        let mut pairs = Vec::new();
-        for (at, &second) in sides.iter().enumerate() {
-            pairs.extend(sides[..at].iter().map(|&first| vec![first, second]));
-        }
+        let pairs = all_pairs(&self.sides(learned, (2 * self.affordable()).isqrt()));
         self.with_finer(
             pairs,
-            &[
-                knob("P0", 300.0) as usize,
-                knob("P1", 100.0) as usize,
-                knob("P2", 30.0) as usize,
-                knob("P3", 10.0) as usize,
-            ],
+            if self.row_count() <= super::FEW_UNITS { &PAIRS_OF_FEW_ROWS } else { &PAIRS },
         )
     }
 
     /// Each of the first pairs of the model, which are its best, with any third column.
     pub fn triples(&self, learned: &Learned) -> Vec<Vec<Side>> {
-        let bases = knob("BASES", 20.0) as usize;
-        let sides = self.sides(learned, self.affordable() / bases);
+        let sides = self.sides(learned, self.affordable() / BEST_PAIRS);
+        let best = learned.tables.iter().filter(|table| table.sides.len() == 2).take(BEST_PAIRS);
+        let pairs = if sides.len() <= FEW_COLUMNS {
+            all_pairs(&sides)
+        } else {
+            best.map(|table| table.sides.clone()).collect()
+        };
         let mut triples = std::collections::BTreeSet::new();
-        for pair in learned.tables.iter().filter(|table| table.sides.len() == 2).take(bases) {
+        for pair in pairs {
             for &third in &sides {
-                let coarse = pair.sides.iter().map(|&side| Side { level: 0, ..side });
+                let coarse = pair.iter().map(|&side| Side { level: 0, ..side });
                 let mut triple: Vec<Side> = coarse.chain([third]).collect();
                 triple.sort_unstable();
                 triple.dedup();
@@ -208,9 +212,6 @@ impl<'a> Residuals<'a> {
                 }
             }
         }
-        self.with_finer(
-            triples.into_iter().collect(),
-            &[knob("T0", 100.0) as usize, knob("T1", 20.0) as usize, knob("T2", 0.0) as usize],
-        )
+        self.with_finer(triples.into_iter().collect(), &TRIPLES)
     }
 }

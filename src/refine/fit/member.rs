@@ -9,7 +9,6 @@ use crate::{
         Progress,
         coding::{Coding, Side},
         examples::Example,
-        knob,
         learned::{Learned, TableTerm},
         step::{Learner, Rates, slopes},
     },
@@ -17,6 +16,20 @@ use crate::{
 
 /// The model after a round is the mean of so many moments in it, which is steadier than the last.
 const MOMENTS: usize = 4;
+/// A round is idle, and a kind of tables is not kept, unless the held-out loss falls by this share.
+const LEAST_GAIN: f64 = 0.002;
+const MOST_IDLE: usize = 2;
+/// What the rates are multiplied by after a round that helped, and after one that is taken back.
+const GROWTH: f32 = 1.3;
+const SHRINKAGE: f32 = 0.3;
+const FASTEST_PACE: f32 = 8.0;
+const ROUNDS_FOR_WEIGHTS: usize = 5;
+const ROUNDS_FOR_CORRECTIONS: usize = 20;
+/// The units in a round for the weights, which are few. Their rate is shared as that of cells is.
+const UNITS_FOR_WEIGHTS: usize = 1 << 13;
+const RATE_OF_WEIGHTS: f32 = 0.3;
+/// The ridge penalty on the weights, in rows.
+const PENALTY: f32 = 5.0;
 
 pub struct Member<'a> {
     pub fields: &'a [Field],
@@ -52,10 +65,10 @@ fn descend(
 ) -> Result<f64> {
     let mut best = learner.moving_values().concat();
     let mut least_loss = loss(learner);
-    let first = least_loss;
+
     let mut idle = 0;
     let mut done = 0;
-    while done < rounds && idle < knob("IDLE", 2.0) as usize {
+    while done < rounds && idle < MOST_IDLE {
         let mut mean = vec![0.0; best.len()];
         for _ in 0..MOMENTS {
             steps(learner);
@@ -72,27 +85,18 @@ fn descend(
         done += 1;
         set_values(learner, &mean);
         let new_loss = loss(learner);
-        idle =
-            if new_loss < least_loss * (1.0 - knob("GAIN", 0.002) as f64) { 0 } else { idle + 1 };
-        let factor = if new_loss <= least_loss { knob("UP", 1.3) } else { knob("DOWN", 0.3) };
+        idle = if new_loss < least_loss * (1.0 - LEAST_GAIN) { 0 } else { idle + 1 };
+        let factor = if new_loss <= least_loss { GROWTH } else { SHRINKAGE };
         if new_loss <= least_loss {
             least_loss = new_loss;
             best = mean;
         } else {
             set_values(learner, &best);
         }
-        learner.rates.cells = (learner.rates.cells * factor).min(knob("TOP", 3.0));
+        learner.rates.cells = (learner.rates.cells * factor).min(FASTEST_PACE);
         learner.rates.table_weights *= factor.min(1.0);
     }
-    if knob("LOG", 0.0) > 0.0 {
-        eprintln!(
-            "  tables {} cells {} rounds {done}: {:.1} -> {:.1}",
-            learner.learned().tables.len(),
-            learner.rates.cells,
-            first,
-            least_loss
-        );
-    }
+
     progress.advance((rounds - done) as f64 / rounds as f64)?;
     Ok(least_loss)
 }
@@ -119,7 +123,7 @@ impl Member<'_> {
                 continue;
             }
             let grown = self.grow(&best.learned, tables, &progress)?;
-            if grown.loss < best.loss * (1.0 - knob("KEEP", 0.002) as f64) {
+            if grown.loss < best.loss * (1.0 - LEAST_GAIN) {
                 best = grown;
             }
         }
@@ -153,11 +157,10 @@ impl Member<'_> {
         }
         let mut grown = learned.clone();
         grown.tables.append(&mut counter.learned().tables);
-        if knob("RESET", 0.0) > 0.0 {
-            for table in &mut grown.tables {
-                table.corrections.fill(0.0);
-                table.squares.fill(0.0);
-            }
+        // Corrections remember their rows, so beside them the new weights would learn too little.
+        for table in &mut grown.tables {
+            table.corrections.fill(0.0);
+            table.squares.fill(0.0);
         }
 
         let progress = progress.part(0.5);
@@ -167,12 +170,11 @@ impl Member<'_> {
         Ok(Judged { learned: Learned { pace: learner.rates.cells, ..learner.learned() }, loss })
     }
 
-    /// Weights are few, so a round needs only some of many rows.
     fn weigh(&self, learner: &mut Learner, tables: usize, progress: &Progress) -> Result<f64> {
-        let table_weights = knob("TW1", 0.3) / (tables as f32).sqrt();
-        let decay = knob("PEN", 5.0) / self.training.len() as f32;
-        learner.rates = Rates { cells: 0.0, words: 0.0, table_weights, decay, ..Rates::all() };
-        let round = self.training.len().min(knob("WROWS", 8192.0) as usize);
+        let table_weights = RATE_OF_WEIGHTS / (tables as f32).sqrt();
+        let decay = PENALTY / self.training.len() as f32;
+        learner.rates = Rates { cells: 0.0, words: 0.0, table_weights, decay, ..Rates::USUAL };
+        let round = self.training.len().min(UNITS_FOR_WEIGHTS);
         let mut next = self.training.iter().cycle();
         let steps = |learner: &mut Learner| {
             for unit in next.by_ref().take(round.div_ceil(MOMENTS)) {
@@ -184,12 +186,12 @@ impl Member<'_> {
             let examples = self.held_out.iter().take(round.div_ceil(2)).copied().flatten();
             examples.map(|example| log_loss(example, learner.score(example), &mut buffer)).sum()
         };
-        descend(learner, knob("PASS1", 6.0) as usize, progress, steps, loss)
+        descend(learner, ROUNDS_FOR_WEIGHTS, progress, steps, loss)
     }
 
     /// The weights rest meanwhile, so what the counts say of each row is worked out once.
     fn correct(&self, learner: &mut Learner, progress: &Progress) -> Result<f64> {
-        learner.rates = Rates { table_weights: 0.0, words: 0.0, ..Rates::all() };
+        learner.rates = Rates { table_weights: 0.0, words: 0.0, ..Rates::USUAL };
         let mut training = Vec::new();
         for unit in &self.training {
             learner.count(unit, -1.0);
@@ -217,7 +219,7 @@ impl Member<'_> {
             }
             sum
         };
-        descend(learner, knob("PASS2", 20.0) as usize, progress, steps, loss)
+        descend(learner, ROUNDS_FOR_CORRECTIONS, progress, steps, loss)
     }
 }
 

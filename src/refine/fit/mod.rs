@@ -13,9 +13,8 @@ use super::{
     Refinement,
     deck::Deck,
     examples::{Example, ExampleReader, Passes, units},
-    knob,
     learned::{Adaptive, BagTerm, Learned},
-    step::Learner,
+    step::{Learner, Rates},
 };
 use crate::{
     error::{Result, expect_room},
@@ -24,6 +23,8 @@ use crate::{
 
 /// The members are fitted on at most so many units. Any others join in the last passes.
 const MOST_UNITS: usize = 1 << 17;
+const FEW_UNITS: usize = 1 << 13;
+const PASSES_FOR_WORDS: usize = 2;
 /// About the memory that a fit takes for a cell and class, in all copies of it.
 const BYTES_A_CELL: usize = 160;
 /// Progress is told after so many units.
@@ -34,7 +35,7 @@ fn blank(fields: &[Field], is_pruned: bool) -> Learned {
     let bags = fields.iter().enumerate().filter(|(_, field)| columns::is_bag(field));
     Learned {
         row_weight: 1.0,
-        pace: knob("TC", 0.6),
+        pace: Rates::USUAL.cells,
         usual_cells: 0,
         is_pruned,
         intercepts: vec![Adaptive::default(); fields[0].tally.weights().len()],
@@ -57,8 +58,7 @@ impl Refinement {
         let mut blank = blank(fields, is_pruned);
         let chosen = columns::choose(&fields[0], rows)?;
         let mut deck = Deck::new(&ExampleReader::new(fields, chosen.clone(), &blank.bags), rows)?;
-        let total: f64 = fields[0].tally.weights().iter().sum();
-        deck.part_crowds(total);
+        deck.part_crowds(fields[0].tally.weights().iter().sum());
 
         let sample: Vec<&[Example]> = units(deck.first()).take(MOST_UNITS).collect();
         let examples = &deck.first()[..sample.iter().map(|unit| unit.len()).sum()];
@@ -76,11 +76,20 @@ impl Refinement {
         blank.row_weight = sample_weight / sample.len() as f64;
 
         let is_whole = deck.is_in_memory() && examples.len() == deck.first().len();
-        let passes = if blank.bags.is_empty() {
-            usize::from(!is_whole)
-        } else {
-            knob("WPASS", 2.0) as usize
-        };
+        self.learn_from(fields, blank, &deck, &sample, is_whole)
+    }
+
+    /// Fits the members on the `sample`, and then counts and steps through all rows, if it is not all.
+    fn learn_from(
+        &self,
+        fields: &[Field],
+        blank: Learned,
+        deck: &Deck,
+        sample: &[&[Example]],
+        is_whole: bool,
+    ) -> Result<Learned> {
+        let total: f64 = fields[0].tally.weights().iter().sum();
+        let passes = if blank.bags.is_empty() { usize::from(!is_whole) } else { PASSES_FOR_WORDS };
         let of_members = if blank.columns.is_empty() {
             0.0
         } else if passes == 0 {
@@ -90,7 +99,7 @@ impl Refinement {
         };
         let mut learned = blank;
         if of_members > 0.0 {
-            learned = self.fit_members(fields, &learned, &sample, of_members)?;
+            learned = self.fit_members(fields, &learned, sample, of_members)?;
         }
         let mut learner = Learner::new(&learned, fields);
         if !learned.tables.is_empty() {
@@ -101,8 +110,12 @@ impl Refinement {
                 Ok(())
             })?;
         }
+        if is_whole && !learned.tables.is_empty() {
+            // The tables have learned these rows, and their corrections would mislead further steps.
+            learner.rates = Rates { table_weights: 0.0, cells: 0.0, ..learner.rates };
+        }
         for _ in 0..passes {
-            self.revisit_all(&mut learner, &deck, (1.0 - of_members) / passes as f64 / total)?;
+            self.revisit_all(&mut learner, deck, (1.0 - of_members) / passes as f64 / total)?;
         }
         Ok(learner.learned().rounded())
     }
@@ -131,11 +144,8 @@ impl Refinement {
         sample: &[&[Example]],
         share: f64,
     ) -> Result<Learned> {
-        let (members, folds) = if sample.len() <= knob("SMALL", 8192.0) as usize {
-            (knob("M1", 5.0) as usize, knob("F1", 5.0) as usize)
-        } else {
-            (knob("M2", 1.0) as usize, knob("F2", 10.0) as usize)
-        };
+        // Few rows make a member unsteady and cheap, so each of five holds out another fifth.
+        let (members, folds) = if sample.len() <= FEW_UNITS { (5, 5) } else { (1, 10) };
         let progress = self.progress.part(share / members as f64);
         let fit = |fold: usize| {
             let mut member = Member { fields, training: Vec::new(), held_out: Vec::new() };

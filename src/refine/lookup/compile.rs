@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{ColumnTable, Crossing, Tables, WordTable};
 use crate::{
     fields::Field,
+    math::mdl,
     refine::{
         coding::{CodedColumn, Coding, Side, cell_count, cell_of, groups_of},
         evidence::{
@@ -119,26 +120,48 @@ impl Learned {
     }
 
     fn single(&self, column: usize, tables: &[&TableTerm], per_count: &[f64]) -> ColumnTable {
-        /// A number speaks for itself in about so many bins.
-        const BINS_ALONE: usize = 16;
         let coded = &self.columns[column];
-        let classes = self.classes();
         let SummedTerms { terms, weights, .. } =
             self.sum(vec![Side { column, level: coded.finest() }], tables, per_count);
         let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        let mut alone = vec![0.0; terms.len()];
-        let wanted =
-            if matches!(coded.coding, Coding::Cuts(_)) { BINS_ALONE } else { coded.coding.codes() };
-        if let Some(table) = tables.iter().min_by_key(|table| table.squares.len().abs_diff(wanted))
-        {
-            let evidence = evidence(&table.counts, per_count);
-            for code in 0..coded.coding.gap() {
-                let group = coded.group(table.sides[0].level, code);
-                alone[code * classes..][..classes]
-                    .copy_from_slice(&evidence[group * classes..][..classes]);
-            }
-        }
+        let finest = tables.iter().find(|table| table.sides[0].level == coded.finest());
+        let alone = finest.map_or_else(
+            || vec![0.0; terms.len()],
+            |table| self.alone(&coded.coding, &table.counts),
+        );
         ColumnTable { shares: weights.iter().map(|weight| weight / total).collect(), terms, alone }
+    }
+
+    /// ln P(code | class) with α = 1, where a number is in the bins that the classes bear out. A gap says nothing.
+    fn alone(&self, coding: &Coding, counts: &[f64]) -> Vec<f64> {
+        let classes = self.classes();
+        let counts: Vec<f64> =
+            counts[..coding.gap() * classes].iter().map(|count| count / self.row_weight).collect();
+        let mut ends = match coding {
+            Coding::Cuts(_) => mdl::cuts(&counts, classes),
+            _ => (1..coding.gap()).collect(),
+        };
+        ends.push(coding.gap());
+        let sums = |codes: std::ops::Range<usize>, start: f64| {
+            let mut sums = vec![start; classes];
+            for cell in counts[codes.start * classes..codes.end * classes].chunks(classes) {
+                add(&mut sums, 1.0, cell);
+            }
+            sums
+        };
+        let totals = sums(0..coding.gap(), ends.len() as f64);
+        let mut alone = Vec::new();
+        for end in ends {
+            let codes = alone.len() / classes..end;
+            let of_bin: Vec<f64> = sums(codes.clone(), 1.0)
+                .iter()
+                .zip(&totals)
+                .map(|(own, total)| (own / total).ln())
+                .collect();
+            alone.extend(of_bin.repeat(codes.len()));
+        }
+        alone.resize(coding.codes() * classes, 0.0);
+        alone
     }
 
     /// One table for the weighted counts, and one for the corrections.

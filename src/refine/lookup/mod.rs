@@ -32,7 +32,7 @@ pub struct ColumnTable {
     /// The share of the training rows that had each code.
     pub shares: Vec<f64>,
     /// These two have a number for each code and then each class. `alone` is the evidence of the
-    /// counts, unweighted.
+    /// counts, as a plain binned model has it.
     pub terms: Vec<f64>,
     pub alone: Vec<f64>,
 }
@@ -136,13 +136,10 @@ impl Tables {
         let cells = self.columns.iter().zip(codes);
         let present = cells.filter(|&(column, &code)| code as usize != column.coding.gap()).count();
         (present < self.usual_cells).then(|| {
-            let refined =
-                (present as f64 / self.usual_cells as f64).powf(super::knob("GPOW", 1.0).into());
-            Blend {
-                refined,
-                alone: (1.0 - refined)
-                    * (present.max(1) as f64).powf(-f64::from(super::knob("GTEMP", 0.25))),
-            }
+            let share = present as f64 / self.usual_cells as f64;
+            let refined = share * share;
+            // Columns that speak for themselves repeat each other, and more so the more they are.
+            Blend { refined, alone: (1.0 - refined) * (present.max(1) as f64).powf(-share / 2.0) }
         })
     }
 

@@ -4,16 +4,18 @@
 //! A row that has been counted is first taken out again.
 
 mod bag;
+mod rates;
 #[cfg(test)]
 mod tests;
 
 use bag::BagLearner;
+use rates::CELL_DAMPING;
+pub use rates::Rates;
 
 use super::{
-    evidence::{is_robinson, per_count},
+    evidence::per_count,
     examples::Example,
-    knob,
-    learned::{Adaptive, Learned},
+    learned::{Adaptive, Learned, TableTerm},
     locator::Locator,
 };
 use crate::{
@@ -25,65 +27,6 @@ use crate::{
 
 /// A class this improbable moves nothing, and a row this sure of its class has nothing to teach.
 const NEGLIGIBLE: f32 = 1e-3;
-
-/// The rates of AdaGrad. A part with a rate of 0 stays as it is.
-#[derive(Clone, Copy)]
-pub struct Rates {
-    pub table_weights: f32,
-    /// It is shared among the tables: over the root of their number.
-    pub cells: f32,
-    pub bag_weights: f32,
-    pub words: f32,
-    /// For the corrections of words, a row's class has to lead by this much more.
-    pub margin: f32,
-    pub damping: [f32; 3],
-    pub intercepts: f32,
-    pub decay: f32,
-}
-
-impl Rates {
-    pub fn of(learned: &Learned, fields: &[Field]) -> Self {
-        let all = Self { cells: learned.pace, ..Self::all() };
-        if !learned.bags.iter().any(|bag| is_robinson(&fields[bag.field])) {
-            return all;
-        }
-        Self {
-            bag_weights: knob("MW", 0.05),
-            words: knob("MC", 1.0),
-            margin: knob("MM", 2.0),
-            damping: [1.0, 1.0, knob("MD", 0.01)],
-            intercepts: knob("MI", 0.1),
-            ..all
-        }
-    }
-    pub fn all() -> Self {
-        Self {
-            table_weights: knob("TW", 0.02),
-            cells: knob("TC", 0.6),
-            bag_weights: knob("BW", 0.05),
-            words: knob("BC", 0.2),
-            margin: knob("MARGIN", 1.0),
-            damping: [knob("DW", 1.0), knob("DC", 1.0), knob("DB", 0.001)],
-            intercepts: knob("RI", 0.1),
-            decay: 0.0,
-        }
-    }
-}
-
-impl Adaptive {
-    #[inline(always)]
-    fn step(&mut self, slope: f32, rate: f32, damping: f32) {
-        self.squares += slope * slope;
-        self.value -= rate * slope / (self.squares + damping).sqrt();
-    }
-
-    /// A negative weight would let counts that leave a row out give that row's label away.
-    #[inline(always)]
-    fn step_weight(&mut self, slope: f32, rate: f32, damping: f32) {
-        self.step(slope, rate, damping);
-        self.value = self.value.max(0.0);
-    }
-}
 
 /// A model laid out for steps.
 pub struct Learner {
@@ -159,11 +102,7 @@ impl Learner {
                 cells.corrections[cell * stride..][..classes].copy_from_slice(corrections);
             }
             cells.squares.extend(&table.squares);
-            frame.tables.push(super::learned::TableTerm::new(
-                &learned.columns,
-                table.sides.clone(),
-                0,
-            ));
+            frame.tables.push(TableTerm::new(&learned.columns, table.sides.clone(), 0));
         }
         let row = RowBuffers {
             class_rows: vec![0.0; classes],
@@ -322,7 +261,7 @@ impl Learner {
             }
             if self.rates.cells > 0.0 {
                 let rate = self.rates.cells / (self.weights.len() as f32).sqrt();
-                self.cells.correct(&self.row.slots, &self.row.slopes, rate, self.rates.damping[1]);
+                self.cells.correct(&self.row.slots, &self.row.slopes, rate, CELL_DAMPING);
             }
         }
         if self.rates.words > 0.0 && !self.bags.is_empty() {
@@ -333,21 +272,21 @@ impl Learner {
     fn step_weights(&mut self) {
         let Self { frame, row, rates, weights, weight_squares, .. } = self;
         for (intercept, &slope) in frame.intercepts.iter_mut().zip(&row.slopes) {
-            intercept.step(slope, rates.intercepts, rates.damping[0]);
+            intercept.step(slope, rates.intercepts);
         }
         self.cells.weight_slopes(&row.evidence, &row.slopes, &mut row.weight_slopes);
         for ((value, squares), &slope) in
             weights.iter_mut().zip(weight_squares).zip(&row.weight_slopes)
         {
             let mut weight = Adaptive { value: *value, squares: *squares };
-            weight.step_weight(slope + rates.decay * *value, rates.table_weights, rates.damping[0]);
+            weight.step_weight(slope + rates.decay * *value, rates.table_weights);
             *value = weight.value;
             *squares = weight.squares;
         }
         for bag in &mut self.bags {
             let slopes = bag.weight_slopes(&row.slopes);
             for (weight, slope) in bag.weights.iter_mut().zip(slopes) {
-                weight.step_weight(slope, rates.bag_weights, rates.damping[0]);
+                weight.step_weight(slope, rates.bag_weights);
             }
         }
     }
@@ -382,7 +321,7 @@ impl Learner {
             }
         }
         for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
-            bag.correct(words, example.class, &row.slopes, rates.words, rates.damping[2]);
+            bag.correct(words, example.class, &row.slopes, rates.words, rates.word_damping);
         }
     }
 

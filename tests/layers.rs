@@ -10,6 +10,9 @@ fn code_in(path: &Path) -> String {
     if path.is_dir() {
         return path.read_dir().unwrap().map(|entry| code_in(&entry.unwrap().path())).collect();
     }
+    if path.extension().is_some_and(|ending| ending != "rs") {
+        return String::new();
+    }
     let text = fs::read_to_string(path.with_extension("rs")).unwrap();
     let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
     code.lines().filter(|line| !line.trim_start().starts_with("//")).collect()

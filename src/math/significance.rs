@@ -12,8 +12,9 @@ pub fn mcnemar(first: usize, second: usize) -> f64 {
     (2.0 * tail * (log_ways - tosses * LN_2).exp()).min(1.0)
 }
 
-/// Student's paired t-test, two-sided, given the difference on each unit.
-pub fn paired_t_test(differences: &[f64]) -> f64 {
+/// Student's paired t-test, two-sided, given the difference on each unit. `inflation` multiplies the
+/// variance of their mean, and is 1 if they are independent.
+pub fn paired_t_test(differences: &[f64], inflation: f64) -> f64 {
     let count = differences.len() as f64;
     let mean = differences.iter().sum::<f64>() / count;
     if differences.len() < 2 || mean == 0.0 || mean.is_nan() {
@@ -22,7 +23,7 @@ pub fn paired_t_test(differences: &[f64]) -> f64 {
     let freedom = differences.len() - 1;
     let squares: f64 = differences.iter().map(|own| (own - mean).powi(2)).sum();
     // The angle whose tangent is t over the root of the degrees of freedom.
-    let angle = mean.abs().atan2((squares / count).sqrt());
+    let angle = mean.abs().atan2((inflation * squares / count).sqrt());
     (1.0 - central_share(angle, freedom)).clamp(0.0, 1.0)
 }
 
@@ -53,9 +54,12 @@ mod tests {
             (6, 0.07676246031088434),
             (7, 0.040070974421933025),
         ] {
-            assert!((paired_t_test(&differences[..count]) - expected).abs() < 1e-12, "{count}");
+            assert!(
+                (paired_t_test(&differences[..count], 1.0) - expected).abs() < 1e-12,
+                "{count}"
+            );
         }
         assert!((mcnemar(3, 12) - 0.03515625).abs() < 1e-15);
-        assert_eq!(paired_t_test(&[0.0, 0.0]), 1.0);
+        assert_eq!(paired_t_test(&[0.0, 0.0], 1.0), 1.0);
     }
 }

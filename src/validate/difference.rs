@@ -15,7 +15,14 @@ impl<L: Label> Evaluation<L> {
     /// The two-sided p-value of the difference in the first repeat, from one on the same folds.
     pub(super) fn p_value_against(&self, other: &Self, criterion: Criterion) -> f64 {
         if matches!(criterion, Criterion::F1 | Criterion::Auc) {
-            return paired_t_test(&self.differences_of_parts(other, criterion));
+            // Folds share their training rows, which Nadeau and Bengio (2003) allow for in this way.
+            let differences = self.differences_of_parts(other, criterion);
+            let parts = differences.len() as f64;
+            let is_in_time = self.first_partition().earliest.is_some();
+            return paired_t_test(
+                &differences,
+                if is_in_time { 1.0 } else { 1.0 + parts / (parts - 1.0) },
+            );
         }
         let mut supports = vec![0.0; self.classes().len()];
         for row in self.scored() {
@@ -49,7 +56,7 @@ impl<L: Label> Evaluation<L> {
             let count = |sign: f64| differences.iter().filter(|&&own| own == sign).count();
             return mcnemar(count(1.0), count(-1.0));
         }
-        paired_t_test(&differences)
+        paired_t_test(&differences, 1.0)
     }
 
     fn differences_of_parts(&self, other: &Self, criterion: Criterion) -> Vec<f64> {

@@ -41,15 +41,10 @@ fn an_mbox_a_maildir_and_a_folder_give_one_model() {
 #[test]
 fn the_filter_adds_one_header_and_never_loses_a_message() {
     let sandbox = trained();
-    let filtered = sandbox
-        .pipe(
-            format!("x-tally: ham\n score=0\n{SPAM}X-Tally: in the body\n"),
-            "filter mail.tally --exit-codes",
-        )
-        .ok()
-        .out;
+    let forged = format!("x-tally: ham\n score=0\n{SPAM}X-Tally: in the body\n");
+    let filtered = sandbox.pipe(forged, "filter mail.tally").notes("too few examples").out;
     let (header, rest) = filtered.split_once('\n').unwrap();
-    assert!(header.starts_with("X-Tally: spam score=0.9"), "{header}");
+    assert!(header.starts_with("X-Tally: unsure score=0.9"), "{header}");
     assert_eq!(rest, format!("{SPAM}X-Tally: in the body\n"));
     assert_eq!(sandbox.pipe(SPAM, "filter mail.tally --exit-codes --unsure 0,1").code, Some(2));
     assert_eq!(sandbox.pipe(SPAM, "filter mail.tally --exit-codes --unsure 1,1").code, Some(1));
@@ -66,14 +61,17 @@ fn the_filter_adds_one_header_and_never_loses_a_message() {
 }
 
 #[test]
-fn learning_and_forgetting_one_message() {
-    let sandbox = trained();
+fn the_plain_model_learns_and_forgets_one_message_exactly() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .run("train --class ham=ham.mbox --class spam=spam.mbox --model robinson -o mail.tally")
+        .ok();
     let model = |name: &str| sandbox.run(&format!("inspect {name} --json --top 1000")).json();
     let before = model("mail.tally");
     sandbox.write("new.eml", SPAM);
     sandbox.pipe(SPAM, "learn mail.tally --class spam=-").notes("9 rows");
     sandbox
-        .run("train --class ham=ham.mbox --class spam=spam.mbox --class spam=new.eml -o all.json")
+        .run("train --class ham=ham.mbox --class spam=spam.mbox --class spam=new.eml --model robinson -o all.json")
         .ok();
     assert_eq!(model("mail.tally"), model("all.json"));
     sandbox.pipe(SPAM, "forget mail.tally --class ham=-").fails(&[]);

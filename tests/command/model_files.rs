@@ -107,8 +107,8 @@ fn damage_is_named() {
         (sandbox.read("fruit.csv"), "not a model file"),
         ("{\"some\": \"json\"}".into(), "not a model file"),
         (
-            changed("\"version\":1", "\"version\":3,\"news\":[]"),
-            "version 3, and this release reads up to 2",
+            changed("\"version\":1", "\"version\":4,\"news\":[]"),
+            "version 4, and this release reads up to 3",
         ),
         (changed("\"features\":3", "\"features\":1000000000000000"), "damaged"),
         (changed("\"class_weights\":[4.0,4.0]", "\"class_weights\":[4.0,1.0]"), "impossible"),

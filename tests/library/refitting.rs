@@ -16,6 +16,14 @@ fn plans() -> [Folds; 4] {
     ]
 }
 
+/// Whole weights would be dealt as copies of their rows, which `significance.rs` tests.
+fn tables_of_whole_rows() -> impl Strategy<Value = Data> {
+    tables().prop_map(|data| {
+        let weights = &data.weights * 1.125;
+        data.with_weights(weights)
+    })
+}
+
 /// The classes of a refitted model, and its labels and probabilities for the held-out rows.
 type Refit = (Vec<usize>, Array1<usize>, Array2<f64>);
 
@@ -108,7 +116,7 @@ fn assert_table<F: Family>(params: &Params<F, usize>, data: &Data, folds: Folds)
 }
 
 fn validation_equals_refitting<F: Family>(all: &[Params<F, usize>]) {
-    check(16, tables(), |data| {
+    check(16, tables_of_whole_rows(), |data| {
         all.iter().for_each(|params| {
             plans().into_iter().for_each(|folds| assert_table(params, &data, folds))
         });
@@ -116,7 +124,7 @@ fn validation_equals_refitting<F: Family>(all: &[Params<F, usize>]) {
 }
 
 fn an_outlier_leaves_no_trace<F: Family>(all: &[Params<F, usize>]) {
-    check(12, (tables(), 0..6_usize), |(mut data, column)| {
+    check(12, (tables_of_whole_rows(), 0..6_usize), |(mut data, column)| {
         data.records[(1, column)] = 1e10 + 0.1;
         data.records[(1, 5)] = 1e10;
         for folds in [Folds::new(5), Folds::leave_one_out()] {
@@ -126,7 +134,7 @@ fn an_outlier_leaves_no_trace<F: Family>(all: &[Params<F, usize>]) {
 }
 
 fn many_folds_equal_refitting<F: Family>(all: &[Params<F, usize>]) {
-    check(2, tables(), |data| {
+    check(2, tables_of_whole_rows(), |data| {
         assert_table(
             &all[0],
             &select(&data, (0..90).map(|row| row * 7 % data.nsamples())),
@@ -143,7 +151,7 @@ fn grid<F: Family>() -> Grid<usize> {
 }
 
 fn a_sweep_equals_validating_each_setting<F: Family>(all: &[Params<F, usize>]) {
-    check(6, tables(), |data| {
+    check(6, tables_of_whole_rows(), |data| {
         // Smoothings above 0 may share one scorer.
         let smoothed = if F::HAS_ALPHA { grid::<F>().alphas([0.1, 1.0, 7.0]) } else { grid::<F>() };
         for (folds, grid) in [
@@ -170,7 +178,7 @@ fn a_sweep_equals_validating_each_setting<F: Family>(all: &[Params<F, usize>]) {
 }
 
 fn nesting_equals_tuning_in_each_fold<F: Family>(all: &[Params<F, usize>]) {
-    check(6, tables(), |data| {
+    check(6, tables_of_whole_rows(), |data| {
         let (data, folds) = (data.with_weights(Array1::zeros(0)), Folds::new(3));
         let nested = folds.nested(&all[0], &grid::<F>(), &data).unwrap();
         assert_equals_refit(
@@ -210,7 +218,7 @@ macro_rules! text_equals_refitting {
             let word = prop_oneof![4 => "[a-c]x", 1 => "[d-k]y"];
             let message = (prop::collection::vec(word, 0..6), prop_oneof![4 => 0..2_usize, 1 => Just(2)], 0..3_u8);
             check(10, (prop::collection::vec(message, 8..16), any::<bool>(), 1..=2_usize), |(rows, is_weighted, fewest)| {
-                let weights = rows.iter().zip(0..).filter(|_| is_weighted).map(|(row, at)| f32::from(row.2 + u8::from(at % 2 == 0 || at == 1))).collect();
+                let weights = rows.iter().zip(0..).filter(|_| is_weighted).map(|(row, at)| 1.125 * f32::from(row.2 + u8::from(at % 2 == 0 || at == 1))).collect();
                 let labels: Array1<usize> = rows.iter().map(|row| row.1).collect();
                 let mail = DatasetBase::new(rows.iter().map(|row| row.0.join(" ")).collect::<Array1<_>>(), labels).with_weights(weights);
                 let words = Vectorizer::params().min_documents(fewest).ngrams(1, fewest);

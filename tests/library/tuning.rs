@@ -25,7 +25,7 @@ fn scored() -> Evaluation<&'static str> {
 fn weighted_metrics() {
     let summary = scored().summary();
     let scores = &summary.scores;
-    assert_eq!((scores.rows(), scores.correct(), &summary.classes[..]), (4, 3, &["a", "b"][..]));
+    assert_eq!((scores.rows(), scores.correct(), &summary.classes[..]), (8, 6, &["a", "b"][..]));
     assert_eq!(summary.confusion, [[4.0, 0.0], [2.0, 2.0]]);
     let log_loss = -(5.0 * 0.75_f64.ln() + 3.0 * 0.5_f64.ln()) / 8.0;
     assert_close(

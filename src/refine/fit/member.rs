@@ -43,7 +43,7 @@ struct Judged {
     loss: f64,
 }
 
-fn log_loss(example: &Example, scores: &[f32], buffer: &mut Vec<f32>) -> f64 {
+pub fn log_loss(example: &Example, scores: &[f32], buffer: &mut Vec<f32>) -> f64 {
     buffer.resize(scores.len(), 0.0);
     -example.weight * f64::from(slopes(scores, example.class, 1.0, buffer).max(1e-7).ln())
 }
@@ -191,7 +191,7 @@ impl Member<'_> {
 
     /// The weights rest meanwhile, so what the counts say of each row is worked out once.
     fn correct(&self, learner: &mut Learner, progress: &Progress) -> Result<f64> {
-        learner.rates = Rates { table_weights: 0.0, words: 0.0, ..Rates::USUAL };
+        learner.rates = Rates { table_weights: 0.0, bag_weights: 0.0, words: 0.0, ..Rates::USUAL };
         let mut training = Vec::new();
         for unit in &self.training {
             learner.count(unit, -1.0);

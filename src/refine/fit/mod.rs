@@ -4,13 +4,14 @@ mod average;
 mod columns;
 mod crossings;
 mod member;
+mod words;
 
 use average::Mean;
 use member::Member;
 use rayon::prelude::*;
 
 use super::{
-    Refinement,
+    Progress, Refinement,
     deck::Deck,
     examples::{Example, ExampleReader, Passes, units},
     learned::{Adaptive, BagTerm, Learned},
@@ -24,7 +25,7 @@ use crate::{
 /// The members are fitted on at most so many units. Any others join in the last passes.
 const MOST_UNITS: usize = 1 << 17;
 const FEW_UNITS: usize = 1 << 13;
-const PASSES_FOR_WORDS: usize = 2;
+
 /// About the memory that a fit takes for a cell and class, in all copies of it.
 const BYTES_A_CELL: usize = 160;
 /// Progress is told after so many units.
@@ -50,6 +51,23 @@ fn usual_cells(sample: &[Example]) -> usize {
     let present = |example: &Example| example.cells.iter().filter(|value| !value.is_nan()).count();
     let mut counts: Vec<usize> = sample.iter().map(present).collect();
     *counts.select_nth_unstable(sample.len() / 20).1
+}
+
+/// Steps once through counted units. `progress` is for each unit of weight.
+fn revisit_all<'a>(
+    learner: &mut Learner,
+    units: impl Iterator<Item = &'a [Example]>,
+    progress: &Progress,
+) -> Result<()> {
+    let mut weight = 0.0;
+    for (count, unit) in (1..).zip(units) {
+        learner.revisit(unit);
+        weight += unit.iter().map(|example| example.weight).sum::<f64>();
+        if count % UNITS_A_REPORT == 0 {
+            progress.advance(std::mem::take(&mut weight))?;
+        }
+    }
+    progress.advance(weight)
 }
 
 impl Refinement {
@@ -89,10 +107,10 @@ impl Refinement {
         is_whole: bool,
     ) -> Result<Learned> {
         let total: f64 = fields[0].tally.weights().iter().sum();
-        let passes = if blank.bags.is_empty() { usize::from(!is_whole) } else { PASSES_FOR_WORDS };
+
         let of_members = if blank.columns.is_empty() {
             0.0
-        } else if passes == 0 {
+        } else if is_whole && blank.bags.is_empty() {
             1.0
         } else {
             0.5
@@ -114,26 +132,18 @@ impl Refinement {
             // The tables have learned these rows, and their corrections would mislead further steps.
             learner.rates = Rates { table_weights: 0.0, cells: 0.0, ..learner.rates };
         }
-        for _ in 0..passes {
-            self.revisit_all(&mut learner, deck, (1.0 - of_members) / passes as f64 / total)?;
+        let progress = self.progress.part((1.0 - of_members) / total);
+        let mut scale = 1.0;
+        if !learned.bags.is_empty() {
+            scale = words::fit(&mut learner, deck, &progress)?;
+        } else if !is_whole {
+            deck.pass(|examples| revisit_all(&mut learner, units(examples), &progress))?;
         }
-        Ok(learner.learned().rounded())
-    }
-
-    /// `share` is that of all work for each unit of weight.
-    fn revisit_all(&self, learner: &mut Learner, deck: &Deck, share: f64) -> Result<()> {
-        deck.pass(|examples| {
-            let units: Vec<_> = units(examples).collect();
-            for part in units.chunks(UNITS_A_REPORT) {
-                let mut weight = 0.0;
-                for unit in part {
-                    learner.revisit(unit);
-                    weight += unit.iter().map(|example| example.weight).sum::<f64>();
-                }
-                self.progress.advance(share * weight)?;
-            }
-            Ok(())
-        })
+        let mut learned = learner.learned();
+        for correction in learned.bags.iter_mut().flat_map(|bag| &mut bag.corrections) {
+            *correction *= scale;
+        }
+        Ok(learned.rounded())
     }
 
     /// The mean of the members, without counts. `share` is their part of all work.

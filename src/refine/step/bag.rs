@@ -43,6 +43,8 @@ pub struct BagLearner {
     /// Of the row that was scored last: each smoothing's score of each class, the rarity of each
     /// word, and the norm of those that are known.
     evidence: [Vec<f32>; 2],
+    /// What the corrections gave each class in that row.
+    pub corrected: Vec<f32>,
     rarities: Vec<f32>,
     norm: f32,
 }
@@ -80,6 +82,7 @@ impl BagLearner {
             of_words,
             of_classes,
             evidence: [vec![0.0; classes], vec![0.0; classes]],
+            corrected: vec![0.0; classes],
             rarities: Vec::new(),
             norm: 1.0,
         }
@@ -154,7 +157,8 @@ impl BagLearner {
         }
         for (class, sums) in sums.iter().enumerate() {
             let weighted = |term: usize| self.weights[term].value * self.evidence[term][class];
-            scores[class] += weighted(0) + weighted(1) + sums[2] / self.norm;
+            self.corrected[class] = sums[2] / self.norm;
+            scores[class] += weighted(0) + weighted(1) + self.corrected[class];
         }
     }
 

@@ -239,6 +239,13 @@ impl Learner {
         &row.scores[..classes]
     }
 
+    /// The part of the last score that the corrections of words gave each class.
+    pub fn of_word_corrections(&self) -> Vec<f32> {
+        (0..self.frame.classes())
+            .map(|class| self.bags.iter().map(|bag| bag.corrected[class]).sum())
+            .collect()
+    }
+
     pub fn score_without_priors(&mut self, example: &Example) -> Vec<f64> {
         let scores = self.score(example).to_vec();
         let least = self.frame.row_weight / 2.0;
@@ -256,7 +263,7 @@ impl Learner {
         let classes = frame.classes();
         let own = slopes(&row.scores[..classes], example.class, weight, &mut row.slopes[..classes]);
         if own < 1.0 - NEGLIGIBLE {
-            if self.rates.table_weights > 0.0 {
+            if self.rates.bag_weights > 0.0 {
                 self.step_weights();
             }
             if self.rates.cells > 0.0 {
@@ -294,7 +301,7 @@ impl Learner {
     /// The numbers that the rates move, but for the corrections of words.
     pub fn moving_values(&mut self) -> Vec<&mut [f32]> {
         let mut values = Vec::new();
-        if self.rates.table_weights > 0.0 {
+        if self.rates.bag_weights > 0.0 {
             let of_bags = self.bags.iter_mut().flat_map(|bag| &mut bag.weights);
             let single = self.frame.intercepts.iter_mut().chain(of_bags);
             values.extend(single.map(|own| std::slice::from_mut(&mut own.value)));

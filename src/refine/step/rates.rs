@@ -12,7 +12,7 @@ use crate::{
 const WEIGHT_DAMPING: f32 = 1.0;
 pub const CELL_DAMPING: f32 = 2.0;
 
-/// A part with a rate of 0 stays as it is. The intercepts and all weights rest with those of the tables.
+/// A part with a rate of 0 stays as it is. The intercepts and all weights rest with those of the bags.
 #[derive(Clone, Copy)]
 pub struct Rates {
     pub intercepts: f32,

@@ -6,23 +6,29 @@ use linfa_tally::{
     input::{Mail, ReadOptions},
 };
 
-/// An mbox of messages, each given as its sender, subject and body.
-fn mailbox(messages: &[[&str; 3]]) -> String {
-    let message = |[from, subject, body]: &[&str; 3]| {
-        format!(
-            "From {from} Mon Jan  1 09:00:00 2024\nFrom: {from}\nSubject: {subject}\n\n{body}\n\n"
-        )
-    };
-    messages.iter().map(message).collect()
+/// An mbox of messages, each given as its sender, subject and body, and sent on several `days`.
+fn mailbox(messages: &[[&str; 3]], days: usize) -> String {
+    let mut mailbox = String::new();
+    for day in 1..=days {
+        for [from, subject, body] in messages {
+            mailbox += &format!(
+                "From {from} Mon Jan  1 09:00:00 2024\nDate: {day} Jan 2024 09:00 +0000\n"
+            );
+            mailbox += &format!("From: {from}\nSubject: {subject}\n\n{body}\n\n");
+        }
+    }
+    mailbox
 }
 
 fn main() -> Result<()> {
-    let ham = mailbox(&[
+    // A verdict of spam needs twenty messages of each class.
+    let week = |messages: &[[&str; 3]]| mailbox(messages, 7);
+    let ham = week(&[
         ["office@example.org", "Agenda for Monday", "The project meeting is at ten."],
         ["office@example.org", "Minutes", "Notes from the project meeting are attached."],
         ["home@example.net", "Dinner on Friday?", "We could try the new place."],
     ]);
-    let spam = mailbox(&[
+    let spam = week(&[
         ["offers@prize.example", "You are a winner!", "Claim your free prize now!"],
         [
             "offers@prize.example",
@@ -42,8 +48,8 @@ fn main() -> Result<()> {
         ["office@example.org", "Monday", "Can we move the project meeting?"],
         ["deals@prize.example", "A winner!", "Claim a free prize today."],
     ];
-    let all = mailbox(&new);
-    let last = mailbox(&new[1..]);
+    let all = mailbox(&new, 1);
+    let last = mailbox(&new[1..], 1);
     let mut input = Mail::new().stream("", "new", all.as_bytes())?.input(ReadOptions::new());
     model.predict(&mut input, &PredictOptions::new().reasons(3), |row| {
         let reasons: Vec<&str> = row.reasons.iter().map(|reason| &*reason.name).collect();

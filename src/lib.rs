@@ -37,6 +37,7 @@
 //! | `unicode` | words in any script, for [`text::Tokens::Unicode`] |
 //! | `mail` | reading and filtering e-mail. It turns on `io` |
 //! | `plot` | `report`: SVG figures |
+//! | `html` | `classifier::Report`: a page of HTML. It turns on `io` and `plot` |
 //! | `cli` (default) | the `tally` command, and all of the above |
 
 #[cfg(feature = "io")]

@@ -1,6 +1,6 @@
 //! The families of distributions: a file for each, with its formulas.
 //!
-//! A family names the statistics that it counts, and hands its formulas to a scorer in `fast`.
+//! A family names the statistics that it counts, and hands its formulas to one of the `kernels`.
 
 mod bernoulli;
 mod binned;

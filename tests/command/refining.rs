@@ -45,9 +45,12 @@ fn near_copies_of_a_group_are_not_memorised() {
             visits.push(format!("{},{},p{patient}", &row[..1], generator.numbers(&means, 0.02)));
         }
     }
+    sandbox.write("first.csv", table("y,a,b,c,d,patient", visits.iter().step_by(4)));
     sandbox.write("visits.csv", table("y,a,b,c,d,patient", visits));
     sandbox.write("fresh.csv", table(NOISY_HEADER, generator.noisy(1_000)));
-    assert!(loss(&sandbox, "visits.csv --refine --group patient", "fresh.csv") < 0.63);
+    let of_first_visits = loss(&sandbox, "first.csv --refine --ignore patient", "fresh.csv");
+    let grouped = loss(&sandbox, "visits.csv --refine --group patient", "fresh.csv");
+    assert!(grouped < of_first_visits + 0.05, "{grouped} beside {of_first_visits}");
     assert!(loss(&sandbox, "visits.csv --refine --ignore patient", "fresh.csv") > 0.8);
     let validated = sandbox.run("cv visits.csv --refine --group patient --folds 3 --json").json();
     assert!(validated["log_loss"].as_f64().unwrap() < 0.69);

@@ -1,9 +1,11 @@
 //! Finding the bins of numbers.
 
+use fearless_simd::{f64x8, prelude::*};
+
 use super::lookup::{Locator, LookupScorer, OutcomeFormula, starts};
 use crate::{
     engine::{Scorer, Source},
-    math::{bits::set_bits, cuts::Cuts},
+    math::{bits::set_bits, cuts::Cuts, vectorized},
     statistics::{Histogram, Histograms},
 };
 
@@ -42,14 +44,17 @@ impl Bins {
 }
 
 #[inline(always)]
-fn cuts_below(values: &[f64; RUN], levels: &[[f64; RUN]]) -> [u64; RUN] {
-    let mut bins = [0; RUN];
+fn cuts_below<S: Simd>(simd: S, values: &[f64; RUN], levels: &[[f64; RUN]]) -> [u32; RUN] {
+    let values = f64x8::load_array_ref(simd, values);
+    let one = f64x8::splat(simd, 1.0);
+    // From here on, the last bits of a number are its count.
+    let mut bins = f64x8::splat(simd, (1_u64 << 52) as f64);
     for cuts in levels {
-        for lane in 0..RUN {
-            bins[lane] += u64::from(values[lane] > cuts[lane]);
-        }
+        bins = values.simd_gt(f64x8::load_array_ref(simd, cuts)).select(bins + one, bins);
     }
-    bins
+    let mut counts = [0.0; RUN];
+    bins.store_array(&mut counts);
+    counts.map(|count| count.to_bits() as u32)
 }
 
 impl Locator for Bins {
@@ -81,16 +86,14 @@ impl Locator for Bins {
         let starts =
             self.starts.as_chunks::<RUN>().0.iter().zip(self.starts[1..].as_chunks::<RUN>().0);
         let of_runs = whole.iter().zip(runs).zip(starts).zip(slots.as_chunks_mut::<RUN>().0);
-        for (((values, levels), (starts, ends)), slots) in of_runs {
-            let bins = cuts_below(values, levels);
-            *slots = std::array::from_fn(|lane| {
-                if values[lane].is_nan() {
-                    ends[lane] - 1
-                } else {
-                    starts[lane] + bins[lane] as u32
-                }
-            });
-        }
+        vectorized!(simd => for (((values, levels), (starts, ends)), slots) in of_runs {
+            let bins = cuts_below(simd, values, levels);
+            for lane in 0..RUN {
+                let slot = starts[lane] + bins[lane];
+                let of_gap = ends[lane] - 1;
+                slots[lane] = if values[lane].is_nan() { of_gap } else { slot };
+            }
+        });
         for (column, &value) in (first..).zip(rest) {
             slots[column] = self.locate(column, value);
         }

@@ -91,16 +91,19 @@ impl Counter {
 }
 
 /// The rows that show how finely each column can be counted.
-const FIRST_ROWS: usize = 1 << 11;
+const FIRST_ROWS: usize = 1 << 13;
 
 pub fn count(stats: &mut Histograms, batch: LabelledRows) -> Suspect {
     let classes = stats.classes.max(1);
     let rows = batch.matrix.rows();
     let part = |rows: std::ops::Range<usize>| batch.part(rows.clone(), batch.matrix.slice(rows));
     let mut counters: Vec<Counter> = stats.columns.drain(..).map(Counter::new).collect();
-    let first = if rows > 4 * FIRST_ROWS && batch.weights.is_none() { FIRST_ROWS } else { rows };
+    let first = if rows > 2 * FIRST_ROWS && batch.weights.is_none() { FIRST_ROWS } else { rows };
     let mut suspect = count_by_column(&mut counters, part(0..first), classes);
     if first < rows {
+        for counter in &mut counters {
+            *counter = Counter::new(counter.histogram(classes));
+        }
         suspect |= match Windows::new(&counters, classes) {
             Some(windows) => windows.count(&mut counters, part(first..rows)),
             None => count_by_column(&mut counters, part(first..rows), classes),
@@ -177,10 +180,10 @@ mod tests {
             (_, 1) => row as f64,
             _ => random.gen_range(-1.0..3.0_f64).powi(column as i32 - 1),
         };
-        let records = Array2::from_shape_fn((12_000, 11), cell);
-        let classes: Vec<u32> = (0..12_000).map(|row| row % 3).collect();
+        let records = Array2::from_shape_fn((20_000, 11), cell);
+        let classes: Vec<u32> = (0..20_000).map(|row| row % 3).collect();
         // Weights keep the rows out of the windows.
-        let [quick, plain] = [None, Some(&[1.0; 12_000][..])].map(|weights| {
+        let [quick, plain] = [None, Some(&[1.0; 20_000][..])].map(|weights| {
             let mut counted = Histograms::new(3, 11);
             assert!(!count(
                 &mut counted,

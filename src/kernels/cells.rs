@@ -1,5 +1,5 @@
-//! The loops of a refined model's step, over one cell of each table. Each adds in a fixed order, so
-//! the instruction set does not change a bit.
+//! The loops of a refined model, over one cell of each table. Each adds in a fixed order, so the
+//! instruction set does not change a bit.
 
 use crate::math::vectorized;
 
@@ -11,12 +11,12 @@ pub fn padded(classes: usize) -> usize {
 /// Calls a kernel with the lanes of a vector as a constant, and the vectors in a cell. With one
 /// vector that is a constant too, which takes a loop away.
 macro_rules! for_stride {
-    ($stride:expr, $kernel:ident($($argument:expr),*)) => {
+    ($stride:expr, $kernel:ident $(<$more:ident>)? ($($argument:expr),*)) => {
         vectorized!(_ => match $stride {
-            2 => $kernel::<2>(1, $($argument),*),
-            4 => $kernel::<4>(1, $($argument),*),
-            8 => $kernel::<8>(1, $($argument),*),
-            stride => $kernel::<8>(stride / 8, $($argument),*),
+            2 => $kernel::<2 $(, $more)?>(1, $($argument),*),
+            4 => $kernel::<4 $(, $more)?>(1, $($argument),*),
+            8 => $kernel::<8 $(, $more)?>(1, $($argument),*),
+            stride => $kernel::<8 $(, $more)?>(stride / 8, $($argument),*),
         })
     };
 }
@@ -126,6 +126,45 @@ fn add_cells<const LANES: usize>(vectors: usize, cells: &[f32], slots: &[u32], s
             odd = add(odd, second);
         }
         *scores = std::array::from_fn(|lane| even[lane] + odd[lane]);
+    }
+}
+
+/// Sets each of `ROWS` rows of `scores` to the sum of its `terms`. `slots` has the rows' cells in one
+/// table after another.
+pub fn add_terms<const ROWS: usize>(
+    terms: &[f64],
+    classes: usize,
+    slots: &[u32],
+    scores: &mut [f64],
+) {
+    for_stride!(padded(classes), sum_terms<ROWS>(terms, classes, slots.as_chunks::<ROWS>().0, scores));
+}
+
+#[inline(always)]
+fn sum_terms<const LANES: usize, const ROWS: usize>(
+    vectors: usize,
+    terms: &[f64],
+    classes: usize,
+    slots: &[[u32; ROWS]],
+    scores: &mut [f64],
+) {
+    let terms = terms.as_chunks::<LANES>().0;
+    for vector in 0..vectors {
+        let mut sums = [[0.0; LANES]; ROWS];
+        for slots in slots {
+            for row in 0..ROWS {
+                let cell = &terms[slots[row] as usize * vectors + vector];
+                for lane in 0..LANES {
+                    sums[row][lane] += cell[lane];
+                }
+            }
+        }
+        let stride = scores.len() / ROWS;
+        for (scores, sums) in scores.chunks_mut(stride).zip(sums) {
+            for (score, sum) in scores[vector * LANES..classes].iter_mut().zip(sums) {
+                *score = sum;
+            }
+        }
     }
 }
 

@@ -42,31 +42,40 @@ impl Locator {
         locator
     }
 
-    /// Appends the row's cell in each table to `slots`. `groups` is a buffer.
+    /// Overwrites `slots` with the cell of `ROWS` rows in each table, table after table. `codes` has
+    /// theirs in each column, and `groups` is a buffer.
     #[inline(always)]
-    pub fn locate(
+    pub fn locate<const ROWS: usize>(
         &self,
         columns: &[CodedColumn],
-        codes: impl Iterator<Item = usize>,
+        codes: impl Iterator<Item = [u32; ROWS]>,
         groups: &mut Vec<u32>,
         slots: &mut Vec<u32>,
     ) {
-        groups.resize(self.group_count.next_power_of_two(), 0);
-        for ((column, code), &first) in columns.iter().zip(codes).zip(&self.firsts) {
+        groups.resize(self.group_count.next_power_of_two() * ROWS, 0);
+        slots.resize(self.tables.len() * ROWS, 0);
+        let groups = groups.as_chunks_mut::<ROWS>().0;
+        for ((column, codes), &first) in columns.iter().zip(codes).zip(&self.firsts) {
             let own = &mut groups[first as usize..][..=column.finest()];
-            for (group, level) in own.iter_mut().zip(&column.levels) {
-                *group = level[code];
+            for (groups, level) in own.iter_mut().zip(&column.levels) {
+                for row in 0..ROWS {
+                    groups[row] = level[codes[row] as usize];
+                }
             }
-            own[column.finest()] = code as u32;
+            own[column.finest()] = codes;
         }
-        let groups = &groups[..];
         // The length is a power of two, so the mask changes nothing and spares a check.
         let mask = groups.len() - 1;
-        slots.extend(self.tables.iter().map(|table| {
-            let offset =
-                |side: usize| groups[table.places[side] as usize & mask] * table.strides[side];
-            table.start + offset(0) + offset(1) + offset(2)
-        }));
+        for (slots, table) in slots.as_chunks_mut::<ROWS>().0.iter_mut().zip(&self.tables) {
+            let mut cells = [table.start; ROWS];
+            for side in 0..MOST_SIDES {
+                let groups = groups[table.places[side] as usize & mask];
+                for row in 0..ROWS {
+                    cells[row] += groups[row] * table.strides[side];
+                }
+            }
+            *slots = cells;
+        }
     }
 }
 

@@ -14,10 +14,11 @@ use super::{
 use crate::{
     engine::{Scratch, Suspect},
     fields::{ColumnSpan, Effect, Field, ModelScorer, Question, Reason, ScoreBuffer, Shares},
+    kernels::cells::{add_terms, padded},
     math::{
         lanes::Lanes,
         sums::{any_infinite, any_not_count},
-        weights::Weights,
+        vectorized,
     },
     rows::Matrix,
     statistics::ByColumn,
@@ -25,7 +26,7 @@ use crate::{
 };
 
 /// The rows whose cells are added up at a time.
-const BLOCK_ROWS: usize = 24;
+const BLOCK_ROWS: usize = 8;
 
 /// What one column says by itself.
 pub struct ColumnTable {
@@ -156,7 +157,7 @@ impl Tables {
 pub struct Lookup {
     tables: Tables,
     /// The cells of the singles and then of the crossings, laid out for adding.
-    cells: Weights,
+    cells: Vec<f64>,
     locator: Locator,
     indices: Vec<usize>,
     /// The fields whose tokens are no words to show.
@@ -178,16 +179,15 @@ impl Lookup {
             .chain(tables.crossings.iter().map(|crossing| &crossing.sides[..]));
         let locator = Locator::new(&tables.columns, sides);
 
-        let mut cells = Weights::new(locator.cells, classes);
-        let mut padded = vec![0.0; Lanes { classes, has_zeros: false }.stride()];
+        let mut cells = vec![0.0; locator.cells * padded(classes)];
         let terms = tables
             .singles
             .iter()
             .map(|single| &single.terms)
             .chain(tables.crossings.iter().map(|crossing| &crossing.terms));
-        for (slot, cell) in terms.flat_map(|terms| terms.chunks(classes)).enumerate() {
-            padded[..classes].copy_from_slice(cell);
-            cells.set_row(slot, &padded);
+        let terms = terms.flat_map(|terms| terms.chunks(classes));
+        for (cell, terms) in cells.chunks_mut(padded(classes)).zip(terms) {
+            cell[..classes].copy_from_slice(terms);
         }
         let family: &dyn AnyTally = &*fields[0].tally;
         let takes = |value: f64| {
@@ -229,18 +229,24 @@ impl Lookup {
         codes.extend(self.tables.columns.iter().zip(&*values).map(code));
     }
 
-    /// Adds the tables of the cells of some rows to their scores, which are 0.
-    fn add_cells(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) {
+    /// Sets the scores of `ROWS` rows, from the `first`, to the sums of their cells.
+    fn add_cells<const ROWS: usize>(
+        &self,
+        matrix: Matrix,
+        first: usize,
+        scratch: &mut Scratch,
+        scores: &mut [f64],
+    ) {
         let Scratch { converted: values, slots, codes, groups, .. } = scratch;
         let Tables { columns, singles, intercepts, .. } = &self.tables;
-        slots.clear();
         codes.clear();
-        for row in 0..block.rows() {
-            self.read_codes(block, row, values, codes);
-            let own = codes[row * columns.len()..].iter().map(|&code| code as usize);
-            self.locator.locate(columns, own, groups, slots);
+        for row in first..first + ROWS {
+            self.read_codes(matrix, row, values, codes);
         }
-        self.cells.add_slots(slots, Default::default(), scores);
+        let of_column =
+            |column: usize| std::array::from_fn(|row| codes[row * columns.len() + column]);
+        vectorized!(_ => self.locator.locate::<ROWS>(columns, (0..columns.len()).map(of_column), groups, slots));
+        add_terms::<ROWS>(&self.cells, intercepts.len(), slots, scores);
         for (codes, scores) in
             codes.chunks(columns.len()).zip(scores.chunks_mut(self.lanes().stride()))
         {
@@ -279,12 +285,13 @@ impl ModelScorer for Lookup {
         buffer.scratches.resize_with(1, Scratch::default);
         let scratch = &mut buffer.scratches[0];
         if !self.indices.is_empty() {
-            for (range, block) in rows[0].blocks(BLOCK_ROWS) {
-                self.add_cells(
-                    block,
-                    scratch,
-                    &mut buffer.scores[range.start * stride..range.end * stride],
-                );
+            let blocked = rows[0].rows() / BLOCK_ROWS * BLOCK_ROWS;
+            let (in_blocks, rest) = buffer.scores.split_at_mut(blocked * stride);
+            for (block, scores) in in_blocks.chunks_mut(BLOCK_ROWS * stride).enumerate() {
+                self.add_cells::<BLOCK_ROWS>(rows[0], block * BLOCK_ROWS, scratch, scores);
+            }
+            for (row, scores) in (blocked..).zip(rest.chunks_mut(stride)) {
+                self.add_cells::<1>(rows[0], row, scratch, scores);
             }
         }
         for words in &self.tables.words {

@@ -166,8 +166,7 @@ impl Learner {
                 .columns
                 .iter()
                 .zip(&example.cells)
-                .map(|(column, &value)| column.coding.code(value, Precision::Double));
-            row.slots.clear();
+                .map(|(column, &value)| [column.coding.code(value, Precision::Double) as u32]);
             locator.locate(&frame.columns, codes, &mut row.groups, &mut row.slots);
         }
     }

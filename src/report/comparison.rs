@@ -67,8 +67,7 @@ pub fn comparison_figure<L: Label>(comparison: &Comparison<L>) -> Result<String>
                     (left + PLOT + 16, y),
                 )?;
             }
-            let key = ["the best, or within noise of it", "worse (McNemar's test, p < 0.05)"]
-                .map(String::from);
+            let key = ["the best, or within noise of it", "worse (p < 0.05)"].map(String::from);
             legend(
                 &area.margin(bottom + 24, 0, left, 0),
                 &key.into_iter().zip(COLOURS).collect::<Vec<_>>(),

@@ -11,7 +11,8 @@ use crate::{
 };
 
 const MOST_COLUMNS: usize = 6;
-const MOST_VALUES: usize = 16;
+/// Sixteen bins, and the gaps.
+const MOST_VALUES: usize = 17;
 const LINE: i32 = 21;
 const HALF: i32 = 110;
 
@@ -22,7 +23,7 @@ fn shown(effect: &Effect) -> impl Iterator<Item = usize> {
     (0..count).map(move |at| at * (all - 1) / (count - 1).max(1))
 }
 
-/// A panel for each of the first six [`effects`](crate::Refined::effects): what up to 16 of its
+/// A panel for each of the first six [`effects`](crate::Refined::effects): what up to 17 of its
 /// values add to the log-odds of the larger of two classes, or of up to six classes.
 ///
 /// # Errors

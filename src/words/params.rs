@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::tokenize::{TEXT_END, TEXT_START};
 use super::{Tokens, mail, tokens::Custom};
 use crate::error::{Error, Result};
 
@@ -218,7 +219,15 @@ impl VectorizerParams {
 
     /// A token in a reason. Characters are in quotes, which show their spaces and tell them from words.
     pub(crate) fn shown(&self, token: &str) -> String {
-        if self.tokens.are_characters() { format!("‹{token}›") } else { token.into() }
+        if self.tokens.are_characters() {
+            format!("‹{token}›")
+        } else if let Some(word) = token.strip_prefix(TEXT_START) {
+            format!("{word} (first)")
+        } else if let Some(word) = token.strip_suffix(TEXT_END) {
+            format!("{word} (last)")
+        } else {
+            token.into()
+        }
     }
 
     /// [`tokens`](Self::tokens) for ones that the user did not name.

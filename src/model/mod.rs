@@ -68,14 +68,17 @@ impl<L> Model<L> {
         &self.fields.classes
     }
 
+    #[cfg(feature = "serde")]
     pub fn smoothing(&self) -> Smoothing {
         self.smoothing
     }
 
+    #[cfg(feature = "serde")]
     pub fn priors(&self) -> &Priors<L> {
         &self.priors
     }
 
+    #[cfg(feature = "serde")]
     pub fn refined(&self) -> Option<&Arc<RefinedTerms>> {
         self.refined.as_ref()
     }

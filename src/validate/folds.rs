@@ -291,18 +291,18 @@ impl Folds<&[usize]> {
             return Err(Error::NoRows);
         }
         self.expect_a_key_for_each(rows)?;
-        if let Some(key) = self.key {
-            if is_in_time != (key == Key::Time) {
-                return Err(Error::parameter(
-                    "split",
-                    self.split,
-                    if is_in_time {
-                        "another, since groups cannot be split by time"
-                    } else {
-                        "time, since the rows are ordered"
-                    },
-                ));
-            }
+        if let Some(key) = self.key
+            && is_in_time != (key == Key::Time)
+        {
+            return Err(Error::parameter(
+                "split",
+                self.split,
+                if is_in_time {
+                    "another, since groups cannot be split by time"
+                } else {
+                    "time, since the rows are ordered"
+                },
+            ));
         }
         let (most, units) = self.units(rows);
         let count = self.count.filter(|_| !self.is_online()).unwrap_or(most);

@@ -82,7 +82,12 @@ fn the_positive_class_and_unknown_labels_are_named() {
 fn compare_names_models_and_files_as_they_can_be_used() {
     let sandbox = Sandbox::new();
     let row = |index: usize| {
-        format!("{},{},{}", index % 2, 1 + index % 7, if index % 25 == 0 { index } else { 0 })
+        format!(
+            "{},{},{}",
+            index % 2,
+            1 + index % 7,
+            if index.is_multiple_of(25) { index } else { 0 }
+        )
     };
     sandbox.write("may{1,2}.csv", table("y,a,b", (0..100).map(row)));
     sandbox.run("cv may{1,2}.csv").notes("chose the auto model");

@@ -125,7 +125,7 @@ fn reasons_are_dates_words_and_pairs_with_their_columns() {
     assert!(!run.prints("jackpot (+").out.contains('‹'));
 
     let either = |index: usize| {
-        let switches = [index % 5 == 0, index / 5 % 5 == 0].map(usize::from);
+        let switches = [index.is_multiple_of(5), (index / 5).is_multiple_of(5)].map(usize::from);
         format!(
             "{},{},{}",
             ["p", "q"][switches[0] ^ switches[1]],

@@ -159,3 +159,13 @@ fn the_score_of_mail_is_the_mean_log_odds_of_its_strong_words() {
     let expected = (81_f64.ln() - 41_f64.ln()) / 2.0;
     assert_close(&[log_odds(&model, "prize agenda now")], &[expected]);
 }
+
+#[test]
+fn a_released_refined_model_says_to_train_again_and_stays_whole() {
+    let mut model = Classifier::load(fixture("refined_table.json")).unwrap();
+    let mut rows = Input::open(fixture("tickets.csv"), ReadOptions::new()).unwrap();
+    let before = probabilities(&model.clone().into());
+    let error = model.learn(&mut rows).unwrap_err().to_string();
+    assert!(error.contains("train it again"), "{error}");
+    assert_eq!(probabilities(&model.into()), before);
+}

@@ -9,6 +9,15 @@ use crate::{error::Result, numbers::short, validate::Summary};
 
 const MOST_CLASSES: usize = 25;
 
+fn commonest_classes<L>(summary: &Summary<L>) -> Vec<usize> {
+    let support = |class: usize| summary.per_class[class].support;
+    let mut classes: Vec<usize> = (0..summary.classes.len()).collect();
+    classes.sort_by(|&a, &b| support(b).total_cmp(&support(a)));
+    classes.truncate(MOST_CLASSES);
+    classes.sort_unstable();
+    classes
+}
+
 /// The confusion matrix, with each cell shaded by its share of its true class. Of more than 25
 /// classes, it shows the commonest.
 ///
@@ -17,10 +26,7 @@ const MOST_CLASSES: usize = 25;
 /// If the figure cannot be drawn.
 pub fn confusion_figure<L: Display>(summary: &Summary<L>) -> Result<String> {
     let support = |class: usize| summary.per_class[class].support;
-    let mut shown: Vec<usize> = (0..summary.classes.len()).collect();
-    shown.sort_by(|&a, &b| support(b).total_cmp(&support(a)));
-    shown.truncate(MOST_CLASSES);
-    shown.sort_unstable();
+    let shown = commonest_classes(summary);
     let names: Vec<String> = shown.iter().map(|&class| label(&summary.classes[class])).collect();
     let name_width = names.iter().map(|name| text_width(name) as i32).max().unwrap_or(0);
     let number_width = summary

@@ -137,12 +137,8 @@ impl Study<'_, '_> {
         let of_fields: Vec<_> = scorers.iter().map(|scorer| scorer.lanes()).collect();
         let mut judge = Judge::default();
         let log_priors = log_shares(variant.priors.as_deref().unwrap_or(class_weights))?;
-        // What losing a row does to its class's prior. `None` if it is the last one, or nearly.
-        let loss = |class: usize, weight: f64| {
-            let rest =
-                precise_remainder(class_weights[class], weight, 0.0).filter(|&rest| rest > 0.0)?;
-            Some(if variant.priors.is_some() { 0.0 } else { (rest / class_weights[class]).ln() })
-        };
+        let loss =
+            |class: usize, weight: f64| change_of_prior(variant, class_weights[class], weight);
         let unit_losses: Vec<Option<f64>> =
             (0..self.classes()).map(|class| loss(class, 1.0)).collect();
         let mut sum = ScoreBuffer::default();
@@ -220,4 +216,10 @@ impl Study<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// What losing a row does to its class's log prior. `None` if it is the last one, or nearly.
+fn change_of_prior(variant: &Variant, class_weight: f64, weight: f64) -> Option<f64> {
+    let rest = precise_remainder(class_weight, weight, 0.0).filter(|&rest| rest > 0.0)?;
+    Some(if variant.priors.is_some() { 0.0 } else { (rest / class_weight).ln() })
 }

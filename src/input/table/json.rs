@@ -69,11 +69,23 @@ pub fn is_json_lines(text: &str) -> bool {
 pub struct Keys {
     places: HashMap<String, usize>,
     /// For each column, whether its values are needed. A key that is not here is an error if `is_closed`.
-    pub is_used: Vec<bool>,
-    pub is_closed: bool,
+    is_used: Vec<bool>,
+    is_closed: bool,
 }
 
 impl Keys {
+    pub fn settle<'a>(
+        &mut self,
+        columns: usize,
+        used: impl Iterator<Item = &'a usize>,
+        is_closed: bool,
+    ) {
+        self.is_closed = is_closed;
+        self.is_used = vec![false; columns];
+        for &column in used {
+            self.is_used[column] = true;
+        }
+    }
     /// Keys match in any case, as the names of columns do.
     fn place(&self, key: &str) -> Option<usize> {
         self.places.get(key).or_else(|| self.places.get(&key.to_lowercase())).copied()

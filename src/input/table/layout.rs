@@ -89,13 +89,8 @@ impl Layout {
         let body_start = shape.body_start(text);
         let mut dialect = shape.dialect;
         if let Some(keys) = &mut keys {
-            keys.is_closed = known.is_none();
-            keys.is_used = vec![false; names.len()];
-            for &place in
-                places.features.iter().chain([&places.label, &weight]).flatten().chain(&carried)
-            {
-                keys.is_used[place] = true;
-            }
+            let used = places.features.iter().chain([&places.label, &weight]).flatten();
+            keys.settle(names.len(), used.chain(&carried), known.is_none());
         } else if schema.only_text().is_some() && places.features[0] == Some(names.len() - 1) {
             dialect.last_text = places.features[0];
         }

@@ -45,6 +45,22 @@ impl CodedColumn {
     }
 }
 
+/// For each column, the sides of the crossing that it is shown with. The strongest come first.
+fn partners<'a>(crossings: &[(&'a [Side], f64)], leads: &[f64]) -> Vec<Option<&'a [Side]>> {
+    let mut partners: Vec<Option<&[Side]>> = vec![None; leads.len()];
+    for &(sides, lead) in crossings {
+        let is_free = |side: &Side| {
+            partners[side.column].is_none() && lead.abs() >= LEAST_SHARE * leads[side.column].abs()
+        };
+        if lead.abs() >= LEAST_LEAD && sides.iter().all(is_free) {
+            for side in sides {
+                partners[side.column] = Some(sides);
+            }
+        }
+    }
+    partners
+}
+
 impl Lookup {
     pub(super) fn explain(&self, rows: &[Matrix], question: Question) -> Shares {
         let Question { row, class, against, .. } = question;
@@ -87,19 +103,7 @@ impl Lookup {
         }
         crossings.sort_by(|(_, a), (_, b)| b.abs().total_cmp(&a.abs()));
 
-        // For each column, the sides of the crossing that it is shown with.
-        let mut partners: Vec<Option<&[Side]>> = vec![None; columns.len()];
-        for &(sides, lead) in &crossings {
-            let is_free = |side: &Side| {
-                partners[side.column].is_none()
-                    && lead.abs() >= LEAST_SHARE * leads[side.column].abs()
-            };
-            if lead.abs() >= LEAST_LEAD && sides.iter().all(is_free) {
-                for side in sides {
-                    partners[side.column] = Some(sides);
-                }
-            }
-        }
+        let partners = partners(&crossings, &leads);
         for (sides, lead) in crossings {
             for side in sides {
                 leads[side.column] += lead / sides.len() as f64;

@@ -58,7 +58,9 @@ class Filters:
         self.classes = [f"--class={name}={home / name}" for name in ("ham", "spam")]
         for name in ("ham", "spam", "test"):
             shutil.rmtree(home / name, ignore_errors=True)
-            (home / name / "cur").mkdir(parents=True)
+            # bogofilter reads nothing of a Maildir that lacks one of these.
+            for part in ("cur", "new", "tmp"):
+                (home / name / part).mkdir(parents=True)
         places = [("spam" if "spam" in folder else "ham", raw) for folder, raw in train]
         for index, (place, raw) in enumerate(places + [("test", raw) for _, raw in test]):
             (home / place / "cur" / f"{index:05}").write_bytes(raw)

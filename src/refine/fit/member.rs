@@ -30,6 +30,8 @@ const UNITS_FOR_WEIGHTS: usize = 1 << 13;
 const RATE_OF_WEIGHTS: f32 = 0.3;
 /// The ridge penalty on the weights, in rows.
 const PENALTY: f32 = 5.0;
+/// Up to so many rows × tables, the cells of each row are kept and not found again in every round.
+const MOST_KEPT_SLOTS: usize = 1 << 24;
 
 pub struct Member<'a> {
     pub fields: &'a [Field],
@@ -166,7 +168,7 @@ impl Member<'_> {
         let progress = progress.part(0.5);
         let mut learner = self.learner(&grown);
         self.weigh(&mut learner, grown.tables.len(), &progress)?;
-        let loss = self.correct(&mut learner, &progress)?;
+        let loss = self.correct(&mut learner, grown.tables.len(), &progress)?;
         Ok(Judged { learned: Learned { pace: learner.rates.cells, ..learner.learned() }, loss })
     }
 
@@ -190,32 +192,32 @@ impl Member<'_> {
     }
 
     /// The weights rest meanwhile, so what the counts say of each row is worked out once.
-    fn correct(&self, learner: &mut Learner, progress: &Progress) -> Result<f64> {
+    fn correct(&self, learner: &mut Learner, tables: usize, progress: &Progress) -> Result<f64> {
         learner.rates = Rates { table_weights: 0.0, bag_weights: 0.0, words: 0.0, ..Rates::USUAL };
+        let rows: usize = self.training.iter().chain(&self.held_out).map(|unit| unit.len()).sum();
+        let keeps_slots = rows * tables <= MOST_KEPT_SLOTS;
         let mut training = Vec::new();
         for unit in &self.training {
             learner.count(unit, -1.0);
-            training.extend(
-                unit.iter().map(|example| (example, learner.score_by_counts(example).to_vec())),
-            );
+            training.extend(unit.iter().map(|example| learner.settle(example, keeps_slots)));
             learner.count(unit, 1.0);
         }
         let held_out = self.held_out.iter().copied().flatten();
         let held_out: Vec<_> =
-            held_out.map(|example| (example, learner.score_by_counts(example).to_vec())).collect();
+            held_out.map(|example| learner.settle(example, keeps_slots)).collect();
 
         let mut next = training.iter().cycle();
         let steps = |learner: &mut Learner| {
-            for (example, by_counts) in next.by_ref().take(training.len().div_ceil(MOMENTS)) {
-                learner.score_from(example, by_counts);
-                learner.step(example);
+            for row in next.by_ref().take(training.len().div_ceil(MOMENTS)) {
+                learner.score_settled(row);
+                learner.step(row.example);
             }
         };
         let loss = |learner: &mut Learner| {
             let mut buffer = Vec::new();
             let mut sum = 0.0;
-            for (example, by_counts) in &held_out {
-                sum += log_loss(example, learner.score_from(example, by_counts), &mut buffer);
+            for row in &held_out {
+                sum += log_loss(row.example, learner.score_settled(row), &mut buffer);
             }
             sum
         };

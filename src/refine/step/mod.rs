@@ -57,6 +57,13 @@ struct RowBuffers {
     weight_slopes: Vec<f32>,
 }
 
+/// What stays the same for a row while the counts and the weights rest.
+pub struct Settled<'a> {
+    pub example: &'a Example,
+    by_counts: Vec<f32>,
+    slots: Option<Vec<u32>>,
+}
+
 /// Writes the slope of a row's log loss along each score: the probability of that class, less 1 for
 /// the row's own, by the row's weight. Returns the probability of its own class.
 pub fn slopes(scores: &[f32], class: usize, weight: f32, slopes: &mut [f32]) -> f32 {
@@ -202,16 +209,28 @@ impl Learner {
         &self.row.scores[..self.frame.classes()]
     }
 
-    /// The same, given the row's [`score_by_counts`](Self::score_by_counts).
-    pub fn score_from(&mut self, example: &Example, by_counts: &[f32]) -> &[f32] {
-        self.locate(example);
+    /// Works out a row once, for many calls of [`score_settled`](Self::score_settled).
+    pub fn settle<'a>(&mut self, example: &'a Example, keeps_slots: bool) -> Settled<'a> {
+        let by_counts = self.score_by_counts(example).to_vec();
+        Settled { example, by_counts, slots: keeps_slots.then(|| self.row.slots.clone()) }
+    }
+
+    /// As [`score`](Self::score), while only the corrections of the cells move.
+    pub fn score_settled(&mut self, settled: &Settled) -> &[f32] {
+        let Settled { example, by_counts, slots } = settled;
+        if let Some(slots) = slots {
+            self.row.key = Some(example.key);
+            self.row.slots.clone_from(slots);
+        } else {
+            self.locate(example);
+        }
         self.row.scores[..by_counts.len()].copy_from_slice(by_counts);
         self.cells.add_corrections(&self.row.slots, &mut self.row.scores);
         &self.row.scores[..by_counts.len()]
     }
 
     /// The score of each class without the corrections of the cells.
-    pub fn score_by_counts(&mut self, example: &Example) -> &[f32] {
+    fn score_by_counts(&mut self, example: &Example) -> &[f32] {
         self.locate(example);
         let Self { frame, row, class_weights, .. } = self;
         let classes = frame.classes();

@@ -1,60 +1,107 @@
 //! Finding the bins of numbers.
 
-use fearless_simd::{f64x8, prelude::*};
+use std::array::from_fn;
+
+use fearless_simd::{f64x8, i64x8, prelude::*};
 
 use super::lookup::{Locator, LookupScorer, OutcomeFormula, starts};
 use crate::{
     engine::{Scorer, Source},
-    math::{bits::set_bits, cuts::Cuts, vectorized},
+    math::{
+        bits::set_bits,
+        cuts::{Cuts, ordered_bits},
+        vectorized,
+    },
     statistics::{Histogram, Histograms},
 };
 
 /// The columns that are located side by side.
 const RUN: usize = 8;
 
+/// Up to so many cuts, a value is compared with all.
+const FEW_CUTS: usize = 12;
+
+/// The cuts of a run of columns, filled up with ∞.
+struct Run {
+    /// The first cut of each column, then the second, and so on. With `blocks`, only the last cut of
+    /// each block.
+    levels: Vec<[f64; RUN]>,
+    /// The first [`RUN`] cuts of each column, then the next, and so on. Empty if the cuts are few.
+    blocks: Vec<[[f64; RUN]; RUN]>,
+}
+
+impl Run {
+    fn new(columns: &[Cuts]) -> Self {
+        let cut = |lane: usize, place: usize| {
+            let cut = columns.get(lane).and_then(|cuts| cuts.as_slice().get(place));
+            cut.copied().unwrap_or(f64::INFINITY)
+        };
+        let level = |place: usize| from_fn(|lane| cut(lane, place));
+        let depth = columns.iter().map(|cuts| cuts.bins() - 1).max().unwrap_or(0);
+        if depth <= FEW_CUTS {
+            return Self { levels: (0..depth).map(level).collect(), blocks: Vec::new() };
+        }
+        let block = |first: usize| from_fn(|lane| from_fn(|place| cut(lane, first + place)));
+        Self {
+            levels: (RUN - 1..depth).step_by(RUN).map(level).collect(),
+            blocks: (0..=depth).step_by(RUN).map(block).collect(),
+        }
+    }
+
+    #[inline(always)]
+    fn cuts_below<S: Simd>(&self, simd: S, values: &[f64; RUN]) -> [u32; RUN] {
+        let all = f64x8::load_array_ref(simd, values);
+        let zero = i64x8::splat(simd, 0);
+        let one = i64x8::splat(simd, 1);
+        let mut passed = zero;
+        for cuts in &self.levels {
+            passed += all.simd_gt(f64x8::load_array_ref(simd, cuts)).select(one, zero);
+        }
+        let mut counts = [0; RUN];
+        passed.store_array(&mut counts);
+        let mut bins = counts.map(|count| count as u32);
+        if !self.blocks.is_empty() {
+            for lane in 0..RUN {
+                let cuts = f64x8::load_array_ref(simd, &self.blocks[bins[lane] as usize][lane]);
+                let within = f64x8::splat(simd, values[lane]).simd_gt(cuts);
+                bins[lane] = bins[lane] * RUN as u32 + within.to_bitmask().count_ones();
+            }
+        }
+        bins
+    }
+}
+
 struct Bins {
     cuts: Vec<Cuts>,
     starts: Vec<u32>,
     /// The slot of 0 in each column.
     of_zero: Vec<u32>,
-    /// For each run of columns: the first cut of each, then the second, and so on. `None` if the cuts
-    /// are too many to compare a value with all.
-    runs: Option<Vec<Vec<[f64; RUN]>>>,
+    /// `None` where it is quicker to pass over the zeros, and find the other values one by one.
+    runs: Option<Vec<Run>>,
 }
 
 impl Bins {
-    const MOST_MEAN_LEVELS: usize = 32;
-
-    fn new(cuts: Vec<Cuts>) -> Self {
-        let levels_of = |run: &[Cuts]| -> Vec<[f64; RUN]> {
-            let cut = |lane: usize, level: usize| run.get(lane)?.as_slice().get(level).copied();
-            let depth = run.iter().map(|cuts| cuts.bins() - 1).max().unwrap_or(0);
-            (0..depth)
-                .map(|level| std::array::from_fn(|lane| cut(lane, level).unwrap_or(f64::INFINITY)))
-                .collect()
-        };
-        let runs: Vec<_> = cuts.chunks(RUN).map(levels_of).collect();
-        let levels: usize = runs.iter().map(Vec::len).sum();
-        let runs = (levels <= Self::MOST_MEAN_LEVELS * runs.len()).then_some(runs);
+    fn new(cuts: Vec<Cuts>, is_mostly_zeros: bool) -> Self {
         let starts = starts(cuts.iter().map(Cuts::bins));
         let of_zero =
             cuts.iter().zip(&starts).map(|(cuts, start)| start + cuts.find(0.0) as u32).collect();
+        let skips_zeros = is_mostly_zeros && cuts.iter().any(|cuts| cuts.bins() > FEW_CUTS + 1);
+        let runs = (!skips_zeros).then(|| cuts.chunks_exact(RUN).map(Run::new).collect());
         Self { cuts, starts, of_zero, runs }
     }
-}
 
-#[inline(always)]
-fn cuts_below<S: Simd>(simd: S, values: &[f64; RUN], levels: &[[f64; RUN]]) -> [u32; RUN] {
-    let values = f64x8::load_array_ref(simd, values);
-    let one = f64x8::splat(simd, 1.0);
-    // From here on, the last bits of a number are its count.
-    let mut bins = f64x8::splat(simd, (1_u64 << 52) as f64);
-    for cuts in levels {
-        bins = values.simd_gt(f64x8::load_array_ref(simd, cuts)).select(bins + one, bins);
+    #[inline(always)]
+    fn locate_among_zeros(&self, values: &[f64], slots: &mut [u32]) {
+        slots.copy_from_slice(&self.of_zero);
+        for (first, run) in (0..).step_by(64).zip(values.chunks(64)) {
+            let marks = (0_u64..)
+                .zip(run)
+                .fold(0, |marks, (bit, &value)| marks | u64::from(value != 0.0) << bit);
+            for column in set_bits(marks).map(|bit| first + bit) {
+                slots[column] = self.locate(column, values[column]);
+            }
+        }
     }
-    let mut counts = [0.0; RUN];
-    bins.store_array(&mut counts);
-    counts.map(|count| count.to_bits() as u32)
 }
 
 impl Locator for Bins {
@@ -69,25 +116,14 @@ impl Locator for Bins {
 
     #[inline(always)]
     fn locate_row(&self, values: &[f64], slots: &mut [u32]) {
-        let Some(runs) = &self.runs else {
-            slots.copy_from_slice(&self.of_zero);
-            for (first, run) in (0..).step_by(64).zip(values.chunks(64)) {
-                let marks = (0_u64..)
-                    .zip(run)
-                    .fold(0, |marks, (bit, &value)| marks | u64::from(value != 0.0) << bit);
-                for column in set_bits(marks).map(|bit| first + bit) {
-                    slots[column] = self.locate(column, values[column]);
-                }
-            }
-            return;
-        };
+        let Some(runs) = &self.runs else { return self.locate_among_zeros(values, slots) };
         let (whole, rest) = values.as_chunks::<RUN>();
         let first = whole.len() * RUN;
         let starts =
             self.starts.as_chunks::<RUN>().0.iter().zip(self.starts[1..].as_chunks::<RUN>().0);
         let of_runs = whole.iter().zip(runs).zip(starts).zip(slots.as_chunks_mut::<RUN>().0);
-        vectorized!(simd => for (((values, levels), (starts, ends)), slots) in of_runs {
-            let bins = cuts_below(simd, values, levels);
+        vectorized!(simd => for (((values, run), (starts, ends)), slots) in of_runs {
+            let bins = run.cuts_below(simd, values);
             for lane in 0..RUN {
                 let slot = starts[lane] + bins[lane];
                 let of_gap = ends[lane] - 1;
@@ -110,6 +146,22 @@ impl Locator for Bins {
     }
 }
 
+/// Whether over two thirds of the counted values are 0.
+fn is_mostly_zeros(columns: &[Histogram]) -> bool {
+    let mut zeros = 0.0;
+    let mut all = 0.0;
+    for histogram in columns {
+        for (key, counts) in histogram.entries(histogram.shift) {
+            let weight: f64 = counts.iter().sum();
+            all += weight;
+            if key == ordered_bits(0.0) >> histogram.shift {
+                zeros += weight;
+            }
+        }
+    }
+    3.0 * zeros > 2.0 * all
+}
+
 /// `cut` gives the cuts of a column's histogram.
 pub fn compile<F: OutcomeFormula>(
     source: &Source<Histograms>,
@@ -128,7 +180,7 @@ pub fn compile<F: OutcomeFormula>(
             }
         }
     };
-    let bins = Bins::new((0..source.width).map(cuts).collect());
+    let bins = Bins::new((0..source.width).map(cuts).collect(), is_mostly_zeros(columns));
     Box::new(LookupScorer::new::<F>(bins, classes, source.smoothing.alpha, fill))
 }
 
@@ -138,19 +190,16 @@ mod tests {
 
     #[test]
     fn a_row_is_located_as_its_cells_are() {
-        for most in [3, 100] {
+        for (most, is_mostly_zeros) in [(3, false), (100, false), (100, true)] {
             let cuts =
                 |column: i32| Cuts::new((0..column % most).map(|cut| f64::from(cut - 2)).collect());
-            let bins = Bins::new((0..150).map(cuts).collect());
+            let bins = Bins::new((0..150).map(cuts).collect(), is_mostly_zeros);
             let mut slots = [0; 150];
-            let kinds = [0.0, -0.0, f64::NAN, -2.5, 1.0, 17.5, 1e300];
+            let kinds = [0.0, -0.0, f64::NAN, -2.5, 5.0, 17.5, 1e300];
             for row in 0..kinds.len() {
                 let values: Vec<f64> = (0..150).map(|column| kinds[(row + column) % 7]).collect();
                 bins.locate_row(&values, &mut slots);
-                assert_eq!(
-                    slots,
-                    std::array::from_fn(|column| bins.locate(column, values[column]))
-                );
+                assert_eq!(slots, from_fn(|column| bins.locate(column, values[column])));
             }
         }
     }

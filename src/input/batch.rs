@@ -103,11 +103,18 @@ pub struct Chunk {
 struct Spellings<'t>(HashMap<Cow<'t, str>, (usize, u64)>);
 
 impl<'t> Spellings<'t> {
-    fn code(&mut self, cell: Cow<'t, str>) -> usize {
-        let next = self.0.len();
-        let (code, count) = self.0.entry(cell).or_insert((next, 0));
+    /// Counts a cell that has occurred before, and gives its code.
+    #[inline]
+    fn recount(&mut self, cell: &str) -> Option<usize> {
+        let (code, count) = self.0.get_mut(cell)?;
         *count += 1;
-        *code
+        Some(*code)
+    }
+
+    fn add(&mut self, cell: Cow<'t, str>) -> usize {
+        let code = self.0.len();
+        self.0.insert(cell, (code, 1));
+        code
     }
 
     /// A number gets a decimal point, as in any other file.
@@ -161,7 +168,8 @@ impl<'t> ChunkWriter<'t> {
                     self.marker.take().or_else(|| (!label.is_empty()).then(|| label.into()));
                 return false;
             }
-            self.batch.labels.push(self.labels.code(label));
+            let code = self.labels.recount(&label).unwrap_or_else(|| self.labels.add(label));
+            self.batch.labels.push(code);
         }
         self.batch.lines.push(line);
         true
@@ -170,10 +178,11 @@ impl<'t> ChunkWriter<'t> {
     /// The code of a category, or NaN for a marker of missing values.
     #[inline]
     pub fn category(&mut self, feature: usize, cell: Cow<'t, str>) -> f64 {
-        if self.spelling.is_missing(&cell) {
-            f64::NAN
-        } else {
-            self.categories[feature].code(cell) as f64
+        let known = &mut self.categories[feature];
+        match known.recount(&cell) {
+            Some(code) => code as f64,
+            None if self.spelling.is_missing(&cell) => f64::NAN,
+            None => known.add(cell) as f64,
         }
     }
 

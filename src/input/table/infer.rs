@@ -1,5 +1,7 @@
 //! Deciding what each column of a training file is for.
 
+use rayon::prelude::*;
+
 use super::{
     Column, ColumnType, Features, Log, ReadOptions, Schema,
     cell::{Spelling, date, is_like_a_date, is_number},
@@ -61,8 +63,10 @@ pub fn infer(
     sample: Sample,
     log: &mut Log,
 ) -> Result<Schema> {
-    let profiles =
-        (0..shape.width).map(|column| Profile::new(shape.cells(column), spelling)).collect();
+    let profiles = (0..shape.width)
+        .into_par_iter()
+        .map(|column| Profile::new(shape.cells(column), spelling))
+        .collect();
     let mut survey = Survey { shape, names, profiles, types: vec![None; shape.width] };
     for (column, kind) in &options.types {
         survey.types[expect_column(names, column, log)?] = Some(*kind);

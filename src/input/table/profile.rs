@@ -1,6 +1,6 @@
 //! What the first cells of a column say about it.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use super::{
     ColumnType,
@@ -18,6 +18,8 @@ pub struct Profile<'a> {
     /// The values of those that are numbers.
     pub numbers: Vec<f64>,
     flag_words: usize,
+    /// How often each cell occurs, so that a category is tested once.
+    counts: HashMap<&'a str, usize>,
 }
 
 impl<'a> Profile<'a> {
@@ -29,11 +31,15 @@ impl<'a> Profile<'a> {
         } else {
             0
         };
-        Self { cells, numbers, flag_words }
+        let mut counts = HashMap::default();
+        for &cell in &cells {
+            *counts.entry(cell).or_default() += 1;
+        }
+        Self { cells, numbers, flag_words, counts }
     }
 
     pub fn distinct(&self) -> usize {
-        self.cells.iter().collect::<HashSet<_>>().len()
+        self.counts.len()
     }
 
     pub fn words(&self) -> f64 {
@@ -41,7 +47,8 @@ impl<'a> Profile<'a> {
     }
 
     pub fn most(&self, test: impl Fn(&str) -> bool) -> bool {
-        2 * self.cells.iter().filter(|cell| test(cell)).count() > self.cells.len()
+        let passing = self.counts.iter().filter(|(cell, _)| test(cell));
+        2 * passing.map(|(_, count)| count).sum::<usize>() > self.cells.len()
     }
 
     /// A few bad cells do not change a column's type: the parser names them.
@@ -80,8 +87,10 @@ impl<'a> Profile<'a> {
         let is_dressed = |cell: &str| {
             is_dressed_number(cell) || (has_units && is_dressed_number(without_unit(cell)))
         };
-        let first = self.cells.iter().find(|cell| !is_number(cell) && is_dressed(cell))?;
-        self.most(|cell| is_number(cell) || is_dressed(cell)).then_some(first)
+        if !self.most(|cell| is_number(cell) || is_dressed(cell)) {
+            return None;
+        }
+        self.cells.iter().copied().find(|cell| !is_number(cell) && is_dressed(cell))
     }
 
     /// `is_alone` says that there is no other feature.

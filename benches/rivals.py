@@ -126,8 +126,8 @@ def of(train: Any) -> list[Rival]:
         words = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2))
         rivals = [Estimator("SVM", make_pipeline(words, LinearSVC())), FastText()]
     else:
-        # In one process, so that its processor time is counted.
-        boosting = ExplainableBoostingClassifier(n_jobs=1)
+        # In one process, so that its processor time is counted. Its default 14 bags take hours.
+        boosting = ExplainableBoostingClassifier(n_jobs=1, outer_bags=1)
         trees = LGBMClassifier(n_jobs=THREADS, verbose=-1)
         rivals = [OnTable("LightGBM", trees, train), OnTable("EBM", boosting, train)]
     return [rival for rival in rivals if rival.name not in os.environ.get("BENCH_SKIP", "")]

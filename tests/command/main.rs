@@ -10,6 +10,5 @@ mod mailboxes;
 mod model_files;
 mod reading;
 mod refining;
-mod release;
 mod sandbox;
 mod validating;

@@ -393,3 +393,34 @@ fn smoothing_can_change_without_counting_again() {
     model.set_params(BernoulliNb::params().alpha(0.5)).unwrap();
     assert_proba(&model, &[1.0], &[0.75, 0.25]);
 }
+
+#[test]
+fn bins_are_cut_where_the_classes_change() {
+    // The middle third is one class, so there are three bins of 30 rows.
+    let sizes = Array2::from_shape_fn((90, 1), |(row, _)| row as f64);
+    let data = Dataset::new(sizes, (0..90).map(|row| row / 30 == 1).collect::<Array1<_>>());
+    let (middle, outer) = (32.0 / 36.0 / 3.0, 2.0 / 66.0 * 2.0 / 3.0);
+    for found in [
+        BinnedNb::params().alpha(2.0).fit(&data).unwrap().predict_proba(array![[44.5]]),
+        MixedNb::params().binned([0]).alpha(2.0).fit(&data).unwrap().predict_proba(array![[44.5]]),
+    ] {
+        assert_close(found.unwrap().column(1), &[middle / (middle + outer)], 1e-12);
+    }
+}
+
+#[test]
+fn robinson_takes_the_mean_log_odds_of_the_strong_words() {
+    let mail = data(&[
+        ([1., 0., 0.], "ham"),
+        ([0., 1., 0.], "ham"),
+        ([0., 0., 1.], "spam"),
+        ([0., 0., 2.], "spam"),
+        ([0., 1., 0.], "spam"),
+    ]);
+    let model = RobinsonNb::params().fit(&mail).unwrap();
+    // With α = 0.05, a word of n messages of one class has odds of (n + 0.025) / 0.025 for it.
+    // The second word is in half of the ham and a third of the spam, which is not strong.
+    let expected = (81_f64.ln() - 41_f64.ln()) / 2.0;
+    let found = model.predict_log_odds(array![[1.0, 1.0, 1.0]], &"spam").unwrap();
+    assert_close(&found, &[expected], 1e-12);
+}

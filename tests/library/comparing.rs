@@ -225,20 +225,29 @@ fn a_sweep_chooses_by_the_criterion_and_knows_its_edges() {
 }
 
 #[test]
-fn results_serialise_with_bincode() {
-    let (iris, params) = (linfa_datasets::iris(), GaussianNb::params());
-    let evaluation = Folds::new(3).cross_validate(&params, &iris).unwrap();
-    for bytes in [
-        bincode::serialize(evaluation.scores()),
-        bincode::serialize(&evaluation.summary()),
-        bincode::serialize(&evaluation),
-    ] {
-        assert_eq!(
-            bincode::deserialize::<(usize, usize)>(&bytes.unwrap()).unwrap(),
-            (150, evaluation.scores().correct())
-        );
-    }
-    bincode::serialize(&Folds::new(3).sweep(&params, &Grid::new(), &iris).unwrap()).unwrap();
+fn an_evaluation_serialises_as_its_figures_and_its_rows() {
+    let iris = linfa_datasets::iris();
+    let evaluation = Folds::new(3).cross_validate(&GaussianNb::params(), &iris).unwrap();
+    let json = serde_json::to_value(&evaluation).unwrap();
+    assert_eq!([&json["rows"], &json["folds"][2]["rows"]], [150, 50]);
+    assert_eq!(json["per_class"][0]["support"], 50.0);
+    let rows = json["predictions"].as_array().unwrap();
+    assert_eq!(json["correct"], rows.iter().filter(|row| row["label"] == row["predicted"]).count());
+}
+
+#[test]
+fn a_fold_that_fails_is_named() {
+    let failed = Folds::new(3).cross_validate_with(&linfa_datasets::iris(), |_, _| {
+        Err::<Array1<usize>, _>("out of order".into())
+    });
+    assert!(matches!(
+        failed,
+        Err(linfa_tally::NaiveBayesError::FoldFailed { fold: 0, reason, .. }) if reason == "out of order"
+    ));
+}
+
+#[test]
+fn an_infinite_cutoff_is_saved() {
     let cutoff = linfa_tally::Cutoff::from_log_odds(1_usize, f64::INFINITY).unwrap();
     assert_eq!(
         bincode::deserialize::<linfa_tally::Cutoff<usize>>(&bincode::serialize(&cutoff).unwrap())

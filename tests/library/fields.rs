@@ -2,13 +2,13 @@
 
 use linfa::prelude::*;
 use linfa_tally::{
-    MixedNb, MultinomialNb, SparseRows,
+    BernoulliNb, MixedNb, MultinomialNb, SparseRows,
     classifier::{Classifier, Experiment, PredictOptions, Recipe},
-    input::{Input, ReadOptions, Record},
+    input::{Class, Input, ReadOptions, Record},
     text::Vectorizer,
     validate::{Folds, Split},
 };
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, Axis, array};
 use proptest::prelude::*;
 
 use crate::common::*;
@@ -244,4 +244,23 @@ fn valid_csv_is_read_as_the_csv_crate_reads_it() {
             );
         },
     );
+}
+
+#[test]
+fn a_plain_model_that_was_fitted_in_rust_is_a_classifier_and_a_predictor() {
+    let bits = data(&[([1.0], "spam"), ([0.0], "ham")]).with_feature_names(vec!["free"]);
+    let saved = Classifier::from_model(&BernoulliNb::params().fit(&bits).unwrap()).unwrap();
+    let free = Record::new().with("free", 1);
+    assert_close(&saved.classify(free.clone()).unwrap().probabilities, &[1. / 3., 2. / 3.], 1e-12);
+    let mut file = Input::new("rows", &b"free,label\n0,ham\n3,spam\n"[..], ReadOptions::new());
+    let table = saved.read_table(&mut file).unwrap();
+    let [ham, spam] = ["ham", "spam"].map(Class::new);
+    let found = saved.clone().predictor().try_predict(table.dataset.records()).unwrap();
+    assert_eq!(found.to_vec(), [ham.clone(), spam.clone()]);
+
+    let mail = DatasetBase::new(array!["free prize", "the agenda"], array!["spam", "ham"]);
+    let filter = MultinomialNb::params().on_text(Vectorizer::params()).fit(&mail).unwrap();
+    let saved = Classifier::from_text_model(&filter).unwrap();
+    assert_close(&saved.classify("free").unwrap().probabilities, &[1. / 3., 2. / 3.], 1e-12);
+    assert_eq!(saved.predictor().predict(&array!["free"]).to_vec(), [spam]);
 }

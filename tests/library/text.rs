@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use linfa::prelude::*;
 use linfa_tally::{
     BernoulliNb, MultinomialNb, NaiveBayesError,
-    text::{TextModel, Vectorizer, VectorizerParams},
+    text::{TextModel, Tokens, Vectorizer, VectorizerParams},
 };
 use ndarray::{Array1, array};
 use proptest::prelude::*;
@@ -166,4 +166,31 @@ fn text_models_refuse_what_does_not_fit() {
             .collect::<Vec<_>>(),
         ["free"]
     );
+}
+
+#[test]
+fn each_kind_of_tokens_cuts_as_documented() {
+    let cut = |params: VectorizerParams, text| params.fit([text]).unwrap().vocabulary().to_vec();
+    let by = |tokens| Vectorizer::params().tokens(tokens);
+    assert_eq!(cut(by(Tokens::Words), "Nai\u{308}ve, a test"), ["nai\u{308}ve", "test"]);
+    assert_eq!(cut(by(Tokens::Alphanumeric), "Nai\u{308}ve, a test"), ["nai", "test", "ve"]);
+    assert_eq!(cut(by(Tokens::Chars), "abc"), ["a", "ab", "abc", "b", "bc", "c"]);
+    assert_eq!(cut(by(Tokens::Unicode), "Don't ＧＯ 東京"), ["don't", "go", "京", "東", "東京"]);
+    assert_eq!(cut(by(Tokens::Mail), "$5 prize!"), ["$5", "$5 prize!", "prize!"]);
+    let commonest = Vectorizer::params().max_words(1).fit(["rare word", "word"]).unwrap();
+    assert_eq!(commonest.vocabulary(), ["word"]);
+}
+
+#[test]
+fn a_text_model_is_pruned_and_smoothed_again() {
+    let texts = array!["free prize", "free cash", "the agenda", "the minutes"];
+    let mail = DatasetBase::new(texts, array![true, true, false, false]);
+    let params = MultinomialNb::params().on_text(Vectorizer::params().tokens(Tokens::Unicode));
+    assert_eq!(params, serde_json::from_str(&serde_json::to_string(&params).unwrap()).unwrap());
+    let mut filter = params.fit(&mail).unwrap();
+    filter.prune(2).unwrap();
+    assert_eq!(filter.model().feature_names(), ["free", "the"]);
+    filter.set_params(MultinomialNb::params().alpha(0.5)).unwrap();
+    assert_eq!(filter.model().fitted_params().alpha(), 0.5);
+    assert_close(filter.predict_proba(["FREE"]).unwrap().column(1), &[2.5 / 3.0], 1e-12);
 }

@@ -90,3 +90,14 @@ fn text() {
     assert_eq!(on_1_2_and_7_threads(|| vectorizer.transform(&messages)), rows);
     assert_eq!(rows.as_csr().data().iter().sum::<f64>(), 5.0 * 20_000.0);
 }
+
+/// It fails to compile otherwise.
+const _MODELS_CAN_BE_SHARED: fn() = || {
+    fn shared<T: Send + Sync + std::panic::RefUnwindSafe>() {}
+    shared::<linfa_tally::BernoulliNb<usize>>();
+    shared::<linfa_tally::Refined<linfa_tally::Mixed, usize>>();
+    shared::<linfa_tally::text::TextModel<linfa_tally::Multinomial, usize>>();
+    shared::<linfa_tally::RefinedText<usize>>();
+    shared::<linfa_tally::classifier::Classifier>();
+    shared::<linfa_tally::classifier::ModelFile>();
+};

@@ -50,6 +50,8 @@ mod fields;
 #[cfg(feature = "io")]
 pub mod input;
 mod kernels;
+#[cfg(feature = "serde")]
+mod legacy;
 mod math;
 mod model;
 mod numbers;

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 /// A module may import only those before it.
 const LAYERS: &str = "error numbers math rows engine statistics kernels family tally words fields \
-    refine model typed text validate input display report classifier";
+    refine model typed text validate input display report classifier legacy";
 
 fn code_in(path: &Path) -> String {
     if path.is_dir() {

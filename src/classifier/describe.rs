@@ -47,7 +47,7 @@ pub struct Description {
     pub effects: Vec<Effect>,
     /// How it decides.
     pub rule: Rule<Class>,
-    /// How it was trained, unless it is from a release that did not keep that.
+    /// How it was trained, if the model says.
     pub trained: Option<Provenance>,
 }
 

@@ -23,7 +23,7 @@ mod batches;
 mod check;
 mod describe;
 mod experiment;
-mod file;
+pub(crate) mod file;
 mod from_typed;
 mod kind;
 mod naming;
@@ -67,7 +67,7 @@ pub struct Classifier {
     kind: ModelKind,
     model: Model<Class>,
     rule: Rule<Class>,
-    /// `None` in a model from a release that did not keep it.
+    /// `None` unless a recipe trained it.
     provenance: Option<Provenance>,
     record_reader: RecordCache,
 }

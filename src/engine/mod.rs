@@ -19,8 +19,6 @@ pub use labelled_rows::{Domain, LabelledRows, Suspect, find_invalid};
 pub use layout::{ByClass, Join, Plan, Union, by_class, find_each};
 pub use scorer::{HeldOutScorer, Scorer, Scratch};
 pub use source::{Smoothing, Source};
-#[cfg(feature = "serde")]
-pub(crate) use statistics::serialize_with_additions;
 pub use statistics::{Fault, Statistics, Stored, Usual, check_shape, zip_cells};
 
 use crate::error::Result;

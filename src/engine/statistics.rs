@@ -21,29 +21,6 @@ pub trait Stored {}
 #[cfg(not(feature = "serde"))]
 impl<T> Stored for T {}
 
-/// Implements `Serialize` for a struct whose last fields release 0.1 did not have. Formats that name
-/// their fields leave those out where they hold what that release assumed, so that it can read them.
-#[cfg(feature = "serde")]
-macro_rules! serialize_with_additions {
-    ($type:ident { $($field:ident),* } $(, $added:ident unless $is_absent:expr)+) => {
-        impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                use serde::ser::SerializeStruct;
-                $(let $added = !(serializer.is_human_readable() && $is_absent(&self.$added));)+
-                let length = [$(stringify!($field)),*].len() $(+ usize::from($added))+;
-                let mut fields = serializer.serialize_struct(stringify!($type), length)?;
-                $(fields.serialize_field(stringify!($field), &self.$field)?;)*
-                $(if $added {
-                    fields.serialize_field(stringify!($added), &self.$added)?;
-                })+
-                fields.end()
-            }
-        }
-    };
-}
-#[cfg(feature = "serde")]
-pub(crate) use serialize_with_additions;
-
 /// Unsmoothed statistics. Both sides of an operation have the same classes and columns.
 pub trait Statistics:
     Stored + Clone + Debug + PartialEq + Send + Sync + RefUnwindSafe + UnwindSafe + Any

@@ -36,16 +36,6 @@ impl Words {
         let (vocabulary, rows) = Vocabulary::count(&self.params, texts, weights);
         (Self { text: self.text, params: self.params.clone(), vocabulary }, rows)
     }
-
-    /// Whether these words were cut as `other`'s were, or would have been the same if they had.
-    pub fn could_be_cut_as(&self, other: &Self) -> bool {
-        let is_released =
-            (self.params.tokens, other.params.tokens) == (Tokens::Alphanumeric, Tokens::Words);
-        self.params == other.params
-            || (is_released
-                && self.params.clone().tokens(Tokens::Words) == other.params
-                && self.vocabulary.words.iter().all(|word| word.is_ascii()))
-    }
 }
 
 /// What the columns of a field stand for.
@@ -222,12 +212,7 @@ impl Field {
     /// had zeros in the columns that it lacks.
     pub(super) fn absorb(&mut self, other: &Self, classes: &Union) {
         let columns = match (&mut self.columns, other.words()) {
-            (Columns::Words(ours), Some(theirs)) => {
-                if ours.params != theirs.params && ours.could_be_cut_as(theirs) {
-                    ours.params.clone_from(&theirs.params);
-                }
-                ours.vocabulary.absorb(&theirs.vocabulary)
-            }
+            (Columns::Words(ours), Some(theirs)) => ours.vocabulary.absorb(&theirs.vocabulary),
             _ => self.widen_cells(other),
         };
         self.tally.absorb(&*other.tally, classes, &columns);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::{ColumnType, Edition};
+use super::ColumnType;
 
 const MISSING: [&str; 6] = ["NA", "N/A", "#N/A", "NaN", "?", "null"];
 
@@ -15,7 +15,6 @@ pub struct Spelling {
     pub decimal_comma: bool,
     /// Whether points group thousands, as they may if the user has set the decimal comma.
     pub points_group: bool,
-    pub edition: Edition,
 }
 
 impl Spelling {
@@ -35,7 +34,6 @@ impl Spelling {
             _ if self.is_missing(cell) => Some(f64::NAN),
             ColumnType::Flag => flag(cell)
                 .or_else(|| self.number(cell).filter(|&value| value == 0.0 || value == 1.0)),
-            ColumnType::Date if self.edition == Edition::Second => local_date(cell),
             ColumnType::Date => date(cell),
             _ => self.number(cell),
         }
@@ -100,11 +98,10 @@ pub fn date(cell: &str) -> Option<f64> {
     }
 }
 
-/// [`date`] without regard for the offset.
+/// [`date`] for one without an offset.
 fn local_date(cell: &str) -> Option<f64> {
     use jiff::civil::DateTime;
-    let moment: DateTime =
-        cell.trim_end_matches('Z').parse().ok().filter(|_| cell.contains('-'))?;
+    let moment: DateTime = cell.trim_end_matches('Z').parse().ok()?;
     Some(moment.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0)).as_secs_f64() / 86_400.0)
 }
 

@@ -53,8 +53,8 @@ pub(crate) use purpose::{Features, Known, Purpose};
 pub(crate) use reader::{HUGE, Reader, locate};
 pub use record::Record;
 pub(crate) use record_reader::RecordReader;
+pub(crate) use schema::Schema;
 pub use schema::{Column, ColumnType};
-pub(crate) use schema::{Edition, Schema};
 use source::Origin;
 
 use crate::error::{Error, Result};

@@ -131,8 +131,8 @@ impl Names {
         self.codes.get(&self.key(spelling)).copied()
     }
 
-    /// Whether no two names are one number, which release 0.1 could not tell apart.
-    pub fn are_distinct_as_numbers(&self) -> bool {
+    /// Whether no two names are one number.
+    fn are_distinct_as_numbers(&self) -> bool {
         let mut seen = foldhash::HashSet::default();
         self.names
             .iter()

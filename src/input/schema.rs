@@ -61,7 +61,8 @@ pub struct Column {
     pub categories: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Schema {
     pub label: String,
     /// From 1.
@@ -74,16 +75,6 @@ pub struct Schema {
     pub keep_case: bool,
     /// The markers of missing values, if not the usual ones.
     pub missing: Option<Vec<String>>,
-    pub edition: Edition,
-}
-
-/// How mail and dates are read. A saved model goes on reading them as it did in training.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Edition {
-    /// That of format versions 1 and 2: mail is not mended, and the offset of a time is dropped.
-    Second,
-    #[default]
-    Third,
 }
 
 impl Schema {
@@ -100,7 +91,6 @@ impl Schema {
             has_header: true,
             keep_case: false,
             missing: None,
-            edition: Edition::default(),
         }
     }
 
@@ -122,11 +112,6 @@ impl Schema {
         self.only_text().is_some_and(|text| text.kind == ColumnType::Mail)
     }
 
-    /// Whether the [`Edition`] matters for some column.
-    pub fn has_mail_or_dates(&self) -> bool {
-        self.columns.iter().any(|column| matches!(column.kind, ColumnType::Mail | ColumnType::Date))
-    }
-
     pub fn feature_names(&self) -> Vec<String> {
         self.columns.iter().map(|column| column.name.clone()).collect()
     }
@@ -136,7 +121,7 @@ impl Schema {
     }
 
     pub fn spelling(&self) -> Spelling {
-        Spelling { missing: self.missing.clone(), edition: self.edition, ..Spelling::default() }
+        Spelling { missing: self.missing.clone(), ..Spelling::default() }
     }
 
     pub fn is_missing(&self, cell: &str) -> bool {

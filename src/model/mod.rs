@@ -8,8 +8,6 @@ mod refined;
 #[cfg(feature = "io")]
 mod rename;
 mod rule;
-#[cfg(feature = "serde")]
-mod stored_terms;
 mod update;
 
 use std::{
@@ -19,13 +17,14 @@ use std::{
 
 pub use cutoff::{Cutoff, expect_two_classes};
 pub use explain::{Contribution, Explanation};
-pub use refined::{RefinedTerms, Rereadable};
+pub use refined::Rereadable;
 pub use rule::{Rule, ranked};
 
 use crate::{
     engine::Smoothing,
     error::{Error, Result},
     fields::{Fields, ModelScorer, PlainScorer, Priors},
+    refine::{Learned, Lookup},
     tally::Label,
 };
 
@@ -34,7 +33,7 @@ pub struct Model<L> {
     fields: Fields<L>,
     smoothing: Smoothing,
     priors: Priors<L>,
-    refined: Option<Arc<RefinedTerms>>,
+    refined: Option<Arc<Learned>>,
     /// Made when the first row is scored.
     scorer: OnceLock<Arc<dyn ModelScorer>>,
 }
@@ -45,7 +44,7 @@ impl<L> Model<L> {
         Self { fields, smoothing, priors, refined: None, scorer: OnceLock::new() }
     }
 
-    pub fn with_refinement(self, refined: Option<Arc<RefinedTerms>>) -> Self {
+    pub fn with_refinement(self, refined: Option<Arc<Learned>>) -> Self {
         Self { refined, scorer: OnceLock::new(), ..self }
     }
 
@@ -79,7 +78,7 @@ impl<L> Model<L> {
     }
 
     #[cfg(feature = "serde")]
-    pub fn refined(&self) -> Option<&Arc<RefinedTerms>> {
+    pub fn refined(&self) -> Option<&Arc<Learned>> {
         self.refined.as_ref()
     }
 }
@@ -98,7 +97,7 @@ impl<L: Label> Model<L> {
         self.priors.logs(self.classes(), self.fields.class_weights()).map(drop)
     }
 
-    fn log_priors(&self) -> Vec<f64> {
+    pub fn log_priors(&self) -> Vec<f64> {
         let priors = self.priors.logs(self.classes(), self.fields.class_weights());
         priors.expect("the model has been verified")
     }
@@ -113,7 +112,10 @@ impl<L: Label> Model<L> {
 
     pub fn scorer(&self) -> &dyn ModelScorer {
         &**self.scorer.get_or_init(|| match &self.refined {
-            Some(terms) => Arc::new(terms.lookup(&self.fields.all, self.log_priors())),
+            Some(learned) => {
+                let tables = learned.compile(&self.fields.all, self.log_priors());
+                Arc::new(Lookup::new(tables, &self.fields.all))
+            }
             None => Arc::new(PlainScorer::new(&self.fields.all, self.smoothing, self.log_priors())),
         })
     }

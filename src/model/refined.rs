@@ -1,52 +1,17 @@
 //! A model's way to refinement, and what it holds once it is refined.
 
 use super::Model;
-#[cfg(feature = "io")]
-use crate::refine::BagTerm;
-#[cfg(feature = "serde")]
-use crate::refine::Frozen;
 use crate::{
     error::{Error, Result},
-    fields::{Field, Fields},
-    refine::{Labelled, Learned, Lookup, Passes, Refinement},
+    fields::Fields,
+    refine::{Labelled, Learned, Passes, Refinement},
     tally::Label,
 };
+#[cfg(feature = "io")]
+use crate::{fields::Field, refine::BagTerm};
 
 /// A field with more words loses the rarest when it is refined, which bounds memory and the file.
 const MOST_WORDS: usize = 1 << 19;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum RefinedTerms {
-    Learned(Learned),
-    /// From a file of format version 2.
-    #[cfg(feature = "serde")]
-    Frozen(Frozen),
-}
-
-impl RefinedTerms {
-    pub(super) fn lookup(&self, fields: &[Field], log_priors: Vec<f64>) -> Lookup {
-        let tables = match self {
-            Self::Learned(learned) => learned.compile(fields, log_priors),
-            #[cfg(feature = "serde")]
-            Self::Frozen(frozen) => frozen.compile(),
-        };
-        Lookup::new(tables, fields)
-    }
-
-    /// Checks terms that were loaded.
-    #[cfg(feature = "serde")]
-    pub fn check(&self, fields: &[Field]) -> Result<()> {
-        let is_sound = match self {
-            Self::Learned(learned) => learned.is_sound(fields),
-            Self::Frozen(frozen) => frozen.is_sound(fields),
-        };
-        if is_sound {
-            Ok(())
-        } else {
-            Err(Error::model("the refined tables do not fit the classes and columns"))
-        }
-    }
-}
 
 /// Labelled rows that can be read again and again, over the classes and columns of any fields that
 /// have counted them.
@@ -91,38 +56,31 @@ impl<L: Label> Model<L> {
         let fields = &self.fields;
         let learned =
             refinement.fit(&fields.all, fields.width() < width, &mut RowsFor { rows, fields })?;
-        Ok(self.with_refinement(Some(RefinedTerms::Learned(learned).into())))
+        Ok(self.with_refinement(Some(learned.into())))
     }
 
-    /// What a refined model has learned, or `None` for a plain one.
+    /// What a refined model has learned, or `None` for a plain one. It is an error if that cannot change.
     pub fn learned(&self) -> Result<Option<&Learned>> {
-        match self.refined.as_deref() {
-            None => Ok(None),
-            Some(RefinedTerms::Learned(learned)) => Ok(Some(learned)),
-            #[cfg(feature = "serde")]
-            Some(RefinedTerms::Frozen(_)) => {
-                let remedy = "one that can change; train it again on all its rows with --refine";
-                Err(Error::parameter("model", "a refined one of format version 2", remedy))
-            }
+        let learned = self.refined.as_deref();
+        if learned.is_some_and(|learned| !learned.fixed_words.is_empty()) {
+            let remedy = "one that can change; train it again on all its rows with --refine";
+            return Err(Error::parameter("model", "a refined one with fixed word scores", remedy));
         }
+        Ok(learned)
     }
 
     /// The term of a field, if the model is refined and takes that for a bag.
     #[cfg(feature = "io")]
     pub fn bag(&self, field: usize) -> Option<&BagTerm> {
-        self.learned().ok()??.bags.iter().find(|bag| bag.field == field)
+        self.refined.as_ref()?.bags.iter().find(|bag| bag.field == field)
     }
 
     /// A field and its [`bag`](Self::bag), for changes that are verified afterwards.
     #[cfg(feature = "io")]
     pub fn field_and_bag(&mut self, field: usize) -> (&mut Field, Option<&mut BagTerm>) {
         self.scorer.take();
-        let bag = match self.refined.as_mut().map(std::sync::Arc::make_mut) {
-            Some(RefinedTerms::Learned(learned)) => {
-                learned.bags.iter_mut().find(|bag| bag.field == field)
-            }
-            _ => None,
-        };
+        let learned = self.refined.as_mut().map(std::sync::Arc::make_mut);
+        let bag = learned.and_then(|own| own.bags.iter_mut().find(|bag| bag.field == field));
         (&mut self.fields.all[field], bag)
     }
 

@@ -1,29 +1,7 @@
 //! The same model under other labels, and other codes for its categories.
 
-use super::{Model, RefinedTerms};
-use crate::{
-    fields::{Field, Priors},
-    tally::Label,
-};
-
-impl RefinedTerms {
-    /// `classes` has the old index of each class, and `code` takes a column and an old code.
-    fn renumbered(
-        &self,
-        old: &[Field],
-        new: &[Field],
-        classes: &[usize],
-        code: &dyn Fn(usize, f64) -> f64,
-    ) -> Self {
-        match self {
-            Self::Learned(learned) => {
-                let classes: Vec<_> = classes.iter().copied().map(Some).collect();
-                Self::Learned(learned.rearranged(old, new, &classes, code))
-            }
-            Self::Frozen(frozen) => Self::Frozen(frozen.renumbered(classes, code)),
-        }
-    }
-}
+use super::Model;
+use crate::{fields::Priors, tally::Label};
 
 impl<L: Label> Model<L> {
     /// The labels must stay distinct.
@@ -37,11 +15,12 @@ impl<L: Label> Model<L> {
         };
         let mut order: Vec<usize> = (0..self.classes().len()).collect();
         order.sort_by_cached_key(|&old| label(&self.classes()[old]));
+        let order: Vec<Option<usize>> = order.into_iter().map(Some).collect();
         let old = self.refined.as_ref().map(|_| self.fields.all.clone()).unwrap_or_default();
         let fields = self.fields.relabel(label);
         let refined = self
             .refined
-            .map(|terms| terms.renumbered(&old, &fields.all, &order, &|_, code| code).into());
+            .map(|terms| terms.rearranged(&old, &fields.all, &order, &|_, code| code).into());
         Model::unverified(fields, self.smoothing, priors).with_refinement(refined)
     }
 
@@ -57,11 +36,11 @@ impl<L: Label> Model<L> {
             }
         }
         if let Some(terms) = &mut self.refined {
-            let classes: Vec<usize> = (0..self.fields.classes.len()).collect();
+            let classes: Vec<Option<usize>> = (0..self.fields.classes.len()).map(Some).collect();
             let code = |column: usize, old| {
                 if columns.contains(&column) { code(column, old) } else { old }
             };
-            *terms = terms.renumbered(&old, &self.fields.all, &classes, &code).into();
+            *terms = terms.rearranged(&old, &self.fields.all, &classes, &code).into();
         }
     }
 }

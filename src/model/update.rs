@@ -1,6 +1,6 @@
 //! Learning, forgetting and merging. After an error the model is as it was.
 
-use super::{Model, RefinedTerms, Rereadable, refined::RowsFor};
+use super::{Model, Rereadable, refined::RowsFor};
 use crate::{
     engine::{Smoothing, find_each},
     error::{Error, Result},
@@ -26,7 +26,7 @@ impl<L: Label> Model<L> {
 
     fn replace(&mut self, fields: Fields<L>, learned: Option<Learned>) -> Result<()> {
         let model = Self::new(fields, self.smoothing, self.priors.clone())?;
-        *self = model.with_refinement(learned.map(|learned| RefinedTerms::Learned(learned).into()));
+        *self = model.with_refinement(learned.map(Into::into));
         Ok(())
     }
 

@@ -41,6 +41,7 @@ impl Learned {
                 .iter()
                 .map(|bag| bag.rearranged(&old[bag.field], &new[bag.field], classes))
                 .collect(),
+            fixed_words: self.fixed_words.iter().map(|table| table.reordered(classes)).collect(),
             ..*self
         };
         // For each column, the new place of each old code.

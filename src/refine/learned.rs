@@ -9,7 +9,10 @@
 use super::{
     coding::{CodedColumn, Side, cell_count},
     evidence::is_robinson,
+    lookup::WordTable,
 };
+#[cfg(feature = "serde")]
+use crate::error::{Error, Result};
 use crate::fields::Field;
 
 /// A number that gradient steps move, with the sum of its squared slopes. That sum slows AdaGrad
@@ -108,6 +111,8 @@ pub struct Learned {
     pub columns: Vec<CodedColumn>,
     pub tables: Vec<TableTerm>,
     pub bags: Vec<BagTerm>,
+    /// Scores of words that follow from no counts. A model that has any cannot change.
+    pub fixed_words: Vec<WordTable>,
 }
 
 impl Learned {
@@ -119,9 +124,17 @@ impl Learned {
         self.columns.iter().map(|coded| coded.column).collect()
     }
 
-    /// Whether parts that were loaded fit each other and the fields.
+    /// Checks that parts which were loaded fit each other and the fields.
     #[cfg(feature = "serde")]
-    pub fn is_sound(&self, fields: &[Field]) -> bool {
+    pub fn check(&self, fields: &[Field]) -> Result<()> {
+        if !self.is_sound(fields) {
+            return Err(Error::model("the refined tables do not fit the classes and columns"));
+        }
+        Ok(())
+    }
+
+    #[cfg(feature = "serde")]
+    fn is_sound(&self, fields: &[Field]) -> bool {
         const LARGEST: f32 = 1e9;
         let classes = fields[0].tally.weights().len();
         let are_values = |values: &[f32], length: usize| {
@@ -161,5 +174,6 @@ impl Learned {
             && self.columns.iter().all(|column| column.is_sound(cells))
             && self.tables.iter().all(is_table)
             && self.bags.iter().all(is_bag)
+            && self.fixed_words.iter().all(|table| table.is_sound(fields))
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! | Job | Where |
 //! |---|---|
-//! | what is learned and saved | `learned`, `coding`; `version_2` for older files |
+//! | what is learned and saved | `learned`, `coding` |
 //! | the one step, and the formulas that it follows | `step`, `evidence` |
 //! | rows in an order of their own, with copies merged | `examples`, `deck` |
 //! | choosing terms and making passes | `fit` |
@@ -21,18 +21,17 @@ mod locator;
 mod lookup;
 mod progress;
 mod step;
-#[cfg(feature = "serde")]
-mod version_2;
 
 pub use examples::{Labelled, Passes};
-
-#[cfg(feature = "io")]
-pub use learned::BagTerm;
 pub use learned::Learned;
 pub use lookup::Lookup;
 pub use progress::Progress;
 #[cfg(feature = "serde")]
-pub use version_2::{Frozen, FrozenBag, FrozenColumn, FrozenPair};
+pub use {
+    coding::{CodedColumn, Coding, Side},
+    learned::{Adaptive, BagTerm, TableTerm},
+    lookup::WordTable,
+};
 
 /// The options of refinement.
 #[derive(Clone, Debug, PartialEq)]

@@ -25,6 +25,11 @@ pub enum CountTable {
 
 /// The counts that are not 0, column after column, each with its class.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
 pub struct ByColumn<T = f64> {
     pub starts: Vec<usize>,
     pub entries: Vec<(u32, T)>,

@@ -19,7 +19,7 @@ mod refined_text;
 mod reread;
 mod row_scorer;
 #[cfg(feature = "serde")]
-mod stored;
+pub mod stored;
 mod text_model;
 
 pub use adapters::{EnsembleParams, LogOdds, Probability};

@@ -74,7 +74,7 @@ impl<P> RefinedParams<P> {
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refined<F: Family, L> {
-    pub(super) family: F,
+    pub(crate) family: F,
     pub(crate) model: Model<L>,
 }
 
@@ -108,7 +108,7 @@ impl<F: Family, L: Label> Refined<F, L> {
     ///
     /// # Errors
     ///
-    /// As [`NaiveBayes::learn`], and if the model was saved in format version 2. It is then unchanged.
+    /// As [`NaiveBayes::learn`], and if the model has fixed word scores. It is then unchanged.
     pub fn learn<R: Rows, T: AsSingleTargets<Elem = L>>(
         &mut self,
         dataset: &DatasetBase<R, T>,

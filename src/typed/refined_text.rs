@@ -53,7 +53,7 @@ impl<F: Family, L> TextParams<F, L> {
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct RefinedText<L> {
-    pub(super) model: Model<L>,
+    pub(crate) model: Model<L>,
 }
 
 impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>
@@ -113,7 +113,7 @@ impl<L: Label> RefinedText<L> {
     ///
     /// # Errors
     ///
-    /// If the two cut text differently, or one was saved in format version 2.
+    /// If the two cut text differently, or one has fixed word scores.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         let ours: Vec<_> = self.cuts().map(|words| &words.params).collect();
         let theirs: Vec<_> = other.cuts().map(|words| &words.params).collect();
@@ -126,7 +126,7 @@ impl<L: Label> RefinedText<L> {
     ///
     /// # Errors
     ///
-    /// If the model was saved in format version 2.
+    /// If the model has fixed word scores.
     pub fn prune(&mut self, min_documents: u64) -> Result<()> {
         self.model.prune(min_documents)
     }

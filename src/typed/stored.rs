@@ -11,10 +11,14 @@ use crate::{
     error::{Error, Result, expect_length, expect_same},
     family::{Mixed, Multinomial},
     fields::{Columns, Field, Fields, Priors, Words},
-    model::{Model, RefinedTerms},
+    model::Model,
+    refine::Learned,
     tally::{AnyTally, Counts, Label},
     words::{VectorizerParams, Vocabulary},
 };
+
+/// Starts the name of the family in a refined model.
+const REFINED: &str = "refined ";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -42,8 +46,8 @@ impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for ValidPara
     deny_unknown_fields,
     bound(serialize = "L: Serialize", deserialize = "L: Deserialize<'de>")
 )]
-struct StoredModel<'a, F: Family, L: Label> {
-    family: Cow<'a, str>,
+pub struct StoredModel<'a, F: Family, L: Label> {
+    family: String,
     params: ValidParams<F, L>,
     classes: Cow<'a, [L]>,
     class_weights: Cow<'a, [f64]>,
@@ -57,8 +61,9 @@ impl<'a, F: Family, L: Label> StoredModel<'a, F, L> {
     /// One field of a model.
     fn of(family: &F, model: &'a Model<L>, field: &'a Field) -> Self {
         let statistics = field.tally.statistics().downcast_ref();
+        let prefix = if model.refined().is_some() { REFINED } else { "" };
         Self {
-            family: F::NAME.into(),
+            family: format!("{prefix}{}", F::NAME),
             params: ValidParams {
                 family: family.clone(),
                 smoothing: model.smoothing(),
@@ -73,8 +78,12 @@ impl<'a, F: Family, L: Label> StoredModel<'a, F, L> {
         }
     }
 
-    fn check(self) -> Result<NaiveBayes<F, L>> {
-        if self.family != F::NAME {
+    pub fn is_refined(&self) -> bool {
+        self.family.starts_with(REFINED)
+    }
+
+    pub fn check(self) -> Result<NaiveBayes<F, L>> {
+        if self.family.trim_start_matches(REFINED) != F::NAME {
             return Err(Error::model(format!(
                 "it is a {} model, not a {} one",
                 self.family,
@@ -135,10 +144,10 @@ impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for NaiveBaye
     deny_unknown_fields,
     bound(serialize = "L: Serialize", deserialize = "L: Deserialize<'de>")
 )]
-struct StoredText<'a, F: Family, L: Label> {
+pub struct StoredText<'a, F: Family, L: Label> {
     vectorizer: Cow<'a, VectorizerParams>,
     documents: Cow<'a, [u64]>,
-    model: StoredModel<'a, F, L>,
+    pub model: StoredModel<'a, F, L>,
 }
 
 impl<'a, F: Family, L: Label> StoredText<'a, F, L> {
@@ -183,65 +192,40 @@ impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for TextModel
     }
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename = "Refined", deny_unknown_fields)]
-struct StoredRefined<P, T> {
+/// `plain` is a [`StoredModel`], or a [`StoredText`] for each field. `legacy` reads this form.
+#[derive(Serialize)]
+#[serde(rename = "Refined")]
+struct StoredRefined<'a, P> {
     plain: P,
-    tables: T,
+    learned: &'a Learned,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename = "RefinedText", deny_unknown_fields)]
-struct StoredRefinedText<M, T> {
-    fields: Vec<M>,
-    tables: T,
-}
-
-fn with_tables<L: Label>(model: Model<L>, tables: RefinedTerms) -> Result<Model<L>> {
-    tables.check(&model.fields().all)?;
-    Ok(model.with_refinement(Some(tables.into())))
-}
-
-/// One model of the fields of several.
-fn joined<L: Label>(parts: Vec<TextModel<Multinomial, L>>) -> Result<Model<L>> {
-    let mut parts = parts.into_iter().map(|part| part.plain.model);
-    let mut model = parts.next().ok_or_else(|| Error::model("there are no fields"))?;
-    for mut part in parts {
-        expect_same("the classes", model.classes(), part.classes())?;
-        model.fields_mut().all.append(&mut part.fields_mut().all);
-    }
-    Ok(model)
+fn learned_of<L>(model: &Model<L>) -> &Learned {
+    model.refined().expect("the model is refined")
 }
 
 impl<F: Family, L: Label + Serialize> Serialize for Refined<F, L> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let plain = StoredModel::of(&self.family, &self.model, self.model.fields().main());
-        let tables = &**self.model.refined().expect("the model is refined");
-        StoredRefined { plain, tables }.serialize(serializer)
-    }
-}
-
-impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for Refined<F, L> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let StoredRefined { plain, tables } = Deserialize::deserialize(deserializer)?;
-        let NaiveBayes { params, model } = plain;
-        let model = with_tables(model, tables).map_err(de::Error::custom)?;
-        Ok(Self { family: params.family, model })
+        StoredRefined { plain, learned: learned_of(&self.model) }.serialize(serializer)
     }
 }
 
 impl<L: Label + Serialize> Serialize for RefinedText<L> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let fields = StoredText::all_of(&Multinomial::default(), &self.model);
-        let tables = &**self.model.refined().expect("the model is refined");
-        StoredRefinedText { fields, tables }.serialize(serializer)
+        let plain = StoredText::all_of(&Multinomial::default(), &self.model);
+        StoredRefined { plain, learned: learned_of(&self.model) }.serialize(serializer)
     }
 }
 
-impl<'de, L: Label + Deserialize<'de>> Deserialize<'de> for RefinedText<L> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let StoredRefinedText { fields, tables } = Deserialize::deserialize(deserializer)?;
-        let model = joined(fields).and_then(|model| with_tables(model, tables));
-        Ok(Self { model: model.map_err(de::Error::custom)? })
+/// One model of the fields of several.
+pub fn joined<L: Label>(parts: Vec<StoredText<Multinomial, L>>) -> Result<Model<L>> {
+    let mut parts = parts.into_iter().map(|part| part.check().map(|text| text.plain.model));
+    let mut model = parts.next().ok_or_else(|| Error::model("there are no fields"))??;
+    for part in parts {
+        let mut part = part?;
+        expect_same("the classes", model.classes(), part.classes())?;
+        model.fields_mut().all.append(&mut part.fields_mut().all);
     }
+    Ok(model)
 }

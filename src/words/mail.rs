@@ -18,6 +18,12 @@ pub fn digest_of(text: &str) -> Option<&str> {
     Some(last.strip_prefix(DIGEST_FIELD)?.strip_prefix(':')?.trim_end())
 }
 
+/// All that holds words, whichever way they are cut.
+pub fn without_digest(text: &str) -> &str {
+    let split = text.rsplit_once(FIELD_MARK).filter(|_| digest_of(text).is_some());
+    split.map_or(text, |(words, _)| words)
+}
+
 /// The start of the sender, the subject and the body of a decoded message.
 pub fn opening(text: &str) -> String {
     let shown = parts(text).filter(|(name, _)| ["from:", "subject:", ""].contains(name));
@@ -56,8 +62,7 @@ pub fn cut(text: &str, min_length: usize, words: &mut Vec<Range<usize>>) {
 
 /// The parts of a decoded message: each field with its name, and the runs of the body with none.
 pub fn parts(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let words = text.rsplit_once(FIELD_MARK).filter(|_| digest_of(text).is_some());
-    let mut pieces = words.map_or(text, |(words, _)| words).split(FIELD_MARK);
+    let mut pieces = text.split(FIELD_MARK);
     let body = pieces.next().map(|body| ("", body));
     body.into_iter().chain(pieces.flat_map(|piece| {
         let (field, body) = piece.split_once('\n').unwrap_or((piece, ""));

@@ -19,8 +19,12 @@ pub use letters::word_around;
 pub use mail::digest_of;
 #[cfg(feature = "mail")]
 pub use mail::{DIGEST_FIELD, FIELD_MARK};
+#[cfg(feature = "serde")]
+pub(crate) use params::Given;
 pub use params::{VectorizerParams, WordRule};
 pub use tokenize::{TEXT_END, TEXT_START};
+#[cfg(feature = "serde")]
+pub use tokens::Custom;
 pub use tokens::Tokens;
 #[cfg(feature = "io")]
 pub use unicode::is_unspaced;

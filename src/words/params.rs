@@ -33,29 +33,27 @@ const LONGEST_NGRAM: usize = 16;
 /// | [`presence`](Self::presence) | `false` | |
 /// | [`vocabulary`](Self::vocabulary) | learned | distinct words |
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(deny_unknown_fields))]
+// `legacy` implements `Deserialize`.
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[must_use]
 pub struct VectorizerParams {
-    pub(super) lowercase: bool,
-    pub(super) min_length: usize,
-    pub(super) stop_words: BTreeSet<String>,
-    pub(super) ngrams: (usize, usize),
-    pub(super) min_documents: usize,
+    pub(crate) lowercase: bool,
+    pub(crate) min_length: usize,
+    pub(crate) stop_words: BTreeSet<String>,
+    pub(crate) ngrams: (usize, usize),
+    pub(crate) min_documents: usize,
     pub(crate) presence: bool,
-    pub(super) vocabulary: Option<Vec<String>>,
-    #[cfg_attr(feature = "serde", serde(default = "released_tokens"))]
+    pub(crate) vocabulary: Option<Vec<String>>,
     pub(crate) tokens: Tokens,
-    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) max_words: Option<usize>,
-    #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) custom: Option<Custom>,
     #[cfg_attr(feature = "serde", serde(skip))]
-    given: Given,
+    pub(crate) given: Given,
 }
 
 /// Which parameters the user has set, so that tokens which are chosen for them leave those alone.
 #[derive(Clone, Copy, Debug, Default)]
-struct Given {
+pub(crate) struct Given {
     ngrams: bool,
     min_length: bool,
 }
@@ -66,19 +64,6 @@ impl PartialEq for Given {
         true
     }
 }
-
-#[cfg(feature = "serde")]
-fn released_tokens() -> Tokens {
-    Tokens::Alphanumeric
-}
-
-#[cfg(feature = "serde")]
-crate::engine::serialize_with_additions!(
-    VectorizerParams { lowercase, min_length, stop_words, ngrams, min_documents, presence, vocabulary },
-    tokens unless |tokens: &Tokens| *tokens == released_tokens(),
-    max_words unless Option::is_none,
-    custom unless Option::is_none
-);
 
 impl Default for VectorizerParams {
     fn default() -> Self {
@@ -174,17 +159,18 @@ impl VectorizerParams {
 
     /// Writes a text as it is to be cut.
     pub(super) fn normalize(&self, text: &str, normal: &mut String) {
+        let words = mail::without_digest(text);
         let opening;
         let text = match self.tokens {
             Tokens::MailDigest => mail::digest_of(text).unwrap_or_default(),
             Tokens::MailRuns => {
-                opening = mail::opening(text);
+                opening = mail::opening(words);
                 &opening
             }
             Tokens::Opening => {
-                text.char_indices().nth(OPENING).map_or(text, |(end, _)| &text[..end])
+                words.char_indices().nth(OPENING).map_or(words, |(end, _)| &words[..end])
             }
-            _ => text,
+            _ => words,
         };
         #[cfg(feature = "unicode")]
         if self.tokens == Tokens::Unicode && !text.is_ascii() {

@@ -37,10 +37,7 @@ impl<'a> Tokenizer<'a> {
             self.cut(0..self.normal.len());
             tokens.extend(self.tokens.iter().map(|token| self.normal[token.clone()].to_owned()));
         }
-        tokens.retain(|token| {
-            *token == whole
-                || self.params.tokens != Tokens::Alphanumeric && word.contains(['\'', '’'])
-        });
+        tokens.retain(|token| *token == whole || word.contains(['\'', '’']));
         tokens
     }
 
@@ -50,7 +47,7 @@ impl<'a> Tokenizer<'a> {
         let Some(custom) = &params.custom else { return params.normalize(text, normal) };
         normal.clear();
         tokens.clear();
-        (custom.0)(text, &mut |token| {
+        (custom.0)(mail::without_digest(text), &mut |token| {
             let start = normal.len();
             normal.push_str(&params.normalized(token));
             tokens.push(start..normal.len());

@@ -20,7 +20,7 @@ pub enum Tokens {
     /// Runs of letters, digits and underscores, with the combining marks on them.
     #[default]
     Words,
-    /// As `Words`, but a combining mark ends a word. Models of format version 1 cut so.
+    /// As `Words`, but a combining mark ends a word. scikit-learn cuts so.
     Alphanumeric,
     /// Runs of 1 to 4 characters, unless `ngrams` says otherwise. Any white space is one space.
     Chars,

@@ -112,3 +112,26 @@ fn mail_is_ordered_by_its_date() {
         "52134"
     );
 }
+
+#[test]
+fn the_digest_of_a_message_is_no_word_however_that_is_cut() {
+    let sandbox = Sandbox::new();
+    for (options, model) in [("--model multinomial", "plain.json"), ("", "refined.json")] {
+        let classes = "--class ham=ham.mbox --class spam=spam.mbox";
+        sandbox.run(&format!("train {classes} {options} --tokens words -o {model}")).ok();
+        let saved = sandbox.read(model);
+        assert!(saved.contains("\"prize\"") && !saved.contains("\"digest\""), "{model}");
+    }
+}
+
+#[test]
+fn a_model_of_texts_reads_mail_as_its_reader_sees_it() {
+    let sandbox = Sandbox::new();
+    sandbox.run("train messages.tsv -o texts.json").ok();
+    let header = |body: &str| {
+        let message = format!("Content-Type: text/html\n\n{body}\n");
+        sandbox.pipe(message, "filter texts.json").ok().out.lines().next().unwrap().to_string()
+    };
+    assert_eq!(header("<p>free prize<p hidden>meeting at noon"), header("free prize"));
+    assert_ne!(header("<p>free prize<p>meeting at noon"), header("free prize"));
+}

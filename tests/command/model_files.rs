@@ -70,7 +70,9 @@ fn version_2_files_open_with_their_meaning() {
     ] {
         let found =
             sandbox.pipe(rows, &format!("predict {model} -")).numbers(&format!("p_{class}"));
-        assert!((found[0] - expected).abs() < 1e-9, "{model}: {found:?}");
+        // A refined model keeps its terms in `f32`.
+        let tolerance = if model.starts_with("refined") { 1e-7 } else { 1e-9 };
+        assert!((found[0] - expected).abs() < tolerance, "{model}: {found:?}");
     }
 }
 
@@ -107,13 +109,13 @@ fn damage_is_named() {
         (sandbox.read("fruit.csv"), "not a model file"),
         ("{\"some\": \"json\"}".into(), "not a model file"),
         (
-            changed("\"version\":1", "\"version\":4,\"news\":[]"),
-            "version 4, and this release reads up to 3",
+            changed("\"version\":1", "\"version\":5,\"news\":[]"),
+            "version 5, and this release reads up to 4",
         ),
         (changed("\"features\":3", "\"features\":1000000000000000"), "damaged"),
         (changed("\"class_weights\":[4.0,4.0]", "\"class_weights\":[4.0,1.0]"), "impossible"),
         (changed(",\"yellow\"", ""), "categories differ"),
-        (changed("\"type\":\"flag\"", "\"type\":\"number\""), "do not fit"),
+        (changed("\"type\":\"flag\"", "\"type\":\"category\""), "do not fit"),
         (changed("\"label_position\":1", "\"label_position\":0"), "positions"),
     ] {
         sandbox.write("bad.json", content);

@@ -17,6 +17,7 @@ mod oracle;
 mod reference;
 mod refining;
 mod refitting;
+mod saved_files;
 mod significance;
 mod splitting;
 mod text;

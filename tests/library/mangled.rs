@@ -3,7 +3,9 @@
 use std::cell::Cell;
 
 use linfa_tally::{
-    classifier::{Classifier, Experiment, ModelKind, PredictOptions, Recipe},
+    classifier::{
+        Classifier, Experiment, MailFilter, ModelFile, ModelKind, PredictOptions, Recipe,
+    },
     input::{Input, ReadOptions},
     validate::Folds,
 };
@@ -134,7 +136,15 @@ fn model_files() -> Vec<String> {
         folder("v1").chain(folder("v2")).map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().unwrap() == "json");
     paths.sort();
-    paths.into_iter().map(|path| std::fs::read_to_string(path).unwrap()).collect()
+    let mut files: Vec<String> =
+        paths.into_iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    // Refined models have another form in today's version.
+    for old in files.clone().iter().filter(|file| file.contains("\"refined\"")) {
+        let mut saved = Vec::new();
+        Classifier::read("old", old.as_bytes()).unwrap().write(&mut saved).unwrap();
+        files.push(String::from_utf8(saved).unwrap());
+    }
+    files
 }
 
 fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
@@ -206,11 +216,8 @@ fn model_files_with_wrong_bytes() {
     }
 }
 
-#[cfg(feature = "mail")]
 #[test]
 fn mangled_mail_and_packed_models_change_no_byte_of_a_message() {
-    use linfa_tally::classifier::{MailFilter, ModelFile};
-
     let (packed, folder) =
         (include_bytes!("../fixtures/v2/mail.tally"), tempfile::tempdir().unwrap());
     let messages: Vec<&str> =

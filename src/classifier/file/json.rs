@@ -10,75 +10,18 @@ use serde_json::value::RawValue;
 
 use super::{
     invalid,
-    saved::{self, FORMAT, LATEST_VERSION},
+    saved::{self, FORMAT, VERSION},
 };
 use crate::{
     classifier::{Classifier, ModelKind, check::require},
     error::{Error, Result, expect_length},
     fields::{Columns, Field, Fields, Words},
-    input::{ColumnType, Edition, Schema},
-    model::{Model, RefinedTerms, Rule},
+    input::Schema,
+    model::{Model, Rule},
     statistics::{CountTable, Sums},
     tally::SavedStatistics,
-    words::{Tokens, Vocabulary},
+    words::Vocabulary,
 };
-
-/// What version 1 cannot hold of a model, if anything.
-fn beyond_version_1(model: &Classifier) -> Option<&'static str> {
-    let Classifier { schema, kind, .. } = model;
-    let is_released_type = |kind| {
-        matches!(
-            kind,
-            ColumnType::Number
-                | ColumnType::Flag
-                | ColumnType::Category
-                | ColumnType::Count
-                | ColumnType::Text
-        )
-    };
-    let is_released_kind = matches!(
-        kind,
-        ModelKind::Bernoulli
-            | ModelKind::Gaussian
-            | ModelKind::Multinomial
-            | ModelKind::Complement
-            | ModelKind::Categorical
-            | ModelKind::Mixed
-    );
-    let [field @ Field { tally, .. }] = &model.fields().all[..] else {
-        return Some("there are several fields");
-    };
-    let by_type = kind.family(schema.cells());
-    if model.is_refined()
-        || !is_released_kind
-        || tally.traits().name != by_type.traits().name
-        || !schema.columns.iter().all(|column| is_released_type(column.kind))
-    {
-        Some("the family or the type of a column is unknown")
-    } else if field.words().is_some_and(|Words { params, .. }| {
-        params.tokens != Tokens::Alphanumeric || params.max_words.is_some()
-    }) {
-        Some("the way to cut text is unknown")
-    } else if *kind == ModelKind::Mixed
-        && by_type.counting_json().ok() != tally.counting_json().ok()
-    {
-        Some("the types of the columns do not fit the family")
-    } else {
-        let categories = (0..schema.cells().len()).map(|column| schema.categories(column));
-        (!categories.chain([model.class_names()]).all(|names| names.are_distinct_as_numbers()))
-            .then_some("two classes or categories have one name")
-    }
-}
-
-fn needs_version_3(model: &Classifier) -> bool {
-    let is_new =
-        |words: &Words| matches!(words.params.tokens, Tokens::Punctuated | Tokens::Opening);
-    model.provenance.is_some()
-        || model.rule != Rule::new()
-        || matches!(model.model.learned(), Ok(Some(_)))
-        || model.fields().all.iter().filter_map(Field::words).any(is_new)
-        || (model.schema.has_mail_or_dates() && model.schema.edition == Edition::Third)
-}
 
 fn counts_of<'a>(
     model: &Classifier,
@@ -111,10 +54,8 @@ fn counts_of<'a>(
 
 pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
     let mut fields = saved::SavedModel::default();
-    let mut has_pairs = false;
     for field in &model.fields().all {
         let counts = counts_of(model, field)?;
-        has_pairs |= counts.pairs.is_some();
         let Some(Words { text, params, vocabulary }) = field.words() else {
             fields.table = Some(counts);
             continue;
@@ -129,23 +70,12 @@ pub fn write(model: &Classifier, mut stream: impl Write) -> io::Result<()> {
         };
         if text.column.is_some() { fields.texts.push(text) } else { fields.text = Some(text) }
     }
-    match model.model.refined().map(|terms| &**terms) {
-        Some(RefinedTerms::Frozen(frozen)) => fields.refined = Some(Cow::Borrowed(frozen)),
-        Some(RefinedTerms::Learned(learned)) => fields.learned = Some(Cow::Borrowed(learned)),
-        None => {}
-    }
-    let version = if needs_version_3(model) {
-        3
-    } else if has_pairs || beyond_version_1(model).is_some() {
-        2
-    } else {
-        1
-    };
+    fields.learned = model.model.refined().map(|learned| Cow::Borrowed(&**learned));
 
     let file = saved::SavedFile {
         format: FORMAT.into(),
-        version,
-        schema: (&model.schema).into(),
+        version: VERSION,
+        schema: Cow::Borrowed(&model.schema),
         model: [(model.kind.to_string(), fields)].into(),
         rule: Some(model.rule.clone()).filter(|rule| *rule != Rule::new()),
         trained: model.provenance.clone(),
@@ -159,16 +89,13 @@ fn as_damage(name: &dyn Display) -> impl Fn(Error) -> Error {
 }
 
 pub fn read(name: &dyn Display, stream: impl BufRead) -> Result<Classifier> {
-    let (model, version) = read_unchecked(name, stream)?;
+    let model = read_unchecked(name, stream)?;
     model.check().map_err(as_damage(name))?;
-    match beyond_version_1(&model).filter(|_| version == 1) {
-        Some(reason) => Err(as_damage(name)(Error::model(reason))),
-        None => Ok(model),
-    }
+    Ok(model)
 }
 
-/// The model, whose parts may not fit each other, and the version of the file.
-pub fn read_unchecked(name: &dyn Display, mut stream: impl BufRead) -> Result<(Classifier, u64)> {
+/// The model, whose parts may not fit each other.
+pub fn read_unchecked(name: &dyn Display, mut stream: impl BufRead) -> Result<Classifier> {
     let not_a_model = || invalid(name, "this is not a model file");
     // A table that is given by mistake can be huge, so look before reading it all.
     let mut bytes = Vec::new();
@@ -187,33 +114,29 @@ pub fn read_unchecked(name: &dyn Display, mut stream: impl BufRead) -> Result<(C
         )
     };
     let head: saved::SavedHead = serde_json::from_slice(json).map_err(damaged)?;
-    match head.version.filter(|_| head.format.as_deref() == Some(FORMAT)) {
-        Some(1..=LATEST_VERSION) => {}
-        Some(newer) if newer > LATEST_VERSION => {
+    let file = match head.version.filter(|_| head.format.as_deref() == Some(FORMAT)) {
+        Some(VERSION) => serde_json::from_slice(json),
+        Some(1..VERSION) => saved::SavedFile::from_older(json),
+        Some(newer) if newer > VERSION => {
             return Err(invalid(
                 name,
                 format!(
-                    "the model file has version {newer}, and this release reads up to {LATEST_VERSION}; upgrade linfa-tally"
+                    "the model file has version {newer}, and this release reads up to {VERSION}; upgrade linfa-tally"
                 ),
             ));
         }
         _ => return Err(not_a_model()),
-    }
-    let file: saved::SavedFile = serde_json::from_slice(json).map_err(damaged)?;
-    let version = file.version;
-    Ok((classifier_of(file).map_err(as_damage(name))?, version))
+    };
+    classifier_of(file.map_err(damaged)?).map_err(as_damage(name))
 }
 
 fn classifier_of(
-    saved::SavedFile { schema, mut model, version, rule, trained, .. }: saved::SavedFile,
+    saved::SavedFile { schema, mut model, rule, trained, .. }: saved::SavedFile,
 ) -> Result<Classifier> {
-    let mut schema = Schema::from(schema);
-    if version < 3 && schema.has_mail_or_dates() {
-        schema.edition = Edition::Second;
-    }
+    let schema = schema.into_owned();
     let only = model.pop_first().filter(|_| model.is_empty());
     let (kind, saved) = only.ok_or_else(|| Error::model("there is not exactly one model"))?;
-    let saved::SavedModel { table, text, texts, refined, learned } = saved;
+    let saved::SavedModel { table, text, texts, learned } = saved;
 
     let mut parts = Vec::new();
     if let Some(counts) = table {
@@ -248,11 +171,7 @@ fn classifier_of(
     let kind: ModelKind = kind.parse()?;
     require(kind != ModelKind::Auto, "the model has no family")?;
     let model = Model::unverified(Fields { classes, all }, smoothing, priors);
-    let frozen = refined.map(|frozen| RefinedTerms::Frozen(frozen.into_owned()));
-    let refined = learned
-        .map(|learned| RefinedTerms::Learned(learned.into_owned()))
-        .or(frozen)
-        .map(Into::into);
+    let refined = learned.map(|learned| learned.into_owned().into());
     let classifier = Classifier::of(schema, kind, model.with_refinement(refined));
     Ok(Classifier { rule: rule.unwrap_or_default(), provenance: trained, ..classifier })
 }

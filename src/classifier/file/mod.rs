@@ -5,7 +5,7 @@ mod json;
 mod open;
 mod packed;
 mod replace;
-mod saved;
+pub(crate) mod saved;
 
 use std::{
     fmt::Display,

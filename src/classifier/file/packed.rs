@@ -187,7 +187,7 @@ impl<R: Read + Seek> Packed<R> {
         file.check(&file.head, checksum)?;
         let PackedHead { json, blocks } =
             postcard::from_bytes(&file.head).map_err(|error| file.damaged(error))?;
-        let model = json::read_unchecked(&file.name, json.as_bytes())?.0;
+        let model = json::read_unchecked(&file.name, json.as_bytes())?;
         let mut place = |(first_word, length, checksum): Listed| {
             let at = first_word.as_ptr().addr() - file.head.as_ptr().addr();
             end += u64::from(length);

@@ -1,5 +1,4 @@
-//! The layout of the JSON file, as docs/model-file.md has it. Each version only adds fields to
-//! the one before, each marked so, and leaves them out where they are empty.
+//! The layout of the JSON file, as docs/model-file.md has it. What is empty is left out.
 
 use std::{borrow::Cow, collections::BTreeMap};
 
@@ -10,14 +9,14 @@ use crate::{
     classifier::Provenance,
     engine::Smoothing,
     fields::Priors,
-    input::{Class, Column, Schema},
+    input::{Class, Schema},
     model::Rule,
-    refine::{Frozen, Learned},
+    refine::Learned,
     words::VectorizerParams,
 };
 
 pub const FORMAT: &str = "linfa-tally";
-pub const LATEST_VERSION: u64 = 3;
+pub const VERSION: u64 = 4;
 
 /// What every version of the file starts with.
 #[derive(Deserialize)]
@@ -28,59 +27,16 @@ pub struct SavedHead {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct SavedFile<'a> {
+pub struct SavedFile<'a, M = SavedModel<'a>> {
     pub format: String,
     pub version: u64,
-    pub schema: SavedSchema<'a>,
+    pub schema: Cow<'a, Schema>,
     /// One entry, under the name of the family.
-    pub model: BTreeMap<String, SavedModel<'a>>,
-    /// Version 3.
+    pub model: BTreeMap<String, M>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<Rule<Class>>,
-    /// Version 3.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trained: Option<Provenance>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SavedSchema<'a> {
-    pub label: String,
-    pub label_position: usize,
-    pub columns: Cow<'a, [Column]>,
-    pub file_columns: usize,
-    pub has_header: bool,
-    pub keep_case: bool,
-    pub missing: Option<Vec<String>>,
-}
-
-impl<'a> From<&'a Schema> for SavedSchema<'a> {
-    fn from(schema: &'a Schema) -> Self {
-        Self {
-            label: schema.label.clone(),
-            label_position: schema.label_position,
-            columns: schema.columns[..].into(),
-            file_columns: schema.file_columns,
-            has_header: schema.has_header,
-            keep_case: schema.keep_case,
-            missing: schema.missing.clone(),
-        }
-    }
-}
-
-impl From<SavedSchema<'_>> for Schema {
-    fn from(saved: SavedSchema) -> Self {
-        Self {
-            label: saved.label,
-            label_position: saved.label_position,
-            columns: saved.columns.into_owned(),
-            file_columns: saved.file_columns,
-            has_header: saved.has_header,
-            keep_case: saved.keep_case,
-            missing: saved.missing,
-            edition: Default::default(),
-        }
-    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -91,13 +47,10 @@ pub struct SavedModel<'a> {
     /// The only field, if that is a text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<SavedText<'a>>,
-    /// Version 2: texts beside other fields.
+    /// Texts beside other fields.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub texts: Vec<SavedText<'a>>,
-    /// Version 2: the tables of a refined model, which then scores by them alone.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub refined: Option<Cow<'a, Frozen>>,
-    /// Version 3, in place of `refined`: the counts, weights and corrections of a refined model.
+    /// The counts, weights and corrections of a refined model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub learned: Option<Cow<'a, Learned>>,
 }
@@ -105,7 +58,7 @@ pub struct SavedModel<'a> {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SavedText<'a> {
-    /// Version 2, in `texts`: the name of its column.
+    /// In `texts`: the name of its column.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub column: Option<String>,
     pub vectorizer: VectorizerParams,
@@ -122,11 +75,11 @@ pub struct SavedCounts<'a> {
     pub class_weights: Vec<f64>,
     pub features: usize,
     pub feature_names: Cow<'a, [String]>,
-    /// It follows from the documents, and is not read.
+    /// It follows from the documents. It is here for those who read this part as a `NaiveBayes`.
     pub kept: Option<Vec<bool>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tally: Option<Box<RawValue>>,
-    /// Version 2, in place of `tally`: for each class, the columns and counts that are not 0.
+    /// In place of `tally`: for each class, the columns and counts that are not 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pairs: Option<Vec<Vec<(usize, f64)>>>,
 }

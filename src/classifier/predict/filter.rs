@@ -11,7 +11,7 @@ use crate::{
     display::printable,
     error::{Error, Result, expect_fraction, named_variants},
     input::{
-        Batch, Class, Edition, Log,
+        Batch, Class, Log,
         mail::{MOST_BYTES, decode, header_name},
     },
 };
@@ -99,11 +99,12 @@ impl MailFilter {
         let weights = head.fields().class_weights();
         let of_spam: f64 = spam.iter().map(|&class| weights[class]).sum();
         let of_others = weights.iter().sum::<f64>() - of_spam;
-        let is_judged =
-            head.reads_mail() && head.schema.edition == Edition::Third && !spam.is_empty();
-        (is_judged && of_spam.min(of_others) < FEWEST_EXAMPLES).then(|| format!(
-"the model has too few examples for a verdict of spam: {of_others:.0} of good mail and {of_spam:.0} of spam, and it needs {FEWEST_EXAMPLES} of each"
-))
+        let is_judged = head.reads_mail() && !spam.is_empty();
+        (is_judged && of_spam.min(of_others) < FEWEST_EXAMPLES).then(|| {
+            format!(
+                "the model has too few examples for a verdict of spam: {of_others:.0} of good mail and {of_spam:.0} of spam, and it needs {FEWEST_EXAMPLES} of each"
+            )
+        })
     }
 
     fn spam_classes(&self, file: &ModelFile) -> Result<Vec<usize>> {

@@ -17,7 +17,6 @@ use crate::{
 fn match_columns(ours: &Schema, theirs: &Schema) -> Result<Vec<Option<usize>>> {
     expect_same("whether they read text", &!ours.texts().is_empty(), &!theirs.texts().is_empty())?;
     expect_same("whether they keep case", &ours.keep_case, &theirs.keep_case)?;
-    expect_same("the edition of how they read mail and dates", &ours.edition, &theirs.edition)?;
     if ours.only_text().is_some() && theirs.only_text().is_some() {
         return Ok(vec![Some(0)]);
     }
@@ -110,7 +109,7 @@ impl Classifier {
     ///
     /// # Errors
     ///
-    /// If the model has no text, or is a refined one of format version 2.
+    /// If the model has no text, or has fixed word scores.
     pub fn prune(&mut self, min_documents: u64) -> Result<()> {
         if self.schema.texts().is_empty() {
             return Err(Error::parameter("model", "one without words", "one of text, to prune"));
@@ -238,9 +237,7 @@ fn expect_same_counting(ours: &Field, theirs: &Field) -> Result<()> {
     let our_family = ours.tally.traits();
     let their_family = theirs.tally.traits();
     expect_same_family(our_family.name, their_family.name)?;
-    if let Some((ours, theirs)) = ours.words().zip(theirs.words())
-        && !(ours.could_be_cut_as(theirs) || theirs.could_be_cut_as(ours))
-    {
+    if let Some((ours, theirs)) = ours.words().zip(theirs.words()) {
         expect_same("their tokens", &ours.params.tokens, &theirs.params.tokens)?;
         expect_same("how they read text", &ours.params, &theirs.params)?;
     }

@@ -13,7 +13,11 @@ use crate::{
 
 /// The family of [`MixedNb`](crate::MixedNb).
 #[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(deny_unknown_fields))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
 pub struct Mixed {
     // Each list is sorted. A column in none of them is Gaussian.
     pub(crate) bernoulli: Vec<usize>,
@@ -23,9 +27,6 @@ pub struct Mixed {
     #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) binned: Vec<usize>,
 }
-
-#[cfg(feature = "serde")]
-crate::engine::serialize_with_additions!(Mixed { bernoulli, categorical, multinomial, presence }, binned unless Vec::is_empty);
 
 impl Mixed {
     fn named_groups(&self) -> impl Iterator<Item = &Vec<usize>> {

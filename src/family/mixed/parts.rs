@@ -18,7 +18,11 @@ pub struct Part<S> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(deny_unknown_fields))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
 pub struct Parts {
     pub(super) gaussian: Part<MomentTable>,
     pub(super) bernoulli: Part<Sums>,
@@ -28,10 +32,7 @@ pub struct Parts {
     pub(super) binned: Part<Histograms>,
 }
 
-#[cfg(feature = "serde")]
-crate::engine::serialize_with_additions!(Parts { gaussian, bernoulli, categorical, multinomial }, binned unless |part: &Part<_>| part.columns.is_empty());
-
-/// Without columns, the part is the same for any classes, so that it need not be saved.
+/// Without columns, the part is the same for any classes, so that a saved model may leave it out.
 impl Part<Histograms> {
     pub(super) fn binned(classes: usize, columns: Vec<usize>) -> Self {
         if columns.is_empty() {

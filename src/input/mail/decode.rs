@@ -4,12 +4,11 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use mail_parser::{
     Header, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
-    decoders::html::html_to_text,
 };
 
 use super::{disguise::undisguised, html::Page, mend};
 use crate::{
-    input::{Edition, Schema, mail_date},
+    input::{Schema, mail_date},
     math::random::Digest,
     words::{DIGEST_FIELD, FIELD_MARK},
 };
@@ -42,8 +41,6 @@ const HEADERS: [&str; 14] = [
 /// mail-parser's reader of dates takes the line after a zone such as `UT` with it.
 static PARSER: LazyLock<MessageParser> =
     LazyLock::new(|| MessageParser::new().with_mime_headers().default_header_text());
-static PARSER_OF_DATES: LazyLock<MessageParser> =
-    LazyLock::new(|| PARSER.clone().with_date_headers());
 
 /// The name of a header, if a line starts with one.
 pub fn header_name(line: &[u8]) -> Option<&[u8]> {
@@ -95,23 +92,16 @@ fn push_body(text: &mut String, source: &str, body: &str) {
     }
 }
 
-fn push_html(text: &mut String, html: &str, edition: Edition) {
-    if edition == Edition::Second {
-        return push_body(text, html, &html_to_text(html));
-    }
+fn push_html(text: &mut String, html: &str) {
     let page = Page::read(html);
     push_body(text, &(page.links + &page.text), &page.text);
 }
 
 /// The text of a part, if it has one, and whether that is HTML.
-fn content<'a>(
-    part: &'a MessagePart,
-    message: &Message,
-    edition: Edition,
-) -> Option<(Cow<'a, str>, bool)> {
+fn content<'a>(part: &'a MessagePart, message: &Message) -> Option<(Cow<'a, str>, bool)> {
     let (PartType::Text(body) | PartType::Html(body)) = &part.body else { return None };
     let is_html = matches!(part.body, PartType::Html(_));
-    if edition == Edition::Second || !(part.is_encoding_problem || body.contains('\u{fffd}')) {
+    if !(part.is_encoding_problem || body.contains('\u{fffd}')) {
         return Some((Cow::Borrowed(body), is_html));
     }
     let is_text =
@@ -125,7 +115,7 @@ fn content<'a>(
 }
 
 /// Returns whether some part had text. `depth` counts the messages around this one.
-fn push_parts(text: &mut String, message: &Message, edition: Edition, depth: usize) -> bool {
+fn push_parts(text: &mut String, message: &Message, depth: usize) -> bool {
     let mut has_text = false;
     for part in &message.parts {
         let kind = part.content_type();
@@ -136,15 +126,15 @@ fn push_parts(text: &mut String, message: &Message, edition: Edition, depth: usi
             part.content_transfer_encoding(),
         ];
         push_field(text, "part", &about.map(Option::unwrap_or_default).join(" "));
-        if let Some((body, is_html)) = content(part, message, edition) {
+        if let Some((body, is_html)) = content(part, message) {
             if is_html {
-                push_html(text, &body, edition)
+                push_html(text, &body)
             } else {
                 push_body(text, &body, &body)
             }
             has_text |= !body.trim().is_empty();
         } else if let Some(inner) = part.message().filter(|_| depth < MOST_PARTS) {
-            has_text |= push_parts(text, inner, edition, depth + 1);
+            has_text |= push_parts(text, inner, depth + 1);
         }
     }
     has_text
@@ -171,7 +161,6 @@ fn header_value<'a>(header: &'a Header, raw: &'a [u8]) -> Cow<'a, str> {
             seconds(value).map_or(value.clone(), Cow::Owned)
         }
         HeaderValue::Text(value) => value.clone(),
-        HeaderValue::DateTime(date) => date.to_timestamp().to_string().into(),
         _ => String::from_utf8_lossy(
             raw.get(header.offset_start as usize..header.offset_end as usize).unwrap_or_default(),
         ),
@@ -211,19 +200,11 @@ fn digest(text: &str, date: &str) -> String {
     format!("{:016x}", Digest::of_bytes(&kept))
 }
 
-fn decode_here(raw: &[u8], wanted: &[String], edition: Edition) -> Decoded {
-    let mended =
-        (edition == Edition::Third && has_headers(raw)).then(|| mend::with_sound_head(raw));
+fn decode_here(raw: &[u8], wanted: &[String], schema: &Schema) -> Decoded {
+    let mended = has_headers(raw).then(|| mend::with_sound_head(raw));
     let raw = mended.as_deref().unwrap_or(raw);
-    let parser = if edition == Edition::Third { &PARSER } else { &PARSER_OF_DATES };
-    let message = has_headers(raw).then(|| parser.parse(raw)).flatten();
-    let as_text = |bytes| {
-        if edition == Edition::Third {
-            mend::guessed_text(bytes, bytes)
-        } else {
-            String::from_utf8_lossy(bytes)
-        }
-    };
+    let message = has_headers(raw).then(|| PARSER.parse(raw)).flatten();
+    let as_text = |bytes| mend::guessed_text(bytes, bytes);
     let mut text = String::new();
     let mut headers = vec![String::new(); wanted.len()];
     let mut date = "";
@@ -235,15 +216,16 @@ fn decode_here(raw: &[u8], wanted: &[String], edition: Edition) -> Decoded {
         let is_multipart = message
             .content_type()
             .is_some_and(|kind| kind.ctype().eq_ignore_ascii_case("multipart"));
-        if !push_parts(&mut text, message, edition, 0) && is_multipart && message.parts.len() == 1 {
+        if !push_parts(&mut text, message, 0) && is_multipart && message.parts.len() == 1 {
             let body = raw.get(message.root_part().offset_body as usize..).unwrap_or_default();
-            push_html(&mut text, &as_text(body), edition);
+            push_html(&mut text, &as_text(body));
         }
     } else {
         let body = as_text(raw);
         push_body(&mut text, &body, &body);
     }
-    if edition == Edition::Third {
+    // A model of other texts has learned its words as they were spelled, and keeps no digests.
+    if schema.is_mail() {
         let digest = digest(&text, date);
         text = undisguised(text);
         push_field(&mut text, DIGEST_FIELD, &digest);
@@ -256,9 +238,7 @@ pub fn decode(raw: &[u8], wanted: &[String], schema: &Schema) -> Decoded {
     /// mail-parser copies and drops nested messages by recursion, and a few bytes make a level.
     const STACK_FOR_A_BYTE: usize = 256;
     let raw = readable(raw);
-    // A model of plain text would take the digest for a word.
-    let edition = if schema.is_mail() { schema.edition } else { Edition::Second };
-    let decode = || decode_here(raw, wanted, edition);
+    let decode = || decode_here(raw, wanted, schema);
     // A folded header can part a subtype from its type, so the subtype alone is looked for.
     let lower = raw.to_ascii_lowercase();
     if ["rfc822", "global", "digest"]
@@ -271,7 +251,7 @@ pub fn decode(raw: &[u8], wanted: &[String], schema: &Schema) -> Decoded {
         let roomy =
             std::thread::Builder::new().stack_size((1 << 21) + STACK_FOR_A_BYTE * raw.len());
         let decoded = roomy.spawn_scoped(scope, decode).ok().and_then(|thread| thread.join().ok());
-        decoded.unwrap_or_else(|| decode_here(&[], wanted, edition))
+        decoded.unwrap_or_else(|| decode_here(&[], wanted, schema))
     })
 }
 

@@ -113,7 +113,6 @@ pub fn infer(
         has_header: shape.header.is_some(),
         keep_case: options.keep_case,
         missing: options.missing.clone(),
-        edition: Default::default(),
     })
 }
 

@@ -62,7 +62,6 @@ impl Layout {
             missing: options.missing.clone().or_else(|| known?.schema.missing.clone()),
             decimal_comma: false,
             points_group: options.decimal_comma == Some(true),
-            edition: known.map(|known| known.schema.edition).unwrap_or_default(),
         };
         let (shape, mut keys) = match json_shape(text, options, known, log)? {
             Some((shape, keys)) => (shape, Some(keys)),

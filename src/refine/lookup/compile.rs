@@ -76,6 +76,7 @@ impl Learned {
                 .bags
                 .iter()
                 .flat_map(|bag| self.word_tables(bag, &fields[bag.field]))
+                .chain(self.fixed_words.iter().cloned())
                 .collect(),
             usual_cells: self.usual_cells,
             log_priors,

@@ -97,6 +97,7 @@ impl Learner {
         let mut frame = Learned {
             tables: Vec::new(),
             bags: Vec::new(),
+            fixed_words: Vec::new(),
             columns: learned.columns.clone(),
             intercepts: learned.intercepts.clone(),
             ..*learned

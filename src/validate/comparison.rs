@@ -36,11 +36,13 @@ struct Contender<L> {
 
 /// How one contender of a [`Comparison`] did, and how it stands against the best.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Standing<L> {
     /// The contender's name.
     pub model: String,
     /// Its scores.
+    #[cfg_attr(feature = "serde", serde(flatten))]
     pub summary: Summary<L>,
     /// The time that its cross-validation took.
     pub seconds: f64,

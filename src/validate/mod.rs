@@ -40,7 +40,7 @@ mod run;
 mod running;
 mod scores;
 #[cfg(feature = "serde")]
-pub(crate) mod serialize;
+mod serialize;
 mod study;
 mod summary;
 mod sweep;

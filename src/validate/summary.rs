@@ -22,11 +22,13 @@ pub struct ClassScores<L> {
 
 /// The figures of an [`Evaluation`]. It prints as a table.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Summary<L> {
     /// The labels in ascending order, which is the order of everything given per class.
     pub classes: Vec<L>,
     /// Accuracy and losses, in all and by fold.
+    #[cfg_attr(feature = "serde", serde(flatten))]
     pub scores: Scores,
     /// See [`Evaluation::roc_auc`].
     pub roc_auc: Option<f64>,
@@ -54,8 +56,10 @@ pub struct Summary<L> {
     /// The accuracy on those rows, if there are any.
     pub answered_accuracy: Option<f64>,
     /// The mean probability of the answers.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) confidence: Option<f64>,
     /// Whether costs or a threshold chose the answers, which then do not aim at accuracy.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) is_by_rule: bool,
 }
 

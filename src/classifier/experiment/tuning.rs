@@ -7,32 +7,34 @@ use crate::classifier::{Classifier, ModelKind, Recipe};
 use crate::{
     error::Result,
     input::Class,
-    validate::{Evaluation, Folds, Grid, Scores, Sweep, serialize::fields},
+    validate::{Evaluation, Folds, Grid, Scores, Sweep},
 };
 
 /// With fewer rows, a training fold cannot always be split again.
 const FEWEST_ROWS_TO_NEST: usize = 4;
 
 /// A sweep over a file, with what a reader needs to trust its winner. It prints as a table.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Tuning {
     /// The family.
     pub model: ModelKind,
     /// Every setting's scores, and the best recipe.
+    #[serde(flatten)]
     pub sweep: Sweep<Recipe, Class>,
     /// The scores of [nested](Folds::nested) cross-validation, on ten folds in place of
     /// leave-one-out. `None` with fewer than four rows.
     pub nested: Option<Scores>,
     /// The best setting, cross-validated on the folds of the sweep.
+    #[serde(skip)]
     pub evaluation: Evaluation<Class>,
     /// The best setting, trained on all rows.
+    #[serde(skip)]
     pub classifier: Classifier,
     /// What the report says of the file and the folds. Add whatever else a reader needs to repeat it.
+    #[serde(skip)]
     pub provenance: Vec<String>,
 }
-
-fields!([] Tuning, |tuning| ..Sweep<Recipe, Class> = tuning.sweep; "model": tuning.model, "nested": tuning.nested);
 
 impl Experiment {
     /// Sweeps a grid, scores the choice by nested cross-validation, and trains the best setting.

@@ -1,6 +1,6 @@
 //! What a deployed model costs: one record, a file of mixed columns, and predictions beside peers.
 
-use std::{fmt::Write, path::Path};
+use std::{fmt::Write, fs::File, io::Read, path::Path};
 
 use linfa::prelude::*;
 use linfa_tally::{
@@ -9,6 +9,7 @@ use linfa_tally::{
     input::{Input, ReadOptions, Record, read_table},
     text::Vectorizer,
 };
+use ndarray::Array1;
 use rand::Rng;
 
 use crate::{
@@ -94,15 +95,26 @@ pub fn mixed_file() -> Outcome {
     Ok(())
 }
 
+/// A file of labels and messages, gzipped or not.
+fn messages(path: &Path) -> Outcome<DatasetBase<Array1<String>, Array1<String>>> {
+    let mut file: Box<dyn Read> = Box::new(File::open(path)?);
+    if path.extension().is_some_and(|ending| ending == "gz") {
+        file = Box::new(flate2::read::GzDecoder::new(file));
+    }
+    let rows = csv::Reader::from_reader(file).into_deserialize::<(String, String)>();
+    let (labels, texts): (Vec<_>, Vec<_>) = rows.collect::<Result<_, _>>()?;
+    Ok(DatasetBase::new(Array1::from(texts), Array1::from(labels)))
+}
+
 /// The seconds that a refined model takes for the labels of a test file, once that is in memory.
 fn refined_seconds(train: &Path, test: &Path, is_text: bool) -> Outcome<f64> {
-    let open = |path| Input::open(path, ReadOptions::new().label("1"));
     if is_text {
         let params = MultinomialNb::params().on_text(Vectorizer::params()).refined();
-        let model = params.fit(&open(train)?.read_messages()?.dataset)?;
-        let texts = open(test)?.read_messages()?.dataset.records;
+        let model = params.fit(&messages(train)?)?;
+        let texts = messages(test)?.records;
         return Ok(race(&[job(|| model.predict(&texts))])[0]);
     }
+    let open = |path| Input::open(path, ReadOptions::new().label("1"));
     let table = open(train)?.read_table()?;
     let model = table.mixed_params().refined().fit(&table.dataset)?;
     let rows = open(test)?.read_table_like(&table)?.dataset.records;

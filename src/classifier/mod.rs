@@ -45,6 +45,7 @@ pub use predict::{MailFilter, Verdict};
 pub use train::{Provenance, Recipe};
 
 use crate::{
+    error::Result,
     fields::Fields,
     input::{Class, Column, Known, Names, Schema},
     model::{Model, Rule},
@@ -89,6 +90,16 @@ impl Classifier {
     pub fn rule(&self) -> &Rule<Class> {
         &self.rule
     }
+
+    /// The same model with a rule that goes before its own. What that leaves open stays as it was.
+    ///
+    /// # Errors
+    ///
+    /// If the rule does not fit the classes, or has a rate of false positives but no threshold.
+    pub fn with_rule(self, rule: &Rule<Class>) -> Result<Self> {
+        Ok(Self { rule: self.checked_rule(rule)?.or(&self.rule), ..self })
+    }
+
     /// The family. With texts beside other columns, it is the one that was asked for, or mixed.
     pub fn kind(&self) -> ModelKind {
         self.kind

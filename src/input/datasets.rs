@@ -34,18 +34,6 @@ pub struct Table {
     pub(crate) schema: Schema,
 }
 
-/// Labelled messages, for a [`TextModel`](crate::text::TextModel).
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Messages {
-    /// The messages. A label is its index in `classes`.
-    pub dataset: DatasetBase<Array1<String>, Array1<usize>>,
-    /// The names of the labels, ordered as in [`Table::classes`].
-    pub classes: Vec<String>,
-    /// See [`Input::notes`].
-    pub notes: Vec<String>,
-}
-
 /// Reads a table, guessing everything. [`Input::read_table`] takes options.
 ///
 /// # Errors
@@ -151,24 +139,6 @@ impl Input<'_> {
         self.read(Purpose::Evaluate(known), |reader| {
             let rows = reader.read_rest()?;
             reader.table(rows, reader.labels.names().to_vec())
-        })
-    }
-
-    /// Reads the whole input as messages. Unless a column is named, it takes the wordiest.
-    ///
-    /// # Errors
-    ///
-    /// As [`read_table`](Self::read_table).
-    pub fn read_messages(&mut self) -> Result<Messages> {
-        self.read(Purpose::Train(Features::OneText), |reader| {
-            let (mut rows, classes) = reader.read_all()?;
-            let dataset =
-                DatasetBase::new(Array1::from(rows.texts.remove(0)), Array1::from(rows.labels));
-            Ok(Messages {
-                dataset: dataset.with_weights(rows.weights.into()),
-                classes,
-                notes: reader.log.notes.clone(),
-            })
         })
     }
 }

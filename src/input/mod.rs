@@ -42,7 +42,7 @@ use std::{
 pub(crate) use batch::Batch;
 pub(crate) use cell::{date, mail_date, number, written_date};
 pub(crate) use datasets::mixed_params;
-pub use datasets::{Messages, Table, read_table};
+pub use datasets::{Table, read_table};
 pub(crate) use log::{Log, counted, listed, quoted};
 #[cfg(feature = "mail")]
 pub use mail::Mail;

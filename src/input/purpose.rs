@@ -15,7 +15,6 @@ pub enum Features {
     Numbers,
     /// Text, or else every column as categories.
     Categories,
-    OneText,
 }
 
 /// The columns and classes of a trained model.

@@ -14,9 +14,9 @@ use crate::{
     tally::Label,
 };
 
-/// What a model says of some rows: their labels, their probabilities, or both.
+/// What a model says of some rows: their labels, or their probabilities.
 ///
-/// An `Array1` of labels converts into it. Without labels, the most probable class is predicted.
+/// An `Array1` of labels converts into it. Of probabilities, the most probable class is predicted.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Answers<L> {
@@ -57,11 +57,6 @@ impl<L: Label> Answers<L> {
             columns: vec![Some(class), None],
             log_probabilities: Some(Array2::from_shape_fn((probabilities.len(), 2), log)),
         }
-    }
-
-    /// The predictions, where they are not simply the most probable classes.
-    pub fn with_labels(self, labels: Array1<L>) -> Self {
-        Self { labels: Some(labels), ..self }
     }
 
     fn named_classes(&self) -> impl Iterator<Item = &L> {

@@ -147,9 +147,10 @@ impl<'a> Tokenizer<'a> {
     }
 }
 
+#[cfg(feature = "io")]
 impl VectorizerParams {
     /// The stop words and fixed words that can never match, since no text is cut into them.
-    pub fn unmatchable(&self) -> Vec<&str> {
+    pub(crate) fn unmatchable(&self) -> Vec<&str> {
         let mut tokenizer = Tokenizer::new(self);
         let stop_words =
             self.stop_words.iter().filter(|word| tokenizer.stopped_by(word).is_empty());

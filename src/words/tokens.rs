@@ -33,8 +33,10 @@ pub enum Tokens {
     Mail,
     /// As `Words`, with each punctuation mark as a token too, and pairs of tokens. The start and the
     /// end of the text pair with their neighbours. A refined model cuts so.
+    #[doc(hidden)]
     Punctuated,
     /// Runs of 2 to 4 of the first 300 characters, which a refined model counts beside the words.
+    #[doc(hidden)]
     Opening,
     /// Runs of 4 of the first 3,000 characters of a decoded e-mail's sender, subject and body.
     #[doc(hidden)]

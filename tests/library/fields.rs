@@ -2,7 +2,7 @@
 
 use linfa::prelude::*;
 use linfa_tally::{
-    BernoulliNb, MixedNb, MultinomialNb, SparseRows,
+    BernoulliNb, MixedNb, MultinomialNb, Rule, SparseRows,
     classifier::{Classifier, Experiment, PredictOptions, Recipe},
     input::{Class, Input, ReadOptions, Record},
     text::Vectorizer,
@@ -257,6 +257,11 @@ fn a_plain_model_that_was_fitted_in_rust_is_a_classifier_and_a_predictor() {
     let [ham, spam] = ["ham", "spam"].map(Class::new);
     let found = saved.clone().predictor().try_predict(table.dataset.records()).unwrap();
     assert_eq!(found.to_vec(), [ham.clone(), spam.clone()]);
+
+    // 1/3 × 3 outweighs 2/3.
+    let careful = saved.with_rule(&Rule::new().cost(Class::new("HAM"), 3.0)).unwrap();
+    assert!(careful.clone().with_rule(&Rule::new().cost(Class::new("eggs"), 3.0)).is_err());
+    assert_eq!(careful.predictor().try_predict_records([free]).unwrap().to_vec(), [ham]);
 
     let mail = DatasetBase::new(array!["free prize", "the agenda"], array!["spam", "ham"]);
     let filter = MultinomialNb::params().on_text(Vectorizer::params()).fit(&mail).unwrap();

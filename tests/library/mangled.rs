@@ -121,7 +121,7 @@ fn tables() {
         }
         _ = Experiment::read(&mut input(&bytes), &recipe)
             .and_then(|experiment| experiment.cross_validate(&Folds::leave_one_out()));
-        _ = (input(&bytes).read_table(), input(&bytes).read_messages());
+        _ = input(&bytes).read_table();
     });
     assert!((150..1_350).contains(&read.get()), "{read:?} tables were read");
     assert!(scored.get() > 1_000, "{scored:?} rows were scored");

@@ -10,7 +10,7 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use linfa_tally::{NaiveBayesError, Result, classifier::Experiment};
+use linfa_tally::{NaiveBayesError, Result};
 
 /// Work that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -77,8 +77,9 @@ pub fn showing<T>(
     })
 }
 
-pub fn busy<T>(work: impl FnOnce() -> T) -> T {
-    showing(&ProgressBar::hidden(), "{spinner} validating, {elapsed}", true, work)
+/// Runs `work` with a spinner, which turns into a bar once that is [advanced](advancing).
+pub fn validating<T>(bar: &ProgressBar, work: impl FnOnce() -> T) -> T {
+    showing(bar, "{spinner} validating, {elapsed}", true, work)
 }
 
 fn set_template(bar: &ProgressBar, template: &str) {
@@ -101,14 +102,6 @@ pub fn advancing(bar: &ProgressBar) -> impl Fn(f64) -> ControlFlow<()> + Send + 
         bar.inc((share * STEPS) as u64);
         ControlFlow::Continue(())
     }
-}
-
-/// Runs `work` with a bar, which the experiment advances.
-pub fn refining<T>(experiment: Experiment, work: impl FnOnce(&Experiment) -> T) -> T {
-    let bar = ProgressBar::hidden();
-    let advance = advancing(&bar);
-    let experiment = experiment.on_progress(move |share| _ = advance(share));
-    showing(&bar, "{spinner} validating, {elapsed}", true, || work(&experiment))
 }
 
 /// A word that is safe to show, and to paste into a shell. shell-words leaves braces and `!` bare.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use clap::{ArgMatches, CommandFactory, parser::ValueSource};
+use indicatif::ProgressBar;
 use linfa_tally::{
     Result,
     classifier::{Experiment, ModelKind, Recipe, Report, write_whole},
@@ -15,7 +16,7 @@ use crate::{
     deciding::note_positive,
     files::{Data, load, save, write_text},
     study::StudyOptions,
-    terminal::{busy, for_shell, own_command, print_as, refining, refusal, say},
+    terminal::{advancing, for_shell, own_command, print_as, refusal, say, validating},
 };
 
 /// The JSON of `cv` and `evaluate`.
@@ -34,8 +35,12 @@ impl StudyOptions {
         Data::new(&self.file, &self.training.reading)
     }
 
-    fn read(&self, recipe: &Recipe) -> Result<Experiment> {
-        self.data().read(self.options()?, |input| Experiment::read(input, recipe))
+    /// The experiment, and the bar that its fits advance.
+    fn read(&self, recipe: Recipe) -> Result<(Experiment, ProgressBar)> {
+        let bar = ProgressBar::hidden();
+        let recipe = recipe.on_progress(advancing(&bar));
+        let read = self.data().read(self.options()?, |input| Experiment::read(input, &recipe));
+        Ok((read?, bar))
     }
 }
 
@@ -82,14 +87,14 @@ fn advice(
 pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &Cv) -> Result<()> {
     study.data().expect_outputs([predictions, report])?;
     // The threshold for a rate is advice here: the scores are those without it.
-    let experiment =
-        study.read(&refinement.of(&study.training.model).rule(deciding.rule.rule()))?;
+    let (experiment, bar) =
+        study.read(refinement.of(&study.training.model).rule(deciding.rule.rule()))?;
     let model = experiment.kind();
     let refined = experiment.is_refined() && (refinement.refine || !study.leaves_one_out());
     if experiment.is_refined() && !refined {
         note_plain_mail("leave-one-out");
     }
-    let (evaluation, cautions, page) = refining(experiment, |experiment| -> Result<_> {
+    let (evaluation, cautions, page) = validating(&bar, || -> Result<_> {
         let evaluation = experiment.cross_validate(&study.folds())?;
         if let Some(path) = predictions {
             write_whole(path, |file| experiment.write_predictions(&evaluation, file))?;
@@ -129,9 +134,10 @@ pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result
     Data { file: Some(&saved.model), ..data }.expect_outputs([report])?;
     let classifier = load(&saved.model)?;
     let rule = deciding.rule(classifier.classes(), classifier.rule())?;
+    let classifier = classifier.with_rule(&rule)?;
     let summary = data.read(saved.reading.options(), |input| {
-        let Some(path) = report else { return classifier.evaluate_with_rule(input, &rule) };
-        let (summary, page) = classifier.report(input, &rule)?;
+        let Some(path) = report else { return classifier.evaluate(input) };
+        let (summary, page) = classifier.report(input)?;
         write_report(path, page).map(|()| summary)
     })?;
     let refined = classifier.is_refined();
@@ -147,12 +153,12 @@ pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result
 pub fn sweep(arguments: &SweepOptions) -> Result<()> {
     let study = &arguments.study;
     study.data().expect_outputs([&arguments.output])?;
-    let experiment = study.read(&arguments.recipe())?;
+    let (experiment, bar) = study.read(arguments.recipe())?;
     if experiment.is_refined() {
         note_plain_mail("a sweep");
     }
     let grid = arguments.grid(experiment.default_grid());
-    let mut tuning = busy(|| experiment.tune(&study.folds(), &grid))?;
+    let mut tuning = validating(&bar, || experiment.tune(&study.folds(), &grid))?;
     if arguments.ranking.criterion == Criterion::F1 {
         note_positive_of("F1", &tuning.evaluation.summary(), arguments.ranking.positive.is_some());
     }
@@ -182,9 +188,9 @@ pub fn compare(Compare { study, ranking, report }: &Compare, given: &ArgMatches)
         ));
     }
     study.data().expect_outputs([report])?;
-    let experiment =
-        study.read(&study.training.model.recipe().refine(true).rule(ranking.rule()))?;
-    let comparison = refining(experiment, |experiment| -> Result<_> {
+    let (experiment, bar) =
+        study.read(study.training.model.recipe().refine(true).rule(ranking.rule()))?;
+    let comparison = validating(&bar, || -> Result<_> {
         let comparison = experiment.compare(&study.folds())?.ranked_by(ranking.criterion);
         for note in
             comparison.evaluation("majority").into_iter().flat_map(|rows| experiment.cautions(rows))

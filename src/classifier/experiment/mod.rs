@@ -9,7 +9,7 @@ mod tuning;
 #[cfg(feature = "plot")]
 mod tuning_report;
 
-use std::{borrow::Cow, ops::ControlFlow, sync::Arc};
+use std::{borrow::Cow, sync::Arc};
 
 use linfa::DatasetBase;
 use ndarray::Array1;
@@ -86,16 +86,6 @@ impl Experiment {
         Ok(experiment)
     }
 
-    /// Has refinement tell `advance` each share of a fit or a cross-validation as it is done.
-    #[must_use]
-    pub fn on_progress(self, advance: impl Fn(f64) + Send + Sync + 'static) -> Self {
-        let recipe = self.recipe.on_progress(move |share| {
-            advance(share);
-            ControlFlow::Continue(())
-        });
-        Self { recipe, ..self }
-    }
-
     /// The family that is tried.
     pub fn kind(&self) -> ModelKind {
         self.blueprint.kind
@@ -116,14 +106,8 @@ impl Experiment {
         is_default.then(|| Self::on(self.rows.clone(), self.recipe.clone().kind(self.kind())))
     }
 
-    /// The number of rows.
-    pub fn rows(&self) -> usize {
+    fn rows(&self) -> usize {
         self.rows.batch.rows()
-    }
-
-    /// The class that a user means by `name`, however the file spells it.
-    pub fn class(&self, name: &str) -> Class {
-        self.rows.class_names().class(name)
     }
 
     /// The default [`Grid`], but for a mixed model with the parameters that its columns use: α if

@@ -12,7 +12,6 @@ use crate::{
     display::printable,
     error::{Error, Result},
     input::{Batch, Class, Input, Purpose, counted},
-    model::Rule,
     report,
     tally::Label,
     validate::{Comparison, Evaluation, Summary},
@@ -168,17 +167,13 @@ impl Report {
 }
 
 impl Classifier {
-    /// [`evaluate_with_rule`](Self::evaluate_with_rule), and the page of it. It holds the file in memory.
+    /// [`evaluate`](Self::evaluate), and the page of it. It holds the file in memory.
     ///
     /// # Errors
     ///
     /// As that, and if the rows do not fit memory.
-    pub fn report(
-        &self,
-        input: &mut Input,
-        rule: &Rule<Class>,
-    ) -> Result<(Summary<Class>, Report)> {
-        let rule = self.rule_with(rule)?;
+    pub fn report(&self, input: &mut Input) -> Result<(Summary<Class>, Report)> {
+        let rule = self.rule.clone().among(self.classes());
         input.read(Purpose::Evaluate(self.known()), |reader| {
             let mut batch = Batch::default();
             self.for_each_labelled(reader, |later, _| {

@@ -46,7 +46,6 @@ impl BareRows {
             let ids = &vec![""; *ids];
             visit(PredictedRow {
                 line,
-                id: ids.first().copied(),
                 ids,
                 class,
                 probabilities,

@@ -9,7 +9,7 @@ use crate::{
     error::{Error, Result},
     input::{Batch, Class, Input, Purpose, Reader},
     math::posterior::log_normalize,
-    model::{Cutoff, Rule},
+    model::Rule,
     validate::{Evaluation, Running, Summary, Truth},
 };
 
@@ -22,33 +22,7 @@ impl Classifier {
     ///
     /// If the input cannot be read, lacks a column or has no labelled row.
     pub fn evaluate(&self, input: &mut Input) -> Result<Summary<Class>> {
-        self.evaluate_with_rule(input, &Rule::new())
-    }
-
-    /// [`evaluate`](Self::evaluate) with a decision threshold.
-    ///
-    /// # Errors
-    ///
-    /// Also if the model does not have two classes, one of them the positive one.
-    pub fn evaluate_with_cutoff(
-        &self,
-        input: &mut Input,
-        cutoff: Cutoff<Class>,
-    ) -> Result<Summary<Class>> {
-        self.evaluate_with_rule(input, &Rule::new().cutoff(cutoff))
-    }
-
-    /// [`evaluate`](Self::evaluate) with a rule that goes before the model's own.
-    ///
-    /// # Errors
-    ///
-    /// Also if the rule does not fit the classes.
-    pub fn evaluate_with_rule(
-        &self,
-        input: &mut Input,
-        rule: &Rule<Class>,
-    ) -> Result<Summary<Class>> {
-        let rule = self.rule_with(rule)?;
+        let rule = self.rule.clone().among(self.classes());
         input.read(Purpose::Evaluate(self.known()), |reader| {
             let mut running = Running::new(self.classes(), &rule);
             self.for_each_labelled(reader, |batch, reader| {

@@ -23,14 +23,13 @@ use super::Classifier;
 use crate::{
     error::{Error, Result},
     input::{Batch, Class, Input, Purpose, Reader},
-    model::{Contribution, Cutoff, Rule},
+    model::{Contribution, Rule},
 };
 
 /// What to give for each row, beside its class and probabilities.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct PredictOptions {
-    pub(crate) id: Option<String>,
     pub(crate) rule: Rule<Class>,
     pub(crate) reasons: usize,
     is_json: bool,
@@ -43,20 +42,9 @@ impl PredictOptions {
         Self::default()
     }
 
-    /// A column to carry through, by name or by position from 1.
-    /// [`ReadOptions::id`](crate::input::ReadOptions::id) adds more.
-    pub fn id(self, column: impl Into<String>) -> Self {
-        Self { id: Some(column.into()), ..self }
-    }
-
-    /// A decision threshold, for a model of two classes.
-    pub fn cutoff(self, cutoff: Cutoff<Class>) -> Self {
-        Self { rule: self.rule.cutoff(cutoff), ..self }
-    }
-
     /// How to decide. What this rule leaves open follows the [model's own](Classifier::rule).
     pub fn rule(self, rule: Rule<Class>) -> Self {
-        Self { rule: rule.or(&self.rule), ..self }
+        Self { rule, ..self }
     }
 
     /// Whether predictions are written as JSON lines, and not as CSV.
@@ -67,11 +55,6 @@ impl PredictOptions {
     /// The most reasons to give for each row, up to the number of features.
     pub fn reasons(self, reasons: usize) -> Self {
         Self { reasons, ..self }
-    }
-
-    /// The probability below which a prediction is not [sure](PredictedRow::is_sure).
-    pub fn min_probability(self, probability: f64) -> Self {
-        Self { rule: self.rule.min_probability(probability), ..self }
     }
 
     /// Whether to give [`PredictedRow::log_odds`].
@@ -86,9 +69,7 @@ impl PredictOptions {
 pub struct PredictedRow<'a> {
     /// The line that the row starts on.
     pub line: u64,
-    /// The first of `ids`.
-    pub id: Option<&'a str>,
-    /// The cells of the columns that are carried through, as they stand in the file.
+    /// The cells of the [id columns](crate::input::ReadOptions::id), as they stand in the file.
     pub ids: &'a [&'a str],
     /// The predicted class.
     pub class: &'a Class,
@@ -183,7 +164,6 @@ impl Classifier {
         supply: Option<Supply>,
         sink: &mut dyn Sink,
     ) -> Result<()> {
-        input.options.ids.splice(..0, options.id.clone());
         let mut on_bad_row = input.on_bad_row.take();
         if on_bad_row.is_some() && self.reads_mail() {
             return Err(Error::parameter(

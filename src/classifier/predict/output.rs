@@ -1,16 +1,12 @@
 //! Predictions as CSV.
 
-use std::{
-    borrow::Cow,
-    fmt::Write as _,
-    io::{BufRead, Write},
-};
+use std::{borrow::Cow, fmt::Write as _, io::Write};
 
 use super::{PredictOptions, PredictedRow, Sink, Supply, json::JsonLines};
 use crate::classifier::Classifier;
 use crate::{
     error::{Error, Result},
-    input::{Class, Input, ReadOptions},
+    input::{Class, Input},
 };
 
 /// CSV in which users' text stays text, for spreadsheets and terminals.
@@ -168,28 +164,6 @@ impl Classifier {
         output: impl Write,
     ) -> Result<()> {
         self.write_sheet(input, &self.fitted(options)?, None, output)
-    }
-
-    /// [`write_predictions`](Self::write_predictions) for a [live](Input::live) stream.
-    ///
-    /// # Errors
-    ///
-    /// As that, and for a model of mail. The error of the first bad row is returned at the end.
-    pub fn stream_predictions(
-        &self,
-        lines: impl BufRead,
-        reading: &ReadOptions,
-        options: &PredictOptions,
-        output: impl Write,
-    ) -> Result<()> {
-        let mut first = None;
-        let keep_first = |error| _ = first.get_or_insert(error);
-        self.write_predictions(
-            &mut Input::live("the stream", lines, reading.clone(), keep_first),
-            options,
-            output,
-        )?;
-        first.map_or(Ok(()), Err)
     }
 
     pub(crate) fn write_sheet(

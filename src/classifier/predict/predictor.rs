@@ -44,7 +44,7 @@ impl Classifier {
 /// A [`Classifier`] as a linfa predictor. It takes an array of strings or [`Record`]s, or a matrix
 /// from [`Classifier::read_table`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Predictor(pub Classifier);
+pub struct Predictor(Classifier);
 
 impl Predictor {
     /// linfa's `predict` on a matrix, with an error in place of a panic.

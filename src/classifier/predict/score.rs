@@ -95,7 +95,6 @@ impl Classifier {
                 let probability = answer.probabilities[answer.class];
                 visit(PredictedRow {
                     line: batch.lines[row],
-                    id: ids.first().copied(),
                     ids: &ids,
                     class: &self.classes()[answer.class],
                     probabilities: &answer.probabilities,

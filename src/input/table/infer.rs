@@ -246,11 +246,11 @@ impl Survey<'_, '_> {
         };
         let (texts, cells): (Vec<usize>, Vec<usize>) =
             features.iter().partition(|&&column| kind(column).is_text());
-        if all_columns && !matches!(wanted, Features::NoText | Features::OneText) {
+        if all_columns && wanted != Features::NoText {
             return Ok(features.iter().map(|&at| column(at, kind(at))).collect());
         }
         let wants_table = matches!(wanted, Features::ByType | Features::NoText);
-        let chosen = self.choose_texts(features, &texts, wanted, log)?;
+        let chosen = self.choose_texts(features, &texts, wants_table);
         let Some(&text) = chosen.first() else {
             if !texts.is_empty() {
                 log.note(format!("left out as free text: {} (--all-columns uses it too; --text classifies by it alone)", self.listed(&texts)));
@@ -274,36 +274,18 @@ impl Survey<'_, '_> {
     }
 
     /// Those of the `texts` among the features to classify by.
-    fn choose_texts(
-        &self,
-        features: &[usize],
-        texts: &[usize],
-        wanted: Features,
-        log: &Log,
-    ) -> Result<Vec<usize>> {
-        let words = |column: &usize| self.profiles[*column].words();
-        let wordiest = |columns: &[usize]| {
-            columns.iter().copied().max_by(|a, b| words(a).total_cmp(&words(b)))
-        };
-        let wants_table = matches!(wanted, Features::ByType | Features::NoText);
-        let mut chosen: Vec<usize> =
+    fn choose_texts(&self, features: &[usize], texts: &[usize], wants_table: bool) -> Vec<usize> {
+        let named: Vec<usize> =
             texts.iter().copied().filter(|&column| self.types[column].is_some()).collect();
-        match (chosen.len(), wanted) {
-            (0, Features::OneText) => chosen.extend(wordiest(features)),
-            (0, _) => chosen.extend(wordiest(texts).filter(|column| {
-                texts.len() == features.len()
-                    || (!wants_table && words(column) >= WORDS_OF_A_MESSAGE)
-            })),
-            (2.., Features::OneText) => {
-                return Err(log.error(
-                    None,
-                    None,
-                    format!("only one column can be text, not {}", self.listed(&chosen)),
-                ));
-            }
-            _ => {}
+        if !named.is_empty() {
+            return named;
         }
-        Ok(chosen)
+        let words = |column: &usize| self.profiles[*column].words();
+        let wordiest = texts.iter().copied().max_by(|a, b| words(a).total_cmp(&words(b)));
+        let is_message = |column: &usize| {
+            texts.len() == features.len() || (!wants_table && words(column) >= WORDS_OF_A_MESSAGE)
+        };
+        wordiest.filter(is_message).into_iter().collect()
     }
 
     /// The type that a column gets for the model that it will serve.

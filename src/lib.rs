@@ -143,12 +143,14 @@ pub type MultinomialNbValidParams<L> = ValidParams<Multinomial, L>;
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/refinement.md")]
+#[doc = include_str!("../docs/classifier.md")]
 struct Pages;
 
 // Its snippets need `io` and `plot`, so without those they are not tests.
 #[cfg(any(all(doc, not(doctest)), all(doctest, feature = "cli")))]
 /// [refinement]: crate::Refined
 /// [tokens]: crate::text::Tokens
+/// [classifier]: crate::classifier
 ///
 #[doc = include_str!("../docs/guide.md")]
 pub mod guide {}

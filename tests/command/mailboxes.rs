@@ -267,15 +267,35 @@ fn forged_verdicts_go_whatever_else_fails() {
     }
 }
 
+const LAYER: &str = "Content-Type: message/rfc822\n";
+
+fn encoded(inner: &[u8]) -> Vec<u8> {
+    message(&format!("{LAYER}Content-Transfer-Encoding: base64\n"), base64(inner))
+}
+
+#[track_caller]
+fn assert_has_verdict_and_is_whole(out: &[u8], raw: &[u8]) {
+    let (header, rest) = out.split_at(out.iter().position(|&byte| byte == b'\n').unwrap() + 1);
+    assert!(header.starts_with(b"X-Tally: ") && rest == raw, "{}", raw.escape_ascii());
+}
+
+/// On a small stack, a few thousand layers are as deep as any number is on the usual one.
+#[cfg(unix)]
+#[test]
+fn deep_nesting_does_not_overflow_the_stack() {
+    let sandbox = trained();
+    let raw = encoded(format!("{}{SPAM}", format!("{LAYER}\n").repeat(5_000)).as_bytes());
+    sandbox.write("deep.eml", &raw);
+    let output = std::process::Command::new("sh")
+        .args(["-c", "ulimit -s 1024; exec \"$0\" filter mail.tally < deep.eml", TALLY])
+        .current_dir(sandbox.path(""))
+        .output();
+    assert_has_verdict_and_is_whole(&output.unwrap().stdout, &raw);
+}
+
 #[test]
 fn the_filter_returns_damaged_and_nested_messages_whole() {
     let sandbox = trained();
-    let layer = "Content-Type: message/rfc822\n";
-    let encoded = |inner: &[u8]| {
-        message(&format!("{layer}Content-Transfer-Encoding: base64\n"), base64(inner))
-    };
-    let mut messages =
-        vec![encoded(&[format!("{layer}\n").repeat(20_000).as_bytes(), SPAM.as_bytes()].concat())];
     let mut random = Generator::new(7).0;
     let splinters: [&[u8]; 10] =
         [b"\0", b"\xff", b"\r", b"\n", b"\n\n", b"=?", b"?=", b"<!--", b"\n--b\n", b"<p style='"];
@@ -283,7 +303,7 @@ fn the_filter_returns_damaged_and_nested_messages_whole() {
         let mut raw = message(HTML, format!("<p>{SPAM} {}</p>", RUSSIAN[1]));
         for _ in 0..random.gen_range(0..4) {
             raw = match random.gen_range(0..3) {
-                0 => message(layer, raw),
+                0 => message(LAYER, raw),
                 1 => encoded(&raw),
                 _ => message(
                     "Content-Type: multipart/mixed; boundary=b\n",
@@ -295,11 +315,6 @@ fn the_filter_returns_damaged_and_nested_messages_whole() {
             raw.splice(place..end, splinters.choose(&mut random).unwrap().iter().copied());
         }
         raw.truncate(random.gen_range(5..2 * raw.len()));
-        messages.push(raw);
-    }
-    for raw in messages {
-        let out = filtered(&sandbox, &raw, "filter mail.tally");
-        let (header, rest) = out.split_at(out.iter().position(|&byte| byte == b'\n').unwrap() + 1);
-        assert!(header.starts_with(b"X-Tally: ") && rest == raw, "{}", raw.escape_ascii());
+        assert_has_verdict_and_is_whole(&filtered(&sandbox, &raw, "filter mail.tally"), &raw);
     }
 }

@@ -7,7 +7,7 @@
 //! |---|---|---|
 //! | version 1 | a vectorizer names no tokens; it cut words at combining marks | `vectorizer`, `file` |
 //! | version 2 | a refined model is sums of terms, without counts by class | `version_2` |
-//! | version 3 | a refined model has no `fixed_words`; a typed one has version 2's fields too | `version_3` |
+//! | version 3 | a refined model is never fixed; a typed one has version 2's fields too | `version_3` |
 
 #[cfg(feature = "io")]
 mod file;

@@ -1,7 +1,7 @@
 //! A refined model as version 2 holds it: finished sums of terms.
 //!
-//! Its tables become corrections, on counts that favour no class. Its bags weigh words by a formula
-//! that today's cannot express, so they become fixed scores. `Learned::check` then checks it all.
+//! Its tables become corrections, on counts that favour no class, and its bags become tables of words.
+//! It has kept nothing that would hold a step back, so the result is fixed. `Learned::check` checks it.
 
 use serde::Deserialize;
 
@@ -80,6 +80,7 @@ impl Terms {
             columns: self.columns.iter().map(Column::coded).collect(),
             tables,
             bags: Vec::new(),
+            is_fixed: true,
             fixed_words: bags.collect(),
         })
     }

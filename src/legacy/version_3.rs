@@ -6,11 +6,11 @@ use crate::refine::{Adaptive, BagTerm, CodedColumn, Learned, TableTerm, WordTabl
 
 #[derive(Deserialize)]
 #[serde(transparent)]
-pub struct Terms(#[serde(with = "WithoutFixedWords")] pub Learned);
+pub struct Terms(#[serde(with = "NeverFixed")] pub Learned);
 
 #[derive(Deserialize)]
 #[serde(remote = "Learned", rename = "Learned", deny_unknown_fields)]
-struct WithoutFixedWords {
+struct NeverFixed {
     row_weight: f64,
     pace: f32,
     usual_cells: usize,
@@ -19,6 +19,8 @@ struct WithoutFixedWords {
     columns: Vec<CodedColumn>,
     tables: Vec<TableTerm>,
     bags: Vec<BagTerm>,
+    #[serde(skip)]
+    is_fixed: bool,
     #[serde(skip)]
     fixed_words: Vec<WordTable>,
 }

@@ -62,9 +62,9 @@ impl<L: Label> Model<L> {
     /// What a refined model has learned, or `None` for a plain one. It is an error if that cannot change.
     pub fn learned(&self) -> Result<Option<&Learned>> {
         let learned = self.refined.as_deref();
-        if learned.is_some_and(|learned| !learned.fixed_words.is_empty()) {
+        if learned.is_some_and(|learned| learned.is_fixed) {
             let remedy = "one that can change; train it again on all its rows with --refine";
-            return Err(Error::parameter("model", "a refined one with fixed word scores", remedy));
+            return Err(Error::parameter("model", "a refined one with fixed terms", remedy));
         }
         Ok(learned)
     }

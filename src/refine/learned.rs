@@ -111,7 +111,9 @@ pub struct Learned {
     pub columns: Vec<CodedColumn>,
     pub tables: Vec<TableTerm>,
     pub bags: Vec<BagTerm>,
-    /// Scores of words that follow from no counts. A model that has any cannot change.
+    /// Whether the terms are finished sums that follow from no counts, so that they cannot change.
+    pub is_fixed: bool,
+    /// Such a model has these in place of bags.
     pub fixed_words: Vec<WordTable>,
 }
 
@@ -174,6 +176,7 @@ impl Learned {
             && self.columns.iter().all(|column| column.is_sound(cells))
             && self.tables.iter().all(is_table)
             && self.bags.iter().all(is_bag)
+            && (self.is_fixed || self.fixed_words.is_empty())
             && self.fixed_words.iter().all(|table| table.is_sound(fields))
     }
 }

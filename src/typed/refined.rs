@@ -108,7 +108,7 @@ impl<F: Family, L: Label> Refined<F, L> {
     ///
     /// # Errors
     ///
-    /// As [`NaiveBayes::learn`], and if the model has fixed word scores. It is then unchanged.
+    /// As [`NaiveBayes::learn`], and if the model has fixed terms. It is then unchanged.
     pub fn learn<R: Rows, T: AsSingleTargets<Elem = L>>(
         &mut self,
         dataset: &DatasetBase<R, T>,

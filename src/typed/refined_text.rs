@@ -113,7 +113,7 @@ impl<L: Label> RefinedText<L> {
     ///
     /// # Errors
     ///
-    /// If the two cut text differently, or one has fixed word scores.
+    /// If the two cut text differently, or one has fixed terms.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         let ours: Vec<_> = self.cuts().map(|words| &words.params).collect();
         let theirs: Vec<_> = other.cuts().map(|words| &words.params).collect();
@@ -126,7 +126,7 @@ impl<L: Label> RefinedText<L> {
     ///
     /// # Errors
     ///
-    /// If the model has fixed word scores.
+    /// If the model has fixed terms.
     pub fn prune(&mut self, min_documents: u64) -> Result<()> {
         self.model.prune(min_documents)
     }

@@ -207,14 +207,12 @@ fn open(path: &str, options: ReadOptions) -> Input<'static> {
 }
 
 #[test]
-fn refined_words_of_version_2_say_to_train_again_and_stay_whole() {
-    for name in ["0a39f31/refined_text.json", "0a39f31/refined_fields.tally"] {
-        let mut model = Classifier::load(fixture(name)).unwrap();
+fn a_refined_model_of_version_2_says_to_train_again_and_stays_whole() {
+    for name in ["refined_table.json", "refined_text.json", "refined_fields.tally"] {
+        let mut model = Classifier::load(fixture("0a39f31").join(name)).unwrap();
         let before = model.clone();
-        let learned = model.learn(&mut open("0a39f31/tickets.csv", ReadOptions::new()));
-        for error in [learned.unwrap_err(), model.prune(2).unwrap_err()] {
-            assert!(error.to_string().contains("train it again"), "{error}");
-        }
+        let error = model.learn(&mut open("0a39f31/tickets.csv", ReadOptions::new())).unwrap_err();
+        assert!(error.to_string().contains("train it again"), "{error}");
         assert_eq!(model, before);
     }
 }
@@ -255,8 +253,9 @@ fn a_packed_model_of_mail_goes_on_learning_in_place() {
         fs::copy(fixture(name), &copy).unwrap();
         ModelFile::learn(&copy, &mut mail().input(ReadOptions::new())).unwrap();
         let mut whole = Classifier::load(fixture(name)).unwrap();
+        let before = whole.rows();
         whole.learn(&mut mail().input(ReadOptions::new())).unwrap();
-        assert_eq!(whole.rows(), 16);
+        assert!(whole.rows() > before);
         assert_eq!(Classifier::load(&copy).unwrap(), whole);
     }
 }

@@ -109,7 +109,7 @@ impl Classifier {
     ///
     /// # Errors
     ///
-    /// If the model has no text, or has fixed word scores.
+    /// If the model has no text, or has fixed terms.
     pub fn prune(&mut self, min_documents: u64) -> Result<()> {
         if self.schema.texts().is_empty() {
             return Err(Error::parameter("model", "one without words", "one of text, to prune"));

@@ -35,11 +35,12 @@ const UNITS_A_REPORT: usize = 1 << 10;
 fn blank(fields: &[Field], is_pruned: bool) -> Learned {
     let bags = fields.iter().enumerate().filter(|(_, field)| columns::is_bag(field));
     Learned {
-        fixed_words: Vec::new(),
         row_weight: 1.0,
         pace: Rates::USUAL.cells,
         usual_cells: 0,
         is_pruned,
+        is_fixed: false,
+        fixed_words: Vec::new(),
         intercepts: vec![Adaptive::default(); fields[0].tally.weights().len()],
         columns: Vec::new(),
         tables: Vec::new(),

@@ -116,3 +116,7 @@ pub fn messages(bytes: usize) -> Vec<String> {
     }
     messages
 }
+
+pub fn is_whole<N: Float>(table: &Table<N>) -> bool {
+    table.records.iter().all(|value| value.fract() == N::zero())
+}

@@ -8,31 +8,13 @@ use linfa_tally::{
     Params,
 };
 use ndarray::s;
-use smartcore::{
-    linalg::basic::matrix::DenseMatrix,
-    naive_bayes::{bernoulli::BernoulliNB, categorical::CategoricalNB, multinomial::MultinomialNB},
-};
 
 use crate::{
     Outcome,
     data::{self, Table},
     python::{self, Run},
-    timing::{expect_agreement, head, job, ms, once, race, race_alone, read},
+    timing::{expect_agreement, head, job, ms, peer, race, race_alone, read},
 };
-
-/// The best of three tries of a Rust peer.
-macro_rules! peer {
-    ($fit:expr, |$model:ident| $predict:expr) => {{
-        let mut best = Run { fit: f64::INFINITY, predict: f64::INFINITY, answers: Vec::new() };
-        for _ in 0..3 {
-            let (model, fit) = once(|| $fit);
-            let $model = model?;
-            let (answers, predict) = once(|| $predict);
-            best = Run { fit: best.fit.min(fit), predict: best.predict.min(predict), answers };
-        }
-        best
-    }};
-}
 
 struct Workload<'a, N> {
     name: String,
@@ -50,6 +32,8 @@ impl<N: Element + Float> Workload<'_, N> {
         mut peers: Vec<(&str, Run)>,
     ) -> Outcome {
         let table = self.table;
+        #[cfg(feature = "smartcore")]
+        peers.extend(crate::smartcore::run(family, table)?.map(|run| ("smartcore", run)));
         if family != "mixed" {
             peers.extend(
                 python::run("dense", self.folder, &[family, self.layout])?
@@ -96,77 +80,22 @@ impl<N: Element + Float> Workload<'_, N> {
         Ok(())
     }
 
-    /// The table for smartcore, in the same layout.
-    fn smartcore<T: std::fmt::Debug + std::fmt::Display + Copy>(
-        &self,
-        convert: impl Fn(N) -> T,
-    ) -> Outcome<DenseMatrix<T>> {
-        let records = &self.table.records;
-        let values = records
-            .as_slice_memory_order()
-            .ok_or("the table is not contiguous")?
-            .iter()
-            .map(|&value| convert(value));
-        Ok(DenseMatrix::new(
-            records.nrows(),
-            records.ncols(),
-            values.collect(),
-            !records.is_standard_layout(),
-        )?)
-    }
-
     fn run(&self) -> Outcome {
         let table = self.table;
-        let labels = self.table.targets.to_vec();
-        let doubles = self.smartcore(|value| value.to_f64().unwrap_or(f64::NAN))?;
-        let peers = vec![
-            (
-                "linfa-bayes",
-                peer!(linfa_bayes::BernoulliNb::params().fit(table), |model| model
-                    .predict(table)
-                    .to_vec()),
-            ),
-            (
-                "smartcore",
-                peer!(BernoulliNB::fit(&doubles, &labels, Default::default()), |model| model
-                    .predict(&doubles)
-                    .unwrap_or_default()),
-            ),
-        ];
-        self.compare("bernoulli", BernoulliNb::params(), peers)?;
+        let run = peer(|| linfa_bayes::BernoulliNb::params().fit(table), |own| own.predict(table))?;
+        self.compare("bernoulli", BernoulliNb::params(), vec![("linfa-bayes", run)])?;
 
-        // smartcore 0.7's Gaussian fit takes minutes on the wide table, and has no variance floor.
-        let peer = peer!(linfa_bayes::GaussianNb::params().fit(table), |model| model
-            .predict(table)
-            .to_vec());
-        let peers = vec![("linfa-bayes", peer)];
-        self.compare("gaussian", GaussianNb::params().shared_variance_floor(true), peers)?;
+        let run = peer(|| linfa_bayes::GaussianNb::params().fit(table), |own| own.predict(table))?;
+        let params = GaussianNb::params().shared_variance_floor(true);
+        self.compare("gaussian", params, vec![("linfa-bayes", run)])?;
 
-        // smartcore takes only whole counts, and the tall table's fractions are no categories.
-        let is_whole = table.records.iter().all(|value| value.fract() == N::zero());
-        let counts: DenseMatrix<usize> = self.smartcore(|value| value.as_())?;
-        let mut peers = vec![(
-            "linfa-bayes",
-            peer!(linfa_bayes::MultinomialNb::params().fit(table), |model| model
-                .predict(table)
-                .to_vec()),
-        )];
-        if is_whole {
-            peers.push((
-                "smartcore",
-                peer!(MultinomialNB::fit(&counts, &labels, Default::default()), |model| model
-                    .predict(&counts)
-                    .unwrap_or_default()),
-            ));
-        }
-        self.compare("multinomial", MultinomialNb::params(), peers)?;
+        let params = linfa_bayes::MultinomialNb::params();
+        let run = peer(|| params.fit(table), |own| own.predict(table))?;
+        self.compare("multinomial", MultinomialNb::params(), vec![("linfa-bayes", run)])?;
         self.compare("complement", ComplementNb::params(), Vec::new())?;
-        if is_whole {
-            let peer =
-                peer!(CategoricalNB::fit(&counts, &labels, Default::default()), |model| model
-                    .predict(&counts)
-                    .unwrap_or_default());
-            self.compare("categorical", CategoricalNb::params(), vec![("smartcore", peer)])?;
+        // The tall table's fractions are no categories.
+        if data::is_whole(table) {
+            self.compare("categorical", CategoricalNb::params(), Vec::new())?;
         }
         self.compare("mixed", MixedNb::params().bernoulli(0..table.nfeatures() / 2), Vec::new())
     }

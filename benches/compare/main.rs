@@ -1,7 +1,7 @@
 //! Times linfa-tally beside a plain read of memory and beside other libraries, and prints ratios.
 //!
-//! `cargo bench` runs every section but scikit-learn's part; `benches/run` adds that. Name sections
-//! to run only those: `cargo bench -- reads validation`.
+//! `cargo bench` runs every section but the parts of scikit-learn and smartcore; `benches/run` adds
+//! those. Name sections to run only those: `cargo bench -- reads validation`.
 
 mod data;
 mod deployed;
@@ -11,6 +11,8 @@ mod python;
 mod reads;
 mod refined;
 mod scaling;
+#[cfg(feature = "smartcore")]
+mod smartcore;
 mod timing;
 mod validation;
 

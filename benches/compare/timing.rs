@@ -1,14 +1,35 @@
 //! Timing in turns, so that a noisy moment hits every contestant alike.
 
-use std::{hint::black_box, time::Instant};
+use std::{error::Error, hint::black_box, time::Instant};
 
 use rayon::prelude::*;
+
+use crate::{Outcome, python::Run};
 
 /// The result of `work`, and the seconds that it took.
 pub fn once<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let start = Instant::now();
     let result = black_box(work());
     (result, start.elapsed().as_secs_f64())
+}
+
+/// The best of three tries of a Rust peer.
+pub fn peer<M, E: Error + 'static, A: IntoIterator<Item = usize>>(
+    fit: impl Fn() -> Result<M, E>,
+    predict: impl Fn(&M) -> A,
+) -> Outcome<Run> {
+    let mut best = Run { fit: f64::INFINITY, predict: f64::INFINITY, answers: Vec::new() };
+    for _ in 0..3 {
+        let (model, fitting) = once(&fit);
+        let model = model?;
+        let (answers, predicting) = once(|| predict(&model));
+        best = Run {
+            fit: best.fit.min(fitting),
+            predict: best.predict.min(predicting),
+            answers: answers.into_iter().collect(),
+        };
+    }
+    Ok(best)
 }
 
 /// Work for [`race`], which throws its result away after the clock has stopped.

@@ -150,7 +150,6 @@ struct Pages;
 #[cfg(any(all(doc, not(doctest)), all(doctest, feature = "cli")))]
 /// [refinement]: crate::Refined
 /// [tokens]: crate::text::Tokens
-/// [classifier]: crate::classifier
 ///
 #[doc = include_str!("../docs/guide.md")]
 pub mod guide {}

@@ -12,7 +12,7 @@ mod vectorizer;
 mod vocabulary;
 
 pub use count::as_strs;
-#[cfg(feature = "io")]
+#[cfg(feature = "mail")]
 pub use letters::is_mark;
 pub use letters::word_around;
 #[cfg(feature = "io")]

@@ -3,7 +3,7 @@
 use crate::{
     input::{Batch, HUGE, Schema},
     math::vectorized,
-    words::{Tokens, is_mark, is_unspaced},
+    words::{Tokens, is_unspaced},
 };
 
 /// A class with this much weight in a column is expected to vary there.
@@ -31,7 +31,6 @@ struct TextCensus {
     bytes: usize,
     /// The bytes of scripts without spaces.
     unspaced: usize,
-    has_marks: bool,
     rows: usize,
     /// The first text, and the rows that differ from it in nothing but their digits.
     first: String,
@@ -46,7 +45,6 @@ impl TextCensus {
         self.rows += 1;
         self.bytes += text.len();
         if !text.is_ascii() {
-            self.has_marks |= text.contains(is_mark);
             self.unspaced += text
                 .chars()
                 .filter(|&character| is_unspaced(character))
@@ -177,10 +175,6 @@ impl Census {
     pub fn tokens(&self, text: usize) -> Tokens {
         let is_unspaced = self.texts.get(text).is_some_and(|text| 2 * text.unspaced > text.bytes);
         if is_unspaced { Tokens::Unicode } else { Tokens::Words }
-    }
-
-    pub fn has_marks(&self, text: usize) -> bool {
-        self.texts.get(text).is_some_and(|text| text.has_marks)
     }
 
     /// Whether nearly all rows hold one text, each with a number of its own.

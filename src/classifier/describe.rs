@@ -10,7 +10,6 @@ use super::{
 };
 use crate::{
     display::{TextTable, printable},
-    error::Result,
     fields::{Effect, Field},
     input::{Class, Column, ColumnType, listed},
     model::{Contribution, Rule},
@@ -67,11 +66,7 @@ pub struct ClassDescription {
 
 impl Classifier {
     /// Describes the model, with up to `top` telling features for each class.
-    ///
-    /// # Errors
-    ///
-    /// None for a model that was trained or loaded.
-    pub fn describe(&self, top: usize) -> Result<Description> {
+    pub fn describe(&self, top: usize) -> Description {
         let scorer = self.model.scorer();
         let telling = scorer.most_telling(0..self.classes().len(), top);
         let priors = self.model.class_priors();
@@ -86,7 +81,7 @@ impl Classifier {
         effects.truncate(top);
         let fields = &self.fields().all;
         let smoothing = self.model.smoothing();
-        Ok(Description {
+        Description {
             model: self.kind,
             rows: self.rows(),
             features: self.fields().width(),
@@ -104,7 +99,7 @@ impl Classifier {
             rule: self.rule.clone(),
             trained: self.provenance.clone(),
             effects,
-        })
+        }
     }
 }
 

@@ -77,10 +77,7 @@ fn exercise(model: &Classifier, table: &[u8]) -> usize {
         assert!((row.probabilities.iter().sum::<f64>() - 1.0).abs() < 1e-9, "{row:?}");
         Ok(())
     });
-    _ = (
-        model.evaluate(&mut input(table)),
-        model.describe(3).map(|description| description.to_string()),
-    );
+    _ = (model.evaluate(&mut input(table)), model.describe(3).to_string());
     let mut updated = model.clone();
     _ = (updated.learn(&mut input(table)), updated.forget(&mut input(table)), updated.merge(model));
     let mut saved = Vec::new();

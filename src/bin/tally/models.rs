@@ -124,7 +124,7 @@ pub fn prune(Prune { model, min_documents, output }: &Prune) -> Result<()> {
 
 pub fn inspect(Inspect { model, top, json, figure }: &Inspect) -> Result<()> {
     let classifier = load(model)?;
-    let description = classifier.describe(*top)?;
+    let description = classifier.describe(*top);
     if let Some(path) = figure {
         Data {
             file: Some(model),

@@ -55,7 +55,7 @@ impl Tuning {
         let folder = folder.as_ref();
         let summary = self.evaluation.summary();
         let best = &self.sweep.best().setting;
-        let description = self.classifier.describe(10)?;
+        let description = self.classifier.describe(10);
         std::fs::create_dir_all(folder).map_err(Error::io(folder.display()))?;
         let mut page = self.opening(&description, &summary);
         for (name, parameter) in [

@@ -1,4 +1,4 @@
-//! The layout of the JSON file, as docs/model-file.md has it. What is empty is left out.
+//! The layout of the JSON file, as docs/model-file.md has it.
 
 use std::{borrow::Cow, collections::BTreeMap};
 

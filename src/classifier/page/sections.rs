@@ -175,7 +175,7 @@ pub fn abstention<L: Label>(evaluation: &Evaluation<L>) -> Section {
 
 pub fn features(model: &Classifier) -> Result<Section> {
     const HEADING: &str = "What each column or word does";
-    let description = model.describe(8)?;
+    let description = model.describe(8);
     if !description.effects.is_empty() && model.classes().len() <= FEW_CLASSES {
         let mut section = Section::new(
             HEADING,

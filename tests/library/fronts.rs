@@ -2,7 +2,7 @@
 
 use linfa::prelude::*;
 use linfa_tally::{
-    Cutoff, GaussianNb, MultinomialNb, NaiveBayesError,
+    Cutoff, GaussianNb, MultinomialNb, NaiveBayesError, Rule,
     classifier::{Classified, Classifier, Recipe},
     input::{ColumnType, Input, ReadOptions, Record},
     text::Vectorizer,
@@ -35,6 +35,10 @@ macro_rules! check_shared_methods {
         assert_eq!(
             $model.predict_with_cutoff($records, &cutoff).unwrap(),
             of_true.mapv(|p| p > 0.2)
+        );
+        assert_eq!(
+            $model.predict_with_rule($records, &Rule::new().cost(true, 4.0)).unwrap(),
+            of_true.mapv(|p| Some(4.0 * p > 1.0 - p))
         );
         let correct =
             of_true.iter().zip(labels()).filter(|&(&p, label)| (p > 0.5) == label).count();

@@ -5,7 +5,7 @@ use allocation_counter::measure;
 use linfa::prelude::*;
 use linfa_tally::{
     classifier::{Classifier, PredictOptions, Recipe},
-    input::{Input, ReadOptions},
+    input::{Input, ReadOptions, Record},
     sprs::CsMat,
     *,
 };
@@ -148,5 +148,23 @@ fn learning_one_message_does_not_copy_the_model() {
     // The first new word makes the tables grow, with room for more.
     model.learn_one("first", "c0").unwrap();
     let peak = bytes(|| model.learn_one("word7 and a newcomer", "c1").unwrap()).0;
+    assert!(peak < size / 4, "{peak} of {size}");
+}
+
+#[test]
+fn learning_one_row_does_not_copy_the_tables() {
+    let row = |row: usize| {
+        let [x, y] = [row % 61, row % 67];
+        format!("c{},{x},{y},t{}\n", (x / 8 + y / 8) % 3, row % 5)
+    };
+    let file = format!("class,x,y,town\n{}", (0..3_000).map(row).collect::<String>());
+    let mut input = Input::new("rows", file.as_bytes(), ReadOptions::new());
+    let mut model = Classifier::train(&mut input, &Recipe::new().refine(true)).unwrap();
+    let mut saved = Vec::new();
+    model.write(&mut saved).unwrap();
+    let size = bytes(|| Classifier::read("model", &saved[..]).unwrap()).1;
+    let record = || Record::new().with("x", 3).with("y", 4).with("town", "a new one");
+    model.classify(record()).unwrap();
+    let peak = bytes(|| model.learn_one(record(), "c1").unwrap()).0;
     assert!(peak < size / 4, "{peak} of {size}");
 }

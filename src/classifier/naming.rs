@@ -83,11 +83,7 @@ impl Classifier {
             Evidence::Cell { field, column, .. }
             | Evidence::Word { field, column }
             | Evidence::Phrase { field, column, .. } => (&self.fields().all[field], column),
-            Evidence::Spans(ref spans) => {
-                let parts: Vec<String> =
-                    spans.iter().map(|&span| span_in_words(schema, span)).collect();
-                return parts.join(" with ");
-            }
+            Evidence::Span(span) => return span_in_words(schema, span),
         };
         if let Some(words) = field.words() {
             return match &reason.evidence {

@@ -45,20 +45,19 @@ pub enum Evidence {
     /// A word, or a column of counts, in a refined model.
     Word { field: usize, column: usize },
     /// A word or phrase of one message in a refined model, with the runs of characters in it. The
-    /// column is that of its first token.
+    /// column is that of its first token. Beside other columns, it is a whole text.
     Phrase { field: usize, column: usize, phrase: String },
-    /// Some values of one column in a refined model, or of a few columns together.
-    Spans(Vec<ColumnSpan>),
+    /// Some values of one column in a refined model.
+    Span(ColumnSpan),
 }
 
 impl Evidence {
-    /// Its column, or the first of them.
     pub fn column(&self) -> usize {
         match self {
             Self::Cell { column, .. } | Self::Word { column, .. } | Self::Phrase { column, .. } => {
                 *column
             }
-            Self::Spans(spans) => spans[0].column,
+            Self::Span(span) => span.column,
         }
     }
 }
@@ -102,7 +101,7 @@ impl Strongest {
     }
 }
 
-/// What one column of a refined model contributes across its range, apart from its pairs.
+/// What one column of a refined model contributes across its range, on average over the others.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]

@@ -12,5 +12,7 @@ pub mod lookup;
 pub mod mean;
 pub mod normal;
 pub mod presence;
+pub mod residuals;
+pub mod splits;
 pub mod sum;
 mod thin;

@@ -1,4 +1,4 @@
-//! Model files of versions 1 to 3. A packed one differs from today's only in the JSON of its head.
+//! Model files of versions 1 to 3. A packed one has all but its words in the JSON of its head.
 
 use std::borrow::Cow;
 
@@ -39,14 +39,15 @@ impl<'a> OldModel<'a> {
         for text in text.iter_mut().chain(&mut texts) {
             mend_tokens(text);
         }
-        let mut learned = learned.map(|terms| terms.0);
-        if let Some(terms) = refined {
-            let mut fields = table.iter().chain(text.iter().chain(&texts).map(|text| &text.model));
-            let SavedCounts { classes, class_weights, params, .. } =
-                fields.next().ok_or_else(|| Error::model("there are no fields"))?;
-            let log_priors = params.priors.logs(classes, class_weights)?;
-            learned = Some(terms.upgraded(class_weights, &log_priors)?);
-        }
+        let mut fields = table.iter().chain(text.iter().chain(&texts).map(|text| &text.model));
+        let SavedCounts { classes, class_weights, params, .. } =
+            fields.next().ok_or_else(|| Error::model("there are no fields"))?;
+        let learned = match refined {
+            Some(terms) => {
+                Some(terms.upgraded(class_weights, &params.priors.logs(classes, class_weights)?)?)
+            }
+            None => learned.map(|terms| terms.upgraded(class_weights)).transpose()?,
+        };
         Ok(SavedModel { table, text, texts, learned: learned.map(Cow::Owned) })
     }
 }

@@ -7,11 +7,12 @@
 //! |---|---|---|
 //! | version 1 | a vectorizer names no tokens; it cut words at combining marks | `vectorizer`, `file` |
 //! | version 2 | a refined model is sums of terms, without counts by class | `version_2` |
-//! | version 3 | a refined model is never fixed; a typed one has version 2's fields too | `version_3` |
+//! | version 3 | refined tables count by class; a typed model has version 2's fields too | `version_3`, `sums` |
 
 #[cfg(feature = "io")]
 mod file;
 mod refined;
+mod sums;
 mod vectorizer;
 mod version_2;
 mod version_3;

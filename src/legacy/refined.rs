@@ -51,7 +51,10 @@ fn refined<L: Label>(
     tables: Option<OldTerms>,
 ) -> Result<Model<L>> {
     let learned = match (learned, tables) {
-        (Some(learned), None) | (None, Some(OldTerms::Version3(learned))) => learned,
+        (Some(learned), None) => learned,
+        (None, Some(OldTerms::Version3(terms))) => {
+            terms.upgraded(plain.fields().class_weights())?
+        }
         (None, Some(OldTerms::Version2(terms))) => {
             terms.upgraded(plain.fields().class_weights(), &plain.log_priors())?
         }
@@ -108,7 +111,7 @@ impl<'de, P: Deserialize<'de>> Visitor<'de> for PartsVisitor<P> {
 /// Version 3 left the four fields of version 2 empty, and put `learned` after them.
 enum OldTerms {
     Version2(version_2::Terms),
-    Version3(Learned),
+    Version3(version_3::Terms),
 }
 
 impl<'de> Deserialize<'de> for OldTerms {
@@ -131,7 +134,7 @@ struct OldFields {
 impl From<OldFields> for OldTerms {
     fn from(OldFields { intercepts, columns, pairs, bags, learned }: OldFields) -> Self {
         match learned {
-            Some(terms) => Self::Version3(terms.0),
+            Some(terms) => Self::Version3(terms),
             None => Self::Version2(version_2::Terms { intercepts, columns, pairs, bags }),
         }
     }

@@ -1,13 +1,17 @@
 //! A refined model as version 2 holds it: finished sums of terms.
 //!
-//! Its tables become corrections, on counts that favour no class, and its bags become tables of words.
-//! It has kept nothing that would hold a step back, so the result is fixed. `Learned::check` checks it.
+//! Its tables become the corrections of version 3, on counts that favour no class, and its bags become tables of words.
+//! It has kept nothing that would hold a step back, so the result is fixed.
 
 use serde::Deserialize;
 
+use super::version_3::{self, Coding, Side, Table};
 use crate::{
     error::{Result, expect_length},
-    refine::{Adaptive, CodedColumn, Coding, Learned, Side, TableTerm, WordTable},
+    refine::{
+        Learned,
+        words::{Adaptive, WordTable},
+    },
     statistics::ByColumn,
 };
 
@@ -60,8 +64,7 @@ pub struct Bag {
 
 impl Terms {
     pub fn upgraded(self, class_weights: &[f64], log_priors: &[f64]) -> Result<Learned> {
-        let classes = log_priors.len();
-        expect_length("intercepts", classes, self.intercepts.len())?;
+        expect_length("intercepts", log_priors.len(), self.intercepts.len())?;
         let intercept = |(sum, prior): (&f64, &f64)| {
             // A prior of 0 rules its class out by itself.
             let value = if prior.is_finite() { sum - prior } else { 0.0 };
@@ -69,38 +72,41 @@ impl Terms {
         };
         let single = |(place, column): (usize, &Column)| column.table(place, class_weights);
         let mut tables = self.columns.iter().enumerate().map(single).collect::<Result<Vec<_>>>()?;
-        tables.extend(self.pairs.iter().map(|pair| pair.table(classes)));
+        tables.extend(self.pairs.iter().map(Pair::table));
         let bags = self.bags.iter().flat_map(|bag| (0..3).map(|divisor| bag.table(divisor)));
-        Ok(Learned {
+        let terms = version_3::Terms {
             row_weight: 1.0,
-            pace: 0.0,
+            _pace: 0.0,
             usual_cells: 0,
             is_pruned: false,
             intercepts: self.intercepts.iter().zip(log_priors).map(intercept).collect(),
             columns: self.columns.iter().map(Column::coded).collect(),
             tables,
             bags: Vec::new(),
+        };
+        Ok(Learned {
             is_fixed: true,
             fixed_words: bags.collect(),
+            ..terms.upgraded(class_weights)?
         })
     }
 }
 
 /// A table that says just its `terms`, since its counts have no weight.
-fn of_corrections(sides: Vec<Side>, terms: &[f64], classes: usize) -> TableTerm {
-    TableTerm {
+fn of_corrections(sides: Vec<Side>, terms: &[f64]) -> Table {
+    Table {
         sides,
         weight: Adaptive::default(),
         counts: vec![0.0; terms.len()],
         corrections: terms.iter().map(|&term| term as f32).collect(),
-        squares: vec![0.0; terms.len() / classes.max(1)],
+        _squares: Vec::new(),
     }
 }
 
 impl Column {
-    fn coded(&self) -> CodedColumn {
+    fn coded(&self) -> version_3::Column {
         let widened = |groups: &Vec<u16>| groups.iter().map(|&group| group.into()).collect();
-        CodedColumn {
+        version_3::Column {
             column: self.column,
             coding: self.coding.clone(),
             levels: self.groups.iter().map(widened).collect(),
@@ -108,21 +114,21 @@ impl Column {
     }
 
     /// `column` is its place among the model's.
-    fn table(&self, column: usize, class_weights: &[f64]) -> Result<TableTerm> {
+    fn table(&self, column: usize, class_weights: &[f64]) -> Result<Table> {
         expect_length("terms", self.shares.len() * class_weights.len(), self.terms.len())?;
         let finest = Side { column, level: self.groups.len() };
         let of_code = |share| class_weights.iter().map(move |weight| share * weight);
-        Ok(TableTerm {
+        Ok(Table {
             counts: self.shares.iter().flat_map(of_code).collect(),
-            ..of_corrections(vec![finest], &self.terms, class_weights.len())
+            ..of_corrections(vec![finest], &self.terms)
         })
     }
 }
 
 impl Pair {
-    fn table(&self, classes: usize) -> TableTerm {
+    fn table(&self) -> Table {
         let sides = self.columns.map(|column| Side { column, level: self.level });
-        of_corrections(sides.into(), &self.terms, classes)
+        of_corrections(sides.into(), &self.terms)
     }
 }
 

@@ -77,3 +77,16 @@ pub fn count_equal(values: &[u32], wanted: u32) -> f64 {
     let count = |values: &[u32]| vectorized!(_ => values.iter().map(|&value| u32::from(value == wanted)).sum::<u32>());
     values.chunks(1 << 30).map(|values| f64::from(count(values))).sum()
 }
+
+/// The sum of a power of two of lanes, by halves.
+#[inline(always)]
+pub fn total_of_lanes<const LANES: usize>(mut lanes: [f32; LANES]) -> f32 {
+    let mut half = LANES / 2;
+    while half > 0 {
+        for lane in 0..half {
+            lanes[lane] += lanes[lane + half];
+        }
+        half /= 2;
+    }
+    lanes[0]
+}

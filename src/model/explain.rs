@@ -1,6 +1,9 @@
 //! Why a row got its class, and what a model looks for.
 
-use super::{Model, phrases::join_into_phrases};
+use super::{
+    Model,
+    phrases::{join_into_phrases, join_into_texts},
+};
 use crate::{
     engine::find_invalid,
     error::{Error, Result, expect_index},
@@ -24,7 +27,7 @@ pub struct Explanation<L> {
     /// The share of the priors.
     pub prior: f64,
     /// The share of every feature, in the order of the columns. In a plain model, absent words have
-    /// one too. In a refined one, columns that change each other's meaning have one together.
+    /// one too. In a refined one, a text beside other columns has one for all its words.
     pub features: Vec<Contribution>,
     /// ln P(class | row) − ln P(against | row): the sum of all shares.
     pub total: f64,
@@ -72,7 +75,11 @@ impl<L: Label> Model<L> {
     /// `texts` are the messages of the row that is asked about.
     pub fn reasons(&self, rows: &[Matrix], texts: &[&str], question: Question) -> Shares {
         let Shares { prior, reasons } = self.scorer().reasons(rows, question);
-        Shares { prior, reasons: join_into_phrases(reasons, &self.fields.all, texts) }
+        let mut reasons = join_into_phrases(reasons, &self.fields.all, texts);
+        if self.fields.cells().is_some() {
+            reasons = join_into_texts(reasons, &self.fields.all);
+        }
+        Shares { prior, reasons }
     }
 
     /// Splits the log-odds of `class` against another class, for one of `rows`.
@@ -134,11 +141,7 @@ impl<L: Label> Model<L> {
                 None => self.name(field, column),
             },
             Evidence::Phrase { ref phrase, .. } => phrase.clone(),
-            Evidence::Spans(ref spans) => {
-                let parts: Vec<String> =
-                    spans.iter().map(|&span| self.span_in_words(span)).collect();
-                parts.join(" with ")
-            }
+            Evidence::Span(span) => self.span_in_words(span),
         };
         reasons.iter().map(|reason| Contribution::new(reason, name(&reason.evidence))).collect()
     }

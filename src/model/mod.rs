@@ -63,6 +63,12 @@ impl<L> Model<L> {
         &mut self.fields
     }
 
+    /// The same with what a refined model has learned, which is copied only if a clone shares it.
+    pub fn parts_mut(&mut self) -> (&mut Fields<L>, Option<&mut Learned>) {
+        self.scorer = OnceLock::new();
+        (&mut self.fields, self.refined.as_mut().map(Arc::make_mut))
+    }
+
     pub fn classes(&self) -> &[L] {
         &self.fields.classes
     }
@@ -113,8 +119,7 @@ impl<L: Label> Model<L> {
     pub fn scorer(&self) -> &dyn ModelScorer {
         &**self.scorer.get_or_init(|| match &self.refined {
             Some(learned) => {
-                let tables = learned.compile(&self.fields.all, self.log_priors());
-                Arc::new(Lookup::new(tables, &self.fields.all))
+                Arc::new(Lookup::new(learned.clone(), &self.fields.all, &self.log_priors()))
             }
             None => Arc::new(PlainScorer::new(&self.fields.all, self.smoothing, self.log_priors())),
         })

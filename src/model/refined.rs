@@ -8,7 +8,7 @@ use crate::{
     tally::Label,
 };
 #[cfg(feature = "io")]
-use crate::{fields::Field, refine::BagTerm};
+use crate::{fields::Field, refine::words::BagTerm};
 
 /// A field with more words loses the rarest when it is refined, which bounds memory and the file.
 const MOST_WORDS: usize = 1 << 19;
@@ -78,17 +78,16 @@ impl<L: Label> Model<L> {
     /// A field and its [`bag`](Self::bag), for changes that are verified afterwards.
     #[cfg(feature = "io")]
     pub fn field_and_bag(&mut self, field: usize) -> (&mut Field, Option<&mut BagTerm>) {
-        self.scorer.take();
-        let learned = self.refined.as_mut().map(std::sync::Arc::make_mut);
+        let (fields, learned) = self.parts_mut();
         let bag = learned.and_then(|own| own.bags.iter_mut().find(|bag| bag.field == field));
-        (&mut self.fields.all[field], bag)
+        (&mut fields.all[field], bag)
     }
 
     /// [`learned`](Self::learned), unless the model is a refined one of a table.
-    pub fn learned_of_words(&self) -> Result<Option<&Learned>> {
+    pub fn learned_to_forget(&self) -> Result<Option<&Learned>> {
         let learned = self.learned()?;
-        if learned.is_some_and(|learned| !learned.columns.is_empty()) {
-            let remedy = "a plain one, or a refined one of text alone; a refined table can learn, but to forget or merge it has to be trained again";
+        if learned.is_some_and(Learned::has_columns) {
+            let remedy = "a plain one, or a refined one of text alone; a refined table can learn and merge, but to forget it has to be trained again";
             return Err(Error::parameter("model", "a refined one of a table", remedy));
         }
         Ok(learned)

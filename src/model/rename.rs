@@ -1,7 +1,10 @@
-//! The same model under other labels, and other codes for its categories.
+//! The same model under other labels, other codes for its categories, or in another order of columns.
 
 use super::Model;
-use crate::{fields::Priors, tally::Label};
+use crate::{
+    fields::{Field, Priors},
+    tally::Label,
+};
 
 impl<L: Label> Model<L> {
     /// The labels must stay distinct.
@@ -18,10 +21,12 @@ impl<L: Label> Model<L> {
         let order: Vec<Option<usize>> = order.into_iter().map(Some).collect();
         let old = self.refined.as_ref().map(|_| self.fields.all.clone()).unwrap_or_default();
         let fields = self.fields.relabel(label);
-        let refined = self
-            .refined
-            .map(|terms| terms.rearranged(&old, &fields.all, &order, &|_, code| code).into());
-        Model::unverified(fields, self.smoothing, priors).with_refinement(refined)
+        let mut model =
+            Model::unverified(fields, self.smoothing, priors).with_refinement(self.refined);
+        if let (fields, Some(learned)) = model.parts_mut() {
+            learned.rearrange(&old, &fields.all, &order);
+        }
+        model
     }
 
     /// `code` takes one of `columns` and the code of a category, and must keep those distinct.
@@ -29,18 +34,27 @@ impl<L: Label> Model<L> {
         if columns.is_empty() {
             return;
         }
-        let old = self.refined.as_ref().map(|_| self.fields.all.clone()).unwrap_or_default();
-        if let Some(cells) = self.fields_mut().cells_mut() {
+        let (fields, learned) = self.parts_mut();
+        if let Some(cells) = fields.cells_mut() {
             for &column in columns {
                 cells.tally.recode(column, &|old| code(column, old));
             }
         }
-        if let Some(terms) = &mut self.refined {
-            let classes: Vec<Option<usize>> = (0..self.fields.classes.len()).map(Some).collect();
-            let code = |column: usize, old| {
-                if columns.contains(&column) { code(column, old) } else { old }
-            };
-            *terms = terms.rearranged(&old, &self.fields.all, &classes, &code).into();
+        if let Some(learned) = learned {
+            learned.tables.recode(columns, code);
+        }
+    }
+
+    /// Puts the cells in the order of `like`. `places` has the old index of each. Only a merge may
+    /// follow.
+    pub fn reorder_cells(&mut self, like: &Field, places: &[Option<usize>]) {
+        let (fields, learned) = self.parts_mut();
+        if let Some(cells) = fields.cells_mut() {
+            cells.tally = cells.tally.with_columns(places);
+            cells.columns = like.columns.clone();
+        }
+        for column in learned.into_iter().flat_map(|learned| &mut learned.tables.columns) {
+            column.index = places.iter().position(|&old| old == Some(column.index)).unwrap_or(0);
         }
     }
 }

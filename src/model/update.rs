@@ -32,11 +32,16 @@ impl<L: Label> Model<L> {
 
     /// `counts` are those of `rows`, which only a refined model reads.
     pub fn learn(&mut self, counts: &Fields<L>, rows: &mut dyn Rereadable<L>) -> Result<()> {
-        let Some(learned) = self.learned()? else { return self.add(counts) };
+        if self.learned()?.is_none() {
+            return self.add(counts);
+        }
         let sum = self.sum_with(counts)?;
-        let learned = learned.following(&self.fields, &sum);
-        let learned = learned.after_learning(&sum.all, &mut RowsFor { rows, fields: &sum })?;
-        self.replace(sum, Some(learned))
+        self.priors.logs(&sum.classes, sum.class_weights())?;
+        if let (fields, Some(learned)) = self.parts_mut() {
+            learned.learn(fields, &sum, &mut RowsFor { rows, fields: &sum })?;
+            *fields = sum;
+        }
+        Ok(())
     }
 
     /// Has a copy of a refined model learn `rows` one at a time. Before each, `visit` gets the score
@@ -50,7 +55,7 @@ impl<L: Label> Model<L> {
         let learned = self.learned()?.expect("the model is refined");
         let sum = self.sum_with(counts)?;
         let priors = self.priors.fixed(&sum.classes)?;
-        let learned = learned.following(&self.fields, &sum);
+        let learned = learned.following(&self.fields, &sum)?;
         let mut known = Vec::new();
         learned.score_online(&sum.all, &mut RowsFor { rows, fields: &sum }, |terms, weights| {
             known.clear();
@@ -65,11 +70,11 @@ impl<L: Label> Model<L> {
     }
 
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        match (self.learned_of_words()?, other.learned_of_words()?) {
+        match (self.learned()?, other.learned()?) {
             (None, None) => self.add(&other.fields),
             (Some(ours), Some(theirs)) => {
                 let sum = self.sum_with(&other.fields)?;
-                let mean = Learned::merged([(ours, &self.fields), (theirs, &other.fields)], &sum);
+                let mean = Learned::merged([(ours, &self.fields), (theirs, &other.fields)], &sum)?;
                 self.replace(sum, Some(mean))
             }
             (ours, _) => {
@@ -85,7 +90,7 @@ impl<L: Label> Model<L> {
     }
 
     pub fn forget(&mut self, mut counts: Fields<L>) -> Result<()> {
-        let learned = self.learned_of_words()?;
+        let learned = self.learned_to_forget()?;
         if learned.is_some_and(|learned| learned.is_pruned) {
             let classes = find_each(&counts.classes, self.classes());
             for (theirs, ours) in counts.all.iter_mut().zip(&self.fields.all) {
@@ -93,7 +98,7 @@ impl<L: Label> Model<L> {
             }
         }
         let rest = self.fields.without(&counts)?;
-        let learned = learned.map(|learned| learned.following(&self.fields, &rest));
+        let learned = learned.map(|learned| learned.following(&self.fields, &rest)).transpose()?;
         self.replace(rest, learned)
     }
 
@@ -103,10 +108,11 @@ impl<L: Label> Model<L> {
         for field in &mut rest.all {
             field.prune(fewest);
         }
-        let learned = self
-            .learned()?
-            .map(|learned| Learned { is_pruned: true, ..learned.following(&self.fields, &rest) });
-        self.replace(rest, learned)
+        let learned = self.learned()?.map(|learned| learned.following(&self.fields, &rest));
+        self.replace(
+            rest,
+            learned.transpose()?.map(|learned| Learned { is_pruned: true, ..learned }),
+        )
     }
 
     pub fn set_params(&mut self, smoothing: Smoothing, priors: Priors<L>) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Labelled rows as a refined model reads them.
 
-use super::{evidence::LARGEST_COUNT, learned::BagTerm, locator::read_columns};
+use super::words::{BagTerm, LARGEST_COUNT};
 use crate::{engine::Role, error::Result, fields::Field, math::random::Digest, rows::Matrix};
 
 /// Labelled rows of some fields, of which some are to be used.
@@ -66,11 +66,32 @@ pub fn units(examples: &[Example]) -> impl Iterator<Item = &[Example]> {
     examples.chunk_by(|a, b| a.unit == b.unit)
 }
 
+/// Whole units, in about a thousand batches for all rows. Progress is told after each.
+pub fn batches(examples: &[Example]) -> impl Iterator<Item = &[Example]> {
+    examples.chunk_by(|a, b| a.unit >> 54 == b.unit >> 54)
+}
+
 /// The threshold above which the values of a column count as 1, if they are not taken as they are.
 pub fn threshold(field: &Field, column: usize) -> Option<f64> {
     match field.tally.role(column) {
         Role::Presence(threshold) => Some(threshold),
         _ => None,
+    }
+}
+
+/// Overwrites `values` with those that a row has in some columns, which are in ascending order.
+#[inline]
+pub fn read_columns(matrix: Matrix, row: usize, columns: &[usize], values: &mut Vec<f64>) {
+    values.clear();
+    values.resize(columns.len(), 0.0);
+    if columns.len() == matrix.width() && columns.last() == Some(&(matrix.width() - 1)) {
+        matrix.for_each_in_row(row, |column, value| values[column] = value);
+    } else if !columns.is_empty() {
+        matrix.for_each_in_row(row, |column, value| {
+            if let Ok(place) = columns.binary_search(&column) {
+                values[place] = value;
+            }
+        });
     }
 }
 

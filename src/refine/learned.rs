@@ -1,95 +1,19 @@
-//! What a refined model has learned. Each term keeps three things apart:
-//!
-//! | Part | Is | Changes by |
-//! |---|---|---|
-//! | counts | a tally of all rows | adding and subtracting |
-//! | weight | how far the counts are trusted, at least 0 | a gradient step |
-//! | corrections | what the counts get wrong, for each cell or word and class | a gradient step |
+//! What a refined model has learned, and how it follows new rows, classes and words.
 
 use super::{
-    coding::{CodedColumn, Side, cell_count},
-    evidence::is_robinson,
-    lookup::WordTable,
+    deck::Deck,
+    examples::{Example, ExampleReader, Passes, units},
+    learner::Learner,
+    tables::Tables,
+    words::{Adaptive, BagTerm, WordTable},
 };
-#[cfg(feature = "serde")]
-use crate::error::{Error, Result};
-use crate::fields::Field;
+use crate::{
+    engine::find_each,
+    error::Result,
+    fields::{Field, Fields},
+};
 
-/// A number that gradient steps move, with the sum of its squared slopes. That sum slows AdaGrad
-/// down, so learning goes on where it stopped.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
-pub struct Adaptive {
-    pub value: f32,
-    pub squares: f32,
-}
-
-/// The term of up to three columns.
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
-pub struct TableTerm {
-    pub sides: Vec<Side>,
-    pub weight: Adaptive,
-    /// These two have a number for each cell and then each class.
-    pub counts: Vec<f64>,
-    pub corrections: Vec<f32>,
-    /// For each cell, the squared slopes of its corrections.
-    pub squares: Vec<f32>,
-}
-
-impl TableTerm {
-    pub fn new(columns: &[CodedColumn], sides: Vec<Side>, classes: usize) -> Self {
-        let cells = cell_count(columns, &sides);
-        Self {
-            sides,
-            weight: Adaptive::default(),
-            counts: vec![0.0; cells * classes],
-            corrections: vec![0.0; cells * classes],
-            squares: vec![0.0; cells],
-        }
-    }
-}
-
-/// The term of a bag of words, whose counts are those of its field.
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
-pub struct BagTerm {
-    pub field: usize,
-    /// One for each smoothing of the counts.
-    pub weights: [Adaptive; 2],
-    /// These two have a number for each word and then each class that has counted it.
-    pub corrections: Vec<f32>,
-    pub squares: Vec<f32>,
-}
-
-impl BagTerm {
-    /// `None` unless the field counts as a bag does.
-    pub fn new(index: usize, field: &Field) -> Option<Self> {
-        // Robinson's score is modest, so it is trusted from the first message on.
-        let first_weight = if is_robinson(field) { 0.5 } else { 0.0 };
-        let zeros = vec![0.0; field.tally.sums()?.counts.pair_count()];
-        Some(Self {
-            field: index,
-            weights: [Adaptive { value: first_weight, squares: 0.0 }, Adaptive::default()],
-            corrections: zeros.clone(),
-            squares: zeros,
-        })
-    }
-}
-
-/// The score of a class is the logarithm of its share of the rows, its intercept, and the terms.
+/// The score of a class is its log prior, and what the columns and the words say.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -97,19 +21,14 @@ impl BagTerm {
     serde(deny_unknown_fields)
 )]
 pub struct Learned {
-    /// The weight of a usual row in the fit. Counts are smoothed in this unit, so that a table says
-    /// no more for holding every row twice.
+    pub tables: Tables,
+    /// The weight of a usual unit in the fit. Words are smoothed in this measure, so that they say no
+    /// more for meeting every row twice.
     pub row_weight: f64,
-    /// The rate of the corrections of cells, as held-out rows have borne it out.
-    pub pace: f32,
-    /// The cells that nearly all rows of the fit had at least.
-    pub usual_cells: usize,
     /// Whether rare words have been dropped, so that a learned message may hold unknown ones.
     pub is_pruned: bool,
+    /// They move with the weights of the bags.
     pub intercepts: Vec<Adaptive>,
-    /// In ascending order of their columns.
-    pub columns: Vec<CodedColumn>,
-    pub tables: Vec<TableTerm>,
     pub bags: Vec<BagTerm>,
     /// Whether the terms are finished sums that follow from no counts, so that they cannot change.
     pub is_fixed: bool,
@@ -118,65 +37,131 @@ pub struct Learned {
 }
 
 impl Learned {
-    pub fn classes(&self) -> usize {
-        self.intercepts.len()
+    pub fn has_columns(&self) -> bool {
+        !self.tables.columns.is_empty()
     }
 
-    pub fn column_indices(&self) -> Vec<usize> {
-        self.columns.iter().map(|coded| coded.column).collect()
+    pub(super) fn reader(&self, fields: &[Field]) -> ExampleReader {
+        ExampleReader::new(fields, self.tables.indices(), &self.bags)
+    }
+
+    /// Moves to other fields of the same kinds. What is new in them starts from nothing. `classes` has
+    /// the old index of each new class.
+    pub fn rearrange(&mut self, old: &[Field], new: &[Field], classes: &[Option<usize>]) {
+        self.tables.follow(&new[0], self.intercepts.len(), classes);
+        let intercept =
+            |old: &Option<usize>| old.map(|old| self.intercepts[old]).unwrap_or_default();
+        self.intercepts = classes.iter().map(intercept).collect();
+        for bag in &mut self.bags {
+            *bag = bag.rearranged(&old[bag.field], &new[bag.field], classes);
+        }
+        for table in &mut self.fixed_words {
+            *table = table.reordered(classes);
+        }
+    }
+
+    /// A copy for other fields, whose classes match by their labels.
+    pub fn following<L: Ord>(&self, old: &Fields<L>, new: &Fields<L>) -> Result<Self> {
+        self.tables.expect_room(old.classes.len(), new.classes.len())?;
+        let mut moved = self.clone();
+        moved.rearrange(&old.all, &new.all, &find_each(&new.classes, &old.classes));
+        Ok(moved)
+    }
+
+    /// Makes one step on each of the rows that `new` has counted beyond `old`. After an error nothing
+    /// has changed.
+    pub fn learn<L: Ord>(
+        &mut self,
+        old: &Fields<L>,
+        new: &Fields<L>,
+        rows: &mut dyn Passes,
+    ) -> Result<()> {
+        self.tables.expect_room(old.classes.len(), new.classes.len())?;
+        let deck = Deck::new(&self.reader(&new.all), rows)?;
+        // From here on, only reading a temporary file can fail.
+        let before = (!deck.is_in_memory()).then(|| self.clone());
+        self.rearrange(&old.all, &new.all, &find_each(&new.classes, &old.classes));
+        let outcome = self.step_through(&new.all, &deck);
+        if let Some(before) = before.filter(|_| outcome.is_err()) {
+            *self = before;
+        }
+        outcome
+    }
+
+    fn step_through(&mut self, fields: &[Field], deck: &Deck) -> Result<()> {
+        let mut learner = Learner::new(self, fields);
+        deck.pass(|examples| {
+            learner.count_fields(examples, -1.0);
+            Ok(())
+        })?;
+        deck.pass(|examples| {
+            units(examples).for_each(|unit| learner.learn(unit));
+            Ok(())
+        })?;
+        learner.finish();
+        self.round_words();
+        Ok(())
+    }
+
+    /// Learns rows that `fields` have counted, one at a time in their order. Before each, `visit` gets
+    /// its scores without the priors, and the weights of the classes.
+    pub fn score_online(
+        mut self,
+        fields: &[Field],
+        rows: &mut dyn Passes,
+        mut visit: impl FnMut(&[f64], &[f64]) -> Result<()>,
+    ) -> Result<()> {
+        let reader = self.reader(fields);
+        let mut examples: Vec<Example> = Vec::new();
+        rows.pass(&mut |labelled| {
+            examples.extend(labelled.rows.iter().map(|&row| reader.read(labelled, row)));
+            Ok(())
+        })?;
+        let mut learner = Learner::new(&mut self, fields);
+        learner.count_fields(&examples, -1.0);
+        for example in &examples {
+            visit(&learner.score_without_priors(example), learner.class_weights())?;
+            learner.learn(std::slice::from_ref(example));
+        }
+        Ok(())
+    }
+
+    /// The mean of two models, by their counts, for the `sum` of their fields.
+    pub fn merged<L: Ord>(parts: [(&Self, &Fields<L>); 2], sum: &Fields<L>) -> Result<Self> {
+        let [ours, other] = parts.map(|(learned, fields)| learned.following(fields, sum));
+        let (mut mean, other) = (ours?, other?);
+        let (_, theirs) = parts[1];
+        let classes = find_each(&sum.classes, &theirs.classes);
+        for (class, their_class) in classes.iter().enumerate() {
+            let weight = their_class.map_or(0.0, |class| theirs.class_weights()[class]);
+            mean.intercepts[class]
+                .blend(other.intercepts[class], weight / sum.class_weights()[class]);
+        }
+        let share =
+            theirs.class_weights().iter().sum::<f64>() / sum.class_weights().iter().sum::<f64>();
+        for (bag, other) in mean.bags.iter_mut().zip(&other.bags) {
+            bag.blend(other, share, &theirs.all[bag.field], &sum.all[bag.field], &classes);
+        }
+        mean.tables = Tables::merged([(mean.tables, 1.0 - share), (other.tables, share)])?;
+        mean.is_pruned |= other.is_pruned;
+        Ok(mean)
     }
 
     /// Checks that parts which were loaded fit each other and the fields.
     #[cfg(feature = "serde")]
     pub fn check(&self, fields: &[Field]) -> Result<()> {
-        if !self.is_sound(fields) {
-            return Err(Error::model("the refined tables do not fit the classes and columns"));
-        }
-        Ok(())
+        let is_sound = (1e-50..1e100).contains(&self.row_weight)
+            && self.intercepts.len() == fields[0].tally.weights().len()
+            && self.intercepts.iter().all(Adaptive::is_sound)
+            && self.tables.is_sound(&fields[0])
+            && self.bags.iter().all(|bag| bag.is_sound(fields))
+            && (self.is_fixed || self.fixed_words.is_empty())
+            && self.fixed_words.iter().all(|table| table.is_sound(fields));
+        is_sound.then_some(()).ok_or_else(Self::misfit)
     }
 
     #[cfg(feature = "serde")]
-    fn is_sound(&self, fields: &[Field]) -> bool {
-        const LARGEST: f32 = 1e9;
-        let classes = fields[0].tally.weights().len();
-        let are_values = |values: &[f32], length: usize| {
-            values.len() == length && values.iter().all(|value| value.abs() < LARGEST)
-        };
-        let are_squares = |squares: &[f32], length: usize| {
-            squares.len() == length && squares.iter().all(|sum| (0.0..f32::MAX).contains(sum))
-        };
-        let is_adaptive =
-            |own: &Adaptive| are_values(&[own.value], 1) && are_squares(&[own.squares], 1);
-        let is_side = |side: &Side| {
-            self.columns.get(side.column).is_some_and(|column| side.level <= column.finest())
-        };
-        let is_table = |table: &TableTerm| {
-            (1..=super::coding::MOST_SIDES).contains(&table.sides.len())
-                && table.sides.iter().all(is_side)
-                && table.sides.is_sorted_by(|a, b| a.column < b.column)
-                && is_adaptive(&table.weight)
-                && are_squares(&table.squares, cell_count(&self.columns, &table.sides))
-                && are_values(&table.corrections, table.squares.len() * classes)
-                && table.counts.len() == table.corrections.len()
-                && table.counts.iter().all(|count| (0.0..1e100).contains(count))
-        };
-        let is_bag = |bag: &BagTerm| {
-            let sums = fields.get(bag.field).and_then(|field| field.tally.sums());
-            sums.is_some_and(|sums| are_values(&bag.corrections, sums.counts.pair_count()))
-                && are_squares(&bag.squares, bag.corrections.len())
-                && bag.weights.iter().all(is_adaptive)
-        };
-        let cells = if fields[0].words().is_none() { fields[0].tally.width() } else { 0 };
-        (1e-50..1e100).contains(&self.row_weight)
-            && (0.0..=100.0).contains(&self.pace)
-            && self.usual_cells <= self.columns.len()
-            && self.intercepts.len() == classes
-            && self.intercepts.iter().all(is_adaptive)
-            && self.columns.is_sorted_by(|a, b| a.column < b.column)
-            && self.columns.iter().all(|column| column.is_sound(cells))
-            && self.tables.iter().all(is_table)
-            && self.bags.iter().all(is_bag)
-            && (self.is_fixed || self.fixed_words.is_empty())
-            && self.fixed_words.iter().all(|table| table.is_sound(fields))
+    pub fn misfit() -> crate::error::Error {
+        crate::error::Error::model("the refined tables do not fit the classes and columns")
     }
 }

@@ -1,37 +1,29 @@
-//! Refinement: counted terms, each weighted by how much it adds, and corrected where it errs.
+//! Refinement: naive Bayes, and then what it gets wrong.
 //!
 //! | Job | Where |
 //! |---|---|
-//! | what is learned and saved | `learned`, `coding` |
-//! | the one step, and the formulas that it follows | `step`, `evidence` |
+//! | the model of columns, and its fit by boosting | `tables` |
+//! | the model of texts, and its fit by steps | `words` |
+//! | both together: what is saved, fitted and learned | `learned`, `fit`, `learner` |
 //! | rows in an order of their own, with copies merged | `examples`, `deck` |
-//! | choosing terms and making passes | `fit` |
-//! | new rows, classes, categories and words | `learn`, `follow` |
-//! | scoring and explaining | `lookup`, `locator` |
+//! | scoring and explaining | `lookup` |
 
-mod coding;
 mod deck;
-mod evidence;
 mod examples;
 mod fit;
-mod follow;
-mod learn;
 mod learned;
-mod locator;
+mod learner;
 mod lookup;
 mod progress;
-mod step;
+pub mod tables;
+#[cfg(test)]
+mod tests;
+pub mod words;
 
 pub use examples::{Labelled, Passes};
 pub use learned::Learned;
 pub use lookup::Lookup;
 pub use progress::Progress;
-#[cfg(feature = "serde")]
-pub use {
-    coding::{CodedColumn, Coding, Side},
-    learned::{Adaptive, BagTerm, TableTerm},
-    lookup::WordTable,
-};
 
 /// The options of refinement.
 #[derive(Clone, Debug, PartialEq)]

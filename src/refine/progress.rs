@@ -6,6 +6,7 @@ use std::{
     sync::Arc,
 };
 
+use super::examples::Example;
 use crate::error::{Error, Result};
 
 type Listener = dyn Fn(f64) -> ControlFlow<()> + Send + Sync + RefUnwindSafe + UnwindSafe;
@@ -34,6 +35,11 @@ impl Progress {
             Some(ControlFlow::Break(())) => Err(Error::Cancelled),
             _ => Ok(()),
         }
+    }
+
+    /// The same, where this part is the work on each unit of weight.
+    pub(super) fn advance_by(&self, examples: &[Example]) -> Result<()> {
+        self.advance(examples.iter().map(|example| example.weight).sum())
     }
 }
 

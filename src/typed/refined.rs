@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     engine::Family,
-    error::{Error, Result},
+    error::{Error, Result, expect_same},
     fields::Effect,
     model::Model,
     refine::{Progress, Refinement},
@@ -38,7 +38,7 @@ impl<F: Family, L> Params<F, L> {
 }
 
 impl<P> RefinedParams<P> {
-    /// Whether pairs and triples of columns get tables too, as they do by default.
+    /// Whether a table may ask about several columns, as it does by default.
     pub fn pairs(mut self, pairs: bool) -> Self {
         self.refinement.pairs = pairs;
         self
@@ -55,11 +55,10 @@ impl<P> RefinedParams<P> {
     }
 }
 
-/// Naive Bayes with tables for pairs and triples of columns, a learned weight for each table, and a
-/// correction for each cell.
+/// Naive Bayes with a weight for each column, and boosted tables of what that gets wrong.
 ///
 /// It counts related features once and finds interactions. It is still a sum of look-up tables, so
-/// it explains each row exactly, and it goes on [learning](Self::learn).
+/// it explains each row exactly, goes on [learning](Self::learn), and [merges](Self::merge).
 ///
 /// ```
 /// use linfa::prelude::*;
@@ -116,6 +115,19 @@ impl<F: Family, L: Label> Refined<F, L> {
         let counts = count_rows_like(self.model.fields().main(), &self.family, dataset)?;
         let mut rows = DatasetRows::new(RowSource::Numbers(dataset.records.matrix()), dataset)?;
         self.model.learn(&counts, &mut rows)
+    }
+
+    /// Adds the counts of another model, and takes the mean of the two by their rows. It has the
+    /// tables of both, and suits shards that are each like the whole.
+    ///
+    /// # Errors
+    ///
+    /// As [`NaiveBayes::merge`], and if one has fixed terms. The model is then unchanged.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        expect_same("how they count", &self.family, &other.family)?;
+        expect_same("the number of features", &self.n_features(), &other.n_features())?;
+        self.model.fields().main().expect_names(other.model.fields().main().names())?;
+        self.model.merge(&other.model)
     }
 
     /// What each column contributes across its range, the most important first.

@@ -145,7 +145,7 @@ impl<L: Label> Trials<'_, L> {
         let mut start = 1;
         while start < order.len() {
             let model = self.fit(design, refinement, &order[..start], 0.0)?;
-            let has_tables = model.learned()?.is_some_and(|learned| !learned.columns.is_empty());
+            let has_tables = model.learned()?.is_some_and(|learned| learned.has_columns());
             let rows =
                 &order[start..if has_tables { order.len().min(2 * start) } else { order.len() }];
             let mut each = rows.chunks(1);

@@ -110,7 +110,7 @@ fn gaps_cost_no_more_than_in_the_plain_model() {
 }
 
 #[test]
-fn reasons_are_dates_words_and_pairs_with_their_columns() {
+fn reasons_are_dates_words_and_categories_with_their_columns() {
     let sandbox = Sandbox::new();
     let day = |index: usize| {
         format!("{},2024-{:02}-{:02}", ["p", "q"][index % 12 / 6], 1 + index % 12, 1 + index % 25)
@@ -136,8 +136,10 @@ fn reasons_are_dates_words_and_pairs_with_their_columns() {
     sandbox.write("either.csv", table("y,a,b", (0..500).map(either)));
     sandbox.run("train either.csv --refine -o m.json").ok();
     let both = || sandbox.pipe("a,b\nv,t\n", "predict m.json - --explain 3");
-    assert!(both().column("reason_1")[0].starts_with("a = v with b = t (+"));
-    assert_eq!(both().column("reason_2"), [""]);
+    let mut names = ["reason_1", "reason_2"].map(|name| both().column(name)[0][..5].to_string());
+    names.sort();
+    assert_eq!(names, ["a = v", "b = t"]);
+    assert_eq!(both().column("reason_3"), [""]);
 }
 
 #[test]
@@ -164,7 +166,75 @@ fn a_saved_table_learns_new_categories_and_classes_but_does_not_forget() {
         assert_eq!(run.column("prediction"), ["p", "n", "q", "q"]);
     }
     sandbox.run("forget m.json later.csv").fails(&["refined", "trained again"]);
-    sandbox.run("merge m.json m.tally -o both.json").fails(&["refined", "trained again"]);
+}
+
+#[test]
+fn refined_tables_merge_whatever_the_order_of_their_columns_and_categories() {
+    let sandbox = Sandbox::new();
+    let mut generator = Generator::new(7);
+    // No column tells by itself: the sign of x means the opposite in every other town.
+    let mut rows = |towns: &[&'static str]| -> Vec<(&str, &str, f64)> {
+        let row = |index: usize| {
+            let (town, x) = (towns[index % towns.len()], generator.normal());
+            (if (x > 0.0) == (town.len() == 3) { "p" } else { "q" }, town, x)
+        };
+        (0..600).map(row).collect()
+    };
+    let in_order = |(y, town, x)| format!("{y},{town},{x:.3}");
+    let turned = |(y, town, x)| format!("{y},{x:.3},{town}");
+    sandbox.write(
+        "north.csv",
+        table("y,town,x", rows(&["Ely", "Bath", "Deal", "Rye"]).into_iter().map(in_order)),
+    );
+    sandbox.write(
+        "south.csv",
+        table("y,x,town", rows(&["Ayr", "Bath", "Ely", "York"]).into_iter().map(turned)),
+    );
+    let all = ["Ayr", "Bath", "Deal", "Ely", "Rye", "York"];
+    sandbox.write("all.csv", table("y,town,x", rows(&all).into_iter().map(in_order)));
+    let accuracy = |model: &str| {
+        sandbox.run(&format!("evaluate {model} all.csv --json")).json()["accuracy"]
+            .as_f64()
+            .unwrap()
+    };
+    sandbox.run("train north.csv --refine -o north.tally").ok();
+    for options in ["--refine", "--like north.tally"] {
+        sandbox.run(&format!("train south.csv {options} -o south.json")).ok();
+        sandbox.run("merge north.tally south.json -o both.tally").notes("1,200 rows");
+        // Each shard can only guess in two towns of the six.
+        assert!(accuracy("north.tally").max(accuracy("south.json")) < 0.9);
+        assert!(accuracy("both.tally") > 0.96, "{}", accuracy("both.tally"));
+    }
+    sandbox.run("learn both.tally all.csv").notes("1,800 rows");
+}
+
+#[test]
+fn a_text_beside_columns_has_one_reason() {
+    let sandbox = Sandbox::new();
+    let mut generator = Generator::new(8);
+    let rows =
+        generator.messages(200).into_iter().map(|row| format!("{row},{:.2}", generator.normal()));
+    sandbox.write("notes.csv", table("y,note,x", rows));
+    sandbox.run("train notes.csv --refine -o m.json").ok();
+    let run = || sandbox.pipe("note,x\nthe lottery jackpot,1\n", "predict m.json - --explain 5");
+    let reason = &run().column("reason_1")[0];
+    assert!(["note: ", "lottery", "jackpot"].iter().all(|part| reason.contains(part)), "{reason}");
+    assert_eq!(run().column("reason_3"), [""]);
+}
+
+#[test]
+fn no_bin_straddles_the_gap_between_two_classes() {
+    let sandbox = Sandbox::new();
+    let mut generator = Generator::new(9);
+    let row = |index: usize| {
+        format!(
+            "{},{:.3}",
+            ["a", "b"][index % 2],
+            (index % 2 * 10) as f64 + generator.0.r#gen::<f64>()
+        )
+    };
+    sandbox.write("apart.csv", table("y,x", (0..60).map(row)));
+    assert_eq!(sandbox.run("cv apart.csv --refine --json").json()["accuracy"], 1.0);
 }
 
 #[test]

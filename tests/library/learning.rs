@@ -7,7 +7,7 @@ use std::{
 
 use linfa::prelude::*;
 use linfa_tally::{
-    GaussianNb, MultinomialNb, NaiveBayesError,
+    Gaussian, GaussianNb, MultinomialNb, NaiveBayesError, Refined,
     text::Vectorizer,
     validate::{Folds, Split},
 };
@@ -77,6 +77,65 @@ fn random_labels_score_as_chance_in_every_kind_of_validation() {
         assert!((scores.accuracy() - 0.5).abs() < 0.09, "{index}: {}", scores.accuracy());
         assert!((0.24..0.33).contains(&scores.brier()), "{index}: {}", scores.brier());
     }
+}
+
+#[test]
+fn a_few_random_rows_teach_no_more_for_being_written_twice() {
+    let (once, fresh) = (points(60, 8, false), points(500, 9, false));
+    let [once, twice] = [60, 120].map(|rows| {
+        let model =
+            GaussianNb::params().refined().fit(&select(&once, (0..rows).map(|row| row % 60)));
+        model.unwrap().evaluate(&fresh).unwrap().scores().log_loss()
+    });
+    assert!(once == twice && once < 0.76, "{once} and {twice}");
+}
+
+#[test]
+fn of_very_many_columns_one_that_tells_is_kept_and_luck_is_not() {
+    let mut random = SmallRng::seed_from_u64(10);
+    let labels = Array1::from_shape_fn(180, |row| row % 2);
+    let mut records = Array2::from_shape_fn((180, 3_001), |_| random.gen_range(-1.0..1.0));
+    let scores = |records: &Array2<f64>| {
+        let data = Dataset::new(records.clone(), labels.clone());
+        Folds::new(3)
+            .cross_validate(&GaussianNb::params().refined(), &data)
+            .unwrap()
+            .scores()
+            .clone()
+    };
+    // A toss of a coin has a log loss of 0.693.
+    assert!(scores(&records).log_loss() < 0.75);
+    for (row, key) in records.column_mut(1_234).iter_mut().enumerate() {
+        *key += if row % 20 < 2 { NAN } else { 1_000.0 + 5.0 * labels[row] as f64 };
+    }
+    // Only the tenth of the rows with a gap there have to be guessed.
+    assert!(scores(&records).accuracy() > 0.9);
+}
+
+#[test]
+fn merged_shards_beat_each_and_keep_all_counts() {
+    let fresh = points(1_000, 11, true);
+    let fit = |seed| GaussianNb::params().refined().fit(&points(150, seed, true)).unwrap();
+    let loss =
+        |model: &Refined<Gaussian, usize>| model.evaluate(&fresh).unwrap().scores().log_loss();
+    let shards = [12, 13, 14, 15].map(fit);
+    let mut merged = shards[0].clone();
+    shards[1..].iter().for_each(|shard| merged.merge(shard).unwrap());
+    assert!(shards.iter().all(|shard| loss(&merged) < loss(shard)));
+    assert_eq!(merged.class_weights().iter().sum::<f64>(), 600.0);
+    assert_eq!(merged, bincode::deserialize(&bincode::serialize(&merged).unwrap()).unwrap());
+
+    let narrow = GaussianNb::params().refined().fit(&Dataset::new(array![[0.0]], array![0]));
+    assert!(merged.merge(&narrow.unwrap()).unwrap_err().to_string().contains("number of features"));
+}
+
+#[test]
+fn thousands_of_new_classes_are_refused_at_once() {
+    let mut model = GaussianNb::params().refined().fit(&points(2_000, 16, true)).unwrap();
+    let before = model.clone();
+    let many = Dataset::new(points(5_000, 17, true).records, Array1::from_iter(0..5_000));
+    assert!(model.learn(&many).unwrap_err().to_string().contains("without a new fit"));
+    assert_eq!(model, before);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::{
     classifier::check::require,
     error::{Error, Result},
     fields::Field,
-    refine::BagTerm,
+    refine::words::BagTerm,
     statistics::{CountTable, Sums},
     tally::SavedStatistics,
     words::Vocabulary,

@@ -213,7 +213,7 @@ impl ModelFile {
         let mut file = rest.and_then(|rest| rest.into_inner().ok()).map(|rest| rest.file);
         let mut model = Arc::unwrap_or_clone(head);
         if intent == Intent::Forget {
-            model.model.learned_of_words()?;
+            model.model.learned_to_forget()?;
         }
         if let Some(file) = &mut file {
             model =

@@ -1,11 +1,12 @@
-//! The packed model file: the JSON of the model without its words, an index, and the words in
-//! blocks that can be read one at a time. postcard encodes the parts, and each has a checksum.
+//! The packed model file: the JSON of the model without its words and refined tables, an index, those
+//! tables, and the words in blocks that can be read one at a time. postcard encodes the parts, and each has a checksum.
 
 use std::{
     io::{self, Read, Seek, SeekFrom, Write},
     ops::Range,
 };
 
+use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,7 @@ use crate::{
     error::{Error, Result},
     fields::{Columns, Field, Fields, Words},
     model::Model,
+    refine::tables::Tables,
 };
 
 /// As in PNG, these bytes show a file that was sent as text.
@@ -26,6 +28,7 @@ pub const MAGIC: &[u8; 10] = b"\x89tally\r\n\x1a\n";
 /// The magic, and the length and checksum of the head.
 const PREFIX: usize = MAGIC.len() + 8;
 
+/// Refined tables of any columns follow it, deflated, under the same checksum.
 #[derive(Serialize, Deserialize)]
 struct PackedHead<'a> {
     json: &'a str,
@@ -122,12 +125,19 @@ fn write_blocks(
     old: impl Read + Seek,
     stream: impl Write,
 ) -> io::Result<()> {
+    let mut hollow = hollow(model);
+    let tables = hollow.model.parts_mut().1.map(|learned| std::mem::take(&mut learned.tables));
     let mut json = Vec::new();
-    json::write(&hollow(model), &mut json)?;
+    json::write(&hollow, &mut json)?;
     let blocks =
         fields.iter().map(|blocks| blocks.iter().map(BlockSource::listed).collect()).collect();
     let head = PackedHead { json: &String::from_utf8_lossy(&json), blocks };
-    let head = postcard::to_stdvec(&head).map_err(io::Error::other)?;
+    let mut head = postcard::to_stdvec(&head).map_err(io::Error::other)?;
+    if let Some(tables) = tables.filter(|tables| *tables != Tables::default()) {
+        let mut deflated = DeflateEncoder::new(&mut head, Compression::fast());
+        deflated.write_all(&postcard::to_stdvec(&tables).map_err(io::Error::other)?)?;
+        deflated.finish()?;
+    }
     let length = u32::try_from(head.len()).map_err(io::Error::other)?;
     let mut stream = io::BufWriter::with_capacity(1 << 18, stream);
     for bytes in [&MAGIC[..], &length.to_le_bytes(), &crc32fast::hash(&head).to_le_bytes(), &head] {
@@ -185,9 +195,16 @@ impl<R: Read + Seek> Packed<R> {
         expect(&file, end)?;
         file.head = file.read(PREFIX as u64..end)?;
         file.check(&file.head, checksum)?;
-        let PackedHead { json, blocks } =
-            postcard::from_bytes(&file.head).map_err(|error| file.damaged(error))?;
-        let model = json::read_unchecked(&file.name, json.as_bytes())?;
+        let (PackedHead { json, blocks }, deflated) =
+            postcard::take_from_bytes(&file.head).map_err(|error| file.damaged(error))?;
+        let mut model = json::read_unchecked(&file.name, json.as_bytes())?;
+        if let Some(learned) = model.model.parts_mut().1.filter(|_| !deflated.is_empty()) {
+            let mut bytes = Vec::new();
+            DeflateDecoder::new(deflated)
+                .read_to_end(&mut bytes)
+                .map_err(|error| file.damaged(error))?;
+            learned.tables = postcard::from_bytes(&bytes).map_err(|error| file.damaged(error))?;
+        }
         let mut place = |(first_word, length, checksum): Listed| {
             let at = first_word.as_ptr().addr() - file.head.as_ptr().addr();
             end += u64::from(length);

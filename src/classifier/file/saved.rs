@@ -50,7 +50,7 @@ pub struct SavedModel<'a> {
     /// Texts beside other fields.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub texts: Vec<SavedText<'a>>,
-    /// The counts, weights and corrections of a refined model.
+    /// What a refined model has learned beyond the counts of its fields.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub learned: Option<Cow<'a, Learned>>,
 }

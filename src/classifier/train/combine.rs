@@ -89,17 +89,16 @@ impl Classifier {
     /// If the rows cannot have been learned or are all that the model has, or the model is a refined
     /// one of a table. It is then unchanged.
     pub fn forget(&mut self, input: &mut Input) -> Result<()> {
-        self.model.learned_of_words()?;
+        self.model.learned_to_forget()?;
         self.subtract(self.shard(input, Intent::Forget)?.ok_or(Error::NoRows)?.plain)
     }
 
     /// Adds another model, matching columns, classes, categories and words by name. The smoothing
-    /// and priors of `self` stay.
+    /// and priors of `self` stay. Refined models add their counts, and are otherwise averaged by their rows.
     ///
     /// # Errors
     ///
-    /// If the two differ in family, columns or how they count, or are refined models of a table. The
-    /// model is then unchanged.
+    /// If the two differ in family, columns or how they count. The model is then unchanged.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.absorb(other.clone())
     }
@@ -136,7 +135,7 @@ impl Classifier {
     }
 
     pub(crate) fn absorb(&mut self, other: Self) -> Result<()> {
-        self.model.learned_of_words().and(other.model.learned_of_words())?;
+        self.model.learned().and(other.model.learned())?;
         let Aligned { model, categories } = self.align_within_limits(other)?;
         self.model.merge(&model)?;
         self.sort_categories(&categories);
@@ -183,7 +182,8 @@ impl Classifier {
         }
 
         let mut categories = self.schema.all_categories();
-        if let Some((ours, theirs)) = self.fields().cells().zip(fields.cells_mut()) {
+        if let Some((ours, theirs)) = self.fields().cells().zip(fields.cells()) {
+            let mut codes = vec![Vec::new(); cells];
             for (column, &place) in columns[..cells].iter().flatten().enumerate() {
                 expect_same(
                     "the family of a column",
@@ -191,12 +191,11 @@ impl Classifier {
                     &theirs.tally.role(place),
                 )?;
                 let names = &other.schema.columns[place].categories;
-                let codes: Vec<usize> =
-                    names.iter().map(|name| categories[column].add(name, 0)).collect();
-                theirs.tally.recode(place, &|code| codes[code as usize] as f64);
+                codes[place] = names.iter().map(|name| categories[column].add(name, 0)).collect();
             }
-            theirs.tally = theirs.tally.with_columns(&columns[..cells]);
-            theirs.columns = ours.columns.clone();
+            let places: Vec<usize> = (0..cells).filter(|&place| !codes[place].is_empty()).collect();
+            model.recode(&places, &|place, code| codes[place][code as usize] as f64);
+            model.reorder_cells(ours, &columns[..cells]);
         }
         Ok(Aligned { model, categories })
     }

@@ -121,7 +121,10 @@ impl Classifier {
     ///
     /// If the input cannot be read, lacks a column or has no labelled row.
     pub fn train_alike(&self, input: &mut Input) -> Result<Self> {
-        let refinement = self.model.learned_of_words()?.map(|_| Refinement::default());
+        let refinement = self
+            .model
+            .learned()?
+            .map(|learned| Refinement { pairs: learned.tables.pairs, ..Refinement::default() });
         let shard = self
             .shard(input, Intent::Train)?
             .ok_or(Error::NoRows)?

@@ -11,15 +11,18 @@ use crate::{math::random::Digest, refine::examples::units};
 
 /// A row is a crowd if independent columns would give it at least this often, among all rows.
 const LEAST_EXPECTED: f64 = 0.05;
-/// Or if it has this share of all weight, since then the distinct rows are too few to learn from.
-const LEAST_SHARE: f64 = 1.0 / 64.0;
+/// Or if the distinct rows are too few to learn from: it has one part in so many of all weight, and
+/// that is as many cases as there are distinct rows, or as this.
+const FEW_ROWS: f64 = 64.0;
+/// Among so many distinct rows, a fraction that only one has is a measurement of one case.
+const MANY_VALUES: f64 = 16.0;
 /// Crowds are parted into about this many cases in all, but each into at least the number below.
 const MOST_CASES: f64 = 65_536.0;
 const FEWEST_CASES: f64 = 16.0;
 
 pub struct Crowds {
-    /// For each column, the share of the weight that has each value.
-    shares: Vec<HashMap<u64, f64>>,
+    /// For each column, the share of the weight that has each value, and the examples that do.
+    shares: Vec<HashMap<u64, (f64, usize)>>,
     distinct_rows: f64,
     total: f64,
 }
@@ -33,26 +36,35 @@ impl Crowds {
         let mut shares = vec![HashMap::default(); width];
         for (column, shares) in shares.iter_mut().enumerate() {
             for example in sample {
-                *shares.entry(example.cells[column].to_bits()).or_insert(0.0) +=
-                    example.weight / weight;
+                let (share, count) =
+                    shares.entry(example.cells[column].to_bits()).or_insert((0.0, 0));
+                *share += example.weight / weight;
+                *count += 1;
             }
             // Values of a single row are the most, and say no more than their absence.
-            shares.retain(|_, share| *share * weight >= 1.5);
+            shares.retain(|_, (_, count)| *count > 1);
             shares.shrink_to_fit();
         }
         Self { shares, distinct_rows: units(sample).count() as f64 * total / weight, total }
     }
 
     fn is_crowd(&self, unit: &[Example]) -> bool {
-        let own_share = unit.iter().map(|example| example.weight).sum::<f64>() / self.total;
+        let weight: f64 = unit.iter().map(|example| example.weight).sum();
+        let own_share = weight / self.total;
         let has_words = unit[0].bags.iter().any(|words| !words.is_empty());
         let mut expected =
             if has_words || self.shares.is_empty() { 0.0 } else { self.distinct_rows };
         for (shares, value) in self.shares.iter().zip(&unit[0].cells) {
-            expected *=
-                shares.get(&value.to_bits()).map_or(own_share, |share| share.max(own_share));
+            match shares.get(&value.to_bits()) {
+                Some((share, _)) => expected *= share.max(own_share),
+                None if value.fract().abs() > 0.0 && self.distinct_rows >= MANY_VALUES => {
+                    return false;
+                }
+                None => expected *= own_share,
+            }
         }
-        own_share >= LEAST_SHARE || expected >= LEAST_EXPECTED
+        let is_large = own_share * FEW_ROWS >= 1.0 && weight >= self.distinct_rows.min(FEW_ROWS);
+        is_large || expected >= LEAST_EXPECTED
     }
 
     /// Makes each case of a crowd a unit of its own. Groups stay whole.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Lookup, Tables};
+use super::Lookup;
 use crate::{
     fields::{ColumnSpan, Effect, Evidence, Reason, Span, Strongest},
     math::posterior::log_sum_exp_of_others,
@@ -18,7 +18,7 @@ struct ValueRange {
     span: ColumnSpan,
     /// Of the training rows.
     share: f64,
-    /// See [`Tables::shifts`].
+    /// See [`Lookup::shifts`].
     shifts: Vec<f64>,
 }
 
@@ -33,7 +33,7 @@ fn value_in(span: Span) -> f64 {
     }
 }
 
-impl Tables {
+impl Lookup {
     /// What some terms add to the log-odds of each class against the others, from the intercepts.
     fn shifts(&self, terms: &[f64]) -> Vec<f64> {
         let scores: Vec<f64> =
@@ -49,47 +49,47 @@ impl Tables {
             .collect()
     }
 
-    /// The ranges of a column that training rows were in.
-    fn ranges(&self, column: usize) -> Vec<ValueRange> {
-        let coded = &self.columns[column];
-        let table = &self.singles[column];
-        let level = coded.shown_level();
-        let codes: Vec<usize> = (0..coded.coding.codes()).collect();
-        let mut ranges = Vec::new();
-        for codes in codes.chunk_by(|&a, &b| coded.group(level, a) == coded.group(level, b)) {
-            let share: f64 = codes.iter().map(|&code| table.shares[code]).sum();
-            let mean = |class: usize| {
-                let part =
-                    |&code: &usize| table.shares[code] * table.terms[code * self.classes() + class];
-                codes.iter().map(part).sum::<f64>() / share
-            };
-            if share > 0.0 {
-                let means: Vec<f64> = (0..self.classes()).map(mean).collect();
-                ranges.push(ValueRange {
-                    span: coded.span(level, codes[0]),
-                    share,
-                    shifts: self.shifts(&means),
-                });
-            }
-        }
-        ranges
+    /// The ranges of a column that training rows were in, each beside an average row.
+    fn ranges(&self, place: usize) -> Vec<ValueRange> {
+        let column = &self.learned.tables.columns[place];
+        let classes = self.intercepts.len();
+        let credits = self.credit().of_codes(&self.learned.tables, place);
+        let rows = |codes: Range<usize>| column.rows[codes].iter().sum::<f64>();
+        let mean = |codes: Range<usize>, class: usize| {
+            let part = |code: usize| column.rows[code] * credits[code * classes + class];
+            codes.clone().map(part).sum::<f64>() / rows(codes)
+        };
+        let all = 0..column.rows.len();
+        let total = rows(all.clone());
+        let of_all: Vec<f64> = (0..classes).map(|class| mean(all.clone(), class)).collect();
+        let range = |(span, codes): (ColumnSpan, Range<usize>)| {
+            let terms: Vec<f64> =
+                (0..classes).map(|class| mean(codes.clone(), class) - of_all[class]).collect();
+            ValueRange { span, share: rows(codes) / total, shifts: self.shifts(&terms) }
+        };
+        column
+            .spans()
+            .into_iter()
+            .filter(|(_, codes)| rows(codes.clone()) > 0.0)
+            .map(range)
+            .collect()
     }
 
-    pub(super) fn effects(
+    pub(super) fn effects_of_columns(
         &self,
         name: &dyn Fn(usize) -> String,
         in_words: &dyn Fn(ColumnSpan) -> String,
     ) -> Vec<Effect> {
         let mut effects = Vec::new();
-        for (index, coded) in self.columns.iter().enumerate() {
-            let ranges = self.ranges(index);
+        for (place, &column) in self.indices.iter().enumerate() {
+            let ranges = self.ranges(place);
             let size = |range: &ValueRange| {
                 range.share * range.shifts.iter().map(|shift| shift.abs()).sum::<f64>()
             };
             effects.push(Effect {
-                column: coded.column,
-                name: name(coded.column),
-                importance: ranges.iter().map(size).sum::<f64>() / self.classes() as f64,
+                column,
+                name: name(column),
+                importance: ranges.iter().map(size).sum::<f64>() / self.intercepts.len() as f64,
                 values: ranges.iter().map(|range| in_words(range.span)).collect(),
                 shares: ranges.iter().map(|range| range.share).collect(),
                 log_odds: ranges.into_iter().map(|range| range.shifts).collect(),
@@ -99,9 +99,7 @@ impl Tables {
         effects.sort_by(|a, b| b.importance.total_cmp(&a.importance));
         effects
     }
-}
 
-impl Lookup {
     pub(super) fn strongest_values(&self, classes: Range<usize>, count: usize) -> Vec<Vec<Reason>> {
         let mut best = vec![Strongest::new(count); classes.len()];
         let mut offer = |evidence: Evidence, value: f64, shifts: &[f64]| {
@@ -111,23 +109,23 @@ impl Lookup {
                 }
             }
         };
-        for column in 0..self.tables.columns.len() {
-            for ValueRange { span, shifts, .. } in self.tables.ranges(column) {
-                offer(Evidence::Spans(vec![span]), value_in(span.span), &shifts);
+        for column in 0..self.indices.len() {
+            for ValueRange { span, shifts, .. } in self.ranges(column) {
+                offer(Evidence::Span(span), value_in(span.span), &shifts);
             }
         }
-        for tables in self.tables.words.chunk_by(|a, b| a.field == b.field) {
+        for tables in self.words.chunk_by(|a, b| a.field == b.field) {
             let field = tables[0].field;
             if self.hidden_fields.contains(&field) {
                 continue;
             }
             for column in (0..tables[0].masses.len()).filter(|&word| tables[0].masses[word] > 0.0) {
-                let mut scores = vec![0.0; self.tables.classes()];
+                let mut scores = vec![0.0; self.intercepts.len()];
                 for table in tables {
                     let divisor = table.divisor(USUAL_WORDS * f64::from(table.masses[column]));
                     table.add_word(column, 1.0 / divisor, &mut scores);
                 }
-                offer(Evidence::Word { field, column }, 1.0, &self.tables.shifts(&scores));
+                offer(Evidence::Word { field, column }, 1.0, &self.shifts(&scores));
             }
         }
         best.into_iter().map(Strongest::finish).collect()

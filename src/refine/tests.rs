@@ -1,10 +1,9 @@
 use ndarray::Array2;
 
-use super::*;
+use super::{deck::Deck, learner::Learner, words::Rates, *};
 use crate::{
     family::{Gaussian, Multinomial, Robinson},
-    fields::{Columns, Words},
-    refine::{Labelled, Lookup, Passes, Refinement, deck::Deck, examples::ExampleReader},
+    fields::{Columns, Field, Words},
     rows::{Matrix, sealed::Rows},
     tally::AnyTally,
     words::VectorizerParams,
@@ -47,7 +46,7 @@ fn with_model(
         groups: None,
     };
     let learned = Refinement::default().fit(&fields, false, &mut rows).unwrap();
-    assert!(learned.tables.iter().any(|table| table.sides.len() == 2));
+    assert!(learned.tables.tables.iter().any(|table| table.questions.len() > 1));
     test(&learned, &fields, rows);
 }
 
@@ -58,16 +57,9 @@ fn for_each_model(test: impl Fn(&Learned, &[Field], Labelled)) {
     with_model(2, <dyn AnyTally>::of_family(Robinson {}), &test);
 }
 
-fn reader(learned: &Learned, fields: &[Field]) -> ExampleReader {
-    ExampleReader::new(fields, learned.column_indices(), &learned.bags)
-}
-
-/// Every number that a step moves.
+/// Every number of the words that a step moves.
 fn numbers(learned: &mut Learned) -> Vec<&mut f32> {
     let mut all: Vec<_> = learned.intercepts.iter_mut().map(|own| &mut own.value).collect();
-    for table in &mut learned.tables {
-        all.extend([&mut table.weight.value].into_iter().chain(&mut table.corrections));
-    }
     for bag in &mut learned.bags {
         all.extend(bag.weights.iter_mut().map(|own| &mut own.value).chain(&mut bag.corrections));
     }
@@ -82,14 +74,12 @@ fn the_gradient_equals_finite_differences() {
             *number = 0.05;
         }
         // With so large a sum of squares, AdaGrad is plain descent, here at a rate of 0.01.
-        start.map_numbers(|value| value, |_| 1e8);
-        let example = reader(learned, fields).read(rows, 17);
-        let mut learner = Learner::new(&start, fields);
-        let cells = 100.0 * (start.tables.len() as f32).sqrt();
+        start.change_words(|_, squares| *squares = 1e8);
+        let example = learned.reader(fields).read(rows, 17);
+        let mut stepped = start.clone();
+        let mut learner = Learner::new(&mut stepped, fields);
         learner.rates = Rates {
             intercepts: 100.0,
-            table_weights: 100.0,
-            cells,
             bag_weights: 100.0,
             words: 100.0,
             margin: 0.0,
@@ -97,7 +87,7 @@ fn the_gradient_equals_finite_differences() {
         };
         learner.score(&example);
         learner.step(&example);
-        let mut stepped = learner.learned();
+        learner.finish();
         let found: Vec<f32> =
             numbers(&mut stepped).into_iter().map(|after| (0.05 - *after) / 0.01).collect();
         assert!(found.iter().filter(|slope| slope.abs() > 0.01).count() > 10);
@@ -107,7 +97,7 @@ fn the_gradient_equals_finite_differences() {
             let [below, above] = [0.04, 0.06].map(|value| {
                 let mut nudged = start.clone();
                 *numbers(&mut nudged)[index] = value;
-                let scores = Learner::new(&nudged, fields).score(&example).to_vec();
+                let scores = Learner::new(&mut nudged, fields).score(&example).to_vec();
                 scores.iter().map(|score| score.exp()).sum::<f32>().ln() - scores[example.class]
             });
             let expected = (above - below) / 0.02;
@@ -124,17 +114,16 @@ fn the_gradient_equals_finite_differences() {
 fn the_look_up_tables_give_the_scores_of_the_step() {
     use crate::fields::{ModelScorer, ScoreBuffer, log_shares};
     for_each_model(|learned, fields, rows| {
-        let lookup = Lookup::new(
-            learned.compile(fields, log_shares(fields[0].tally.weights()).unwrap()),
-            fields,
-        );
+        let log_priors = log_shares(fields[0].tally.weights()).unwrap();
+        let lookup = Lookup::new(learned.clone().into(), fields, &log_priors);
         let mut buffer = ScoreBuffer::default();
         lookup.score(rows.matrices, &mut buffer);
-        let mut learner = Learner::new(learned, fields);
+        let mut copy = learned.clone();
+        let mut learner = Learner::new(&mut copy, fields);
         for (row, quick) in buffer.scores.chunks(lookup.lanes().stride()).enumerate() {
-            let plain = learner.score(&reader(learned, fields).read(rows, row));
+            let plain = learner.score(&learned.reader(fields).read(rows, row));
             let with_prior = |class: usize| quick[class] + lookup.offsets()[class];
-            for class in 1..learned.classes() {
+            for class in 1..learned.intercepts.len() {
                 let lead = with_prior(class) - with_prior(0);
                 assert!((lead - f64::from(plain[class] - plain[0])).abs() < 1e-3);
             }
@@ -150,7 +139,7 @@ fn spilled_examples_come_back_as_those_in_memory() {
         let [held, spilled] = [usize::MAX, 4_000].map(|bytes| {
             let deck = Deck::within(
                 bytes,
-                &reader(learned, fields),
+                &learned.reader(fields),
                 &mut Labelled { rows: &twice, ..rows },
             )
             .unwrap();

@@ -1,14 +1,10 @@
 //! A bag of words while it learns.
 
-use crate::{
-    fields::Field,
-    refine::{
-        evidence::{ALPHAS, is_robinson, of_any_word, of_count, rarity, robinson_terms},
-        examples::Entry,
-        learned::{Adaptive, BagTerm},
-    },
-    statistics::ByColumn,
+use super::{
+    Adaptive, BagTerm,
+    evidence::{ALPHAS, LARGEST_COUNT, is_robinson, of_any_word, of_count, rarity, robinson_terms},
 };
+use crate::{fields::Field, refine::examples::Entry, statistics::ByColumn};
 
 /// What a word has for one class.
 #[derive(Clone, Copy)]
@@ -50,7 +46,8 @@ pub struct BagLearner {
 }
 
 impl BagLearner {
-    pub fn new(term: &BagTerm, field: &Field, row_weight: f64) -> Self {
+    pub fn new(term: &BagTerm, fields: &[Field], row_weight: f64) -> Self {
+        let field = &fields[term.field];
         let sums = field.tally.sums().expect("a bag's field has sums");
         let ByColumn { starts, entries } = sums.counts.by_column();
         let classes = field.tally.weights().len();
@@ -64,8 +61,7 @@ impl BagLearner {
                 correction: term.corrections[at],
                 squares: term.squares[at],
             };
-            holder
-                .set_count((count / row_weight).min(crate::refine::evidence::LARGEST_COUNT) as f32);
+            holder.set_count((count / row_weight).min(LARGEST_COUNT) as f32);
             of_classes[class as usize] += f64::from(holder.count);
             holders.push(holder);
         }

@@ -24,17 +24,12 @@ pub struct WordTable {
 }
 
 impl WordTable {
-    pub(super) fn divisor(&self, mass: f64) -> f64 {
+    pub fn divisor(&self, mass: f64) -> f64 {
         mass.max(1.0).powf(self.power)
     }
 
     #[inline]
-    pub(super) fn for_each_word(
-        &self,
-        rows: &[Matrix],
-        row: usize,
-        mut visit: impl FnMut(usize, f64),
-    ) {
+    pub fn for_each_word(&self, rows: &[Matrix], row: usize, mut visit: impl FnMut(usize, f64)) {
         for_each_word(rows[self.field], row, self.threshold, |word, amount| {
             if self.masses[word] > 0.0 {
                 visit(word, amount);
@@ -43,7 +38,7 @@ impl WordTable {
     }
 
     /// Adds what one word gives each class, `times` over.
-    pub(super) fn add_word(&self, word: usize, times: f64, scores: &mut [f64]) {
+    pub fn add_word(&self, word: usize, times: f64, scores: &mut [f64]) {
         for (score, common) in scores.iter_mut().zip(&self.common) {
             *score += times * common;
         }
@@ -53,13 +48,7 @@ impl WordTable {
     }
 
     /// `sums` is a buffer.
-    pub(super) fn add_row(
-        &self,
-        rows: &[Matrix],
-        row: usize,
-        sums: &mut Vec<f64>,
-        scores: &mut [f64],
-    ) {
+    pub fn add_row(&self, rows: &[Matrix], row: usize, sums: &mut Vec<f64>, scores: &mut [f64]) {
         sums.clear();
         sums.resize(self.common.len(), 0.0);
         let mut size = 0.0;

@@ -1,4 +1,4 @@
-//! What counts say of a class: the formulas that learning and scoring share.
+//! What counts of words say of a class: the formulas that learning and scoring share.
 
 use crate::{
     engine::Engine,
@@ -6,19 +6,10 @@ use crate::{
     fields::Field,
 };
 
-/// A cell is shrunk toward the shares of the classes by this many rows for each class.
-const SHRINKAGE: f64 = 3.0;
 /// The two smoothings of a bag's multinomial score.
 pub const ALPHAS: [f64; 2] = [1.0, 0.1];
 /// Larger counts are cut to this, so that every score fits an `f32`.
 pub const LARGEST_COUNT: f64 = 1e12;
-
-/// The evidence of a cell for a class is ln(1 + count × this). Up to a number that all classes
-/// share, that is ln(P(class | cell) / P(class)).
-#[inline(always)]
-pub fn per_count(share: f64, classes: usize, row_weight: f64) -> f64 {
-    1.0 / (SHRINKAGE * classes as f64 * share * row_weight)
-}
 
 /// In a bag, ln P(word | class) = [`of_count`] + this. `total` is that of all counts of the class,
 /// and both are in rows.

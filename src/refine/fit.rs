@@ -1,0 +1,110 @@
+//! The fit as a whole: the words, then the tables on a sample, and then a step on each other row.
+
+use super::{
+    Progress, Refinement,
+    deck::Deck,
+    examples::{ExampleReader, Passes, batches, units},
+    learned::Learned,
+    learner::Learner,
+    tables::{self, Tables},
+    words::{self, Adaptive, BagTerm},
+};
+use crate::{engine::Role, error::Result, fields::Field};
+
+/// Whether the columns of a field are taken together, as a bag of words.
+fn is_bag(field: &Field) -> bool {
+    let is_wide = field.tally.width() > tables::MOST_COLUMNS;
+    match field.tally.sums().filter(|_| field.tally.width() > 0 || field.words().is_some()) {
+        None => false,
+        Some(_) if field.words().is_some() => !field.is_ledger(),
+        Some(_) => match field.tally.role(0) {
+            Role::Presence(threshold) => is_wide && threshold >= 0.0,
+            _ => is_wide,
+        },
+    }
+}
+
+impl Refinement {
+    /// `fields` have counted the rows, and each of their classes has some.
+    pub fn fit(&self, fields: &[Field], is_pruned: bool, rows: &mut dyn Passes) -> Result<Learned> {
+        let class_weights = fields[0].tally.weights();
+        let total: f64 = class_weights.iter().sum();
+        let bags = fields.iter().enumerate().filter(|(_, field)| is_bag(field));
+        let bags: Vec<_> = bags.filter_map(|(index, field)| BagTerm::new(index, field)).collect();
+        let indices =
+            if is_bag(&fields[0]) { Vec::new() } else { tables::choose(&fields[0], rows)? };
+        let mut deck = Deck::new(&ExampleReader::new(fields, indices.clone(), &bags), rows)?;
+        deck.part_crowds(total);
+
+        let first_weight: f64 = deck.first().iter().map(|example| example.weight).sum();
+        let mut learned = Learned {
+            tables: Tables::default(),
+            row_weight: first_weight / units(deck.first()).count() as f64,
+            is_pruned,
+            intercepts: vec![Adaptive::default(); class_weights.len()],
+            bags,
+            is_fixed: false,
+            fixed_words: Vec::new(),
+        };
+        if indices.is_empty() {
+            words::fit(&mut learned, fields, &deck, &[], &self.progress.part(1.0 / total))?;
+        } else {
+            self.fit_with_tables(&mut learned, fields, &indices, &deck)?;
+        }
+        learned.round_words();
+        Ok(learned)
+    }
+
+    fn fit_with_tables(
+        &self,
+        learned: &mut Learned,
+        fields: &[Field],
+        indices: &[usize],
+        deck: &Deck,
+    ) -> Result<()> {
+        let class_weights = fields[0].tally.weights();
+        let total: f64 = class_weights.iter().sum();
+        let sample = tables::sample_of(deck.first(), indices.len(), class_weights.len());
+        let mut progress = self.progress.clone();
+        let mut of_words = Vec::new();
+        if !learned.bags.is_empty() {
+            progress = progress.part(0.5);
+            of_words = words::fit(learned, fields, deck, sample, &progress.part(1.0 / total))?;
+        }
+
+        // A row of the sample takes about as long as ten others.
+        let in_sample = sample.iter().map(|example| example.weight).sum::<f64>() / total;
+        let share = 9.0 * in_sample / (1.0 + 9.0 * in_sample);
+        let fitted =
+            tables::fit(&fields[0], indices, sample, &of_words, self.pairs, &progress.part(share))?;
+        learned.tables = fitted.tables;
+        learned.scale_words(fitted.word_weight);
+        learn_the_rest(learned, fields, deck, fitted.rows, &progress.part((1.0 - share) / total))?;
+        learned.tables.round();
+        Ok(())
+    }
+}
+
+/// Learns all examples but the `known` first. `progress` is for each unit of weight.
+fn learn_the_rest(
+    learned: &mut Learned,
+    fields: &[Field],
+    deck: &Deck,
+    mut known: usize,
+    progress: &Progress,
+) -> Result<()> {
+    deck.pass(|examples| {
+        let (before, rest) = examples.split_at(std::mem::take(&mut known));
+        if !learned.bags.is_empty() {
+            // The words remember these rows, so their errors would teach the tables nothing true.
+            learned.tables.count(rest);
+            return progress.advance_by(examples);
+        }
+        let mut learner = Learner::new(learned, fields);
+        for examples in batches(rest) {
+            units(examples).for_each(|unit| learner.revisit(unit));
+            progress.advance_by(examples)?;
+        }
+        progress.advance_by(before)
+    })
+}

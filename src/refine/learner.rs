@@ -1,0 +1,191 @@
+//! The step on one row, for `learn` and for the fit of words.
+//!
+//! A row must never meet its own counts. So a new row is **scored, stepped on, and then counted**.
+//! A row that has been counted is first taken out again.
+
+use super::{
+    examples::Example,
+    learned::Learned,
+    tables::Located,
+    words::{BagLearner, Rates},
+};
+use crate::{fields::Field, math::subtract::remainder, rows::Precision};
+
+/// A class this improbable moves no word, and a row this sure of its class has nothing to teach them.
+const NEGLIGIBLE: f32 = 1e-3;
+
+/// A model while it learns. Its tables change in place, and its bags at the [`finish`](Self::finish).
+pub struct Learner<'a> {
+    learned: &'a mut Learned,
+    bags: Vec<BagLearner>,
+    class_weights: Vec<f64>,
+    pub rates: Rates,
+    /// These are of the row that was scored last.
+    located: Located,
+    of_tables: Vec<f64>,
+    class_rows: Vec<f64>,
+    scores: Vec<f32>,
+    slopes: Vec<f32>,
+}
+
+/// Writes the slope of a row's log loss along each score: the probability of that class, less 1 for
+/// the row's own, by the row's weight. Returns the probability of its own class.
+pub fn slopes(scores: &[f32], class: usize, weight: f32, slopes: &mut [f32]) -> f32 {
+    let best = scores.iter().copied().fold(f32::MIN, f32::max);
+    let mut total = 0.0;
+    for (odds, score) in slopes.iter_mut().zip(scores) {
+        *odds = if score - best < -20.0 { 0.0 } else { (score - best).exp() };
+        total += *odds;
+    }
+    let own = slopes[class] / total;
+    for odds in slopes.iter_mut() {
+        *odds *= weight / total;
+    }
+    slopes[class] -= weight;
+    own
+}
+
+impl<'a> Learner<'a> {
+    /// The counts of classes and words are those of `fields`.
+    pub fn new(learned: &'a mut Learned, fields: &[Field]) -> Self {
+        let classes = learned.intercepts.len();
+        let bag = |bag| BagLearner::new(bag, fields, learned.row_weight);
+        let bags: Vec<BagLearner> = learned.bags.iter().map(bag).collect();
+        Self {
+            learned,
+            rates: if bags.iter().any(|bag| bag.is_robinson) {
+                Rates::OF_MAIL
+            } else {
+                Rates::USUAL
+            },
+            bags,
+            class_weights: fields[0].tally.weights().to_vec(),
+            located: Located::default(),
+            of_tables: vec![0.0; classes],
+            class_rows: vec![0.0; classes],
+            scores: vec![0.0; classes],
+            slopes: vec![0.0; classes],
+        }
+    }
+
+    pub fn finish(self) {
+        self.learned.bags = self.bags.iter().map(BagLearner::term).collect();
+    }
+
+    pub fn class_weights(&self) -> &[f64] {
+        &self.class_weights
+    }
+
+    /// The weight of a row in usual units.
+    pub fn relative_weight(&self, example: &Example) -> f32 {
+        (example.weight / self.learned.row_weight).min(1e6) as f32
+    }
+
+    /// Counts rows in what the fields count too: their classes and words. `times` is 1, or −1 to take
+    /// them out.
+    pub fn count_fields(&mut self, examples: &[Example], times: f64) {
+        for example in examples {
+            let weight = times as f32 * self.relative_weight(example);
+            for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
+                bag.count(words, example.class, weight);
+            }
+            let own = &mut self.class_weights[example.class];
+            *own =
+                if times < 0.0 { remainder(*own, example.weight) } else { *own + example.weight };
+        }
+    }
+
+    /// The score of each class.
+    pub fn score(&mut self, example: &Example) -> &[f32] {
+        let Learned { tables, row_weight, intercepts, .. } = &*self.learned;
+        tables.locate(&example.cells, Precision::Double, &mut self.located);
+        tables.score(&self.located, &mut self.of_tables);
+        // A class without rows needs a share to grow from.
+        let least = row_weight / 2.0;
+        let total: f64 = self.class_weights.iter().map(|weight| weight.max(least)).sum();
+        for (class, weight) in self.class_weights.iter().enumerate() {
+            let log_prior = ((weight.max(least) / total) as f32).ln();
+            self.class_rows[class] = weight / row_weight;
+            self.scores[class] = log_prior + intercepts[class].value + self.of_tables[class] as f32;
+        }
+        for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
+            bag.score(words, &self.class_rows, &mut self.scores);
+        }
+        &self.scores
+    }
+
+    /// The part of the last score that the corrections of words gave each class.
+    pub fn of_word_corrections(&self) -> Vec<f32> {
+        let of_class = |class: usize| self.bags.iter().map(|bag| bag.corrected[class]).sum();
+        (0..self.scores.len()).map(of_class).collect()
+    }
+
+    pub fn score_without_priors(&mut self, example: &Example) -> Vec<f64> {
+        self.score(example);
+        let least = self.learned.row_weight / 2.0;
+        let of_classes = self.scores.iter().zip(&self.class_weights);
+        of_classes.map(|(&score, weight)| f64::from(score) - weight.max(least).ln()).collect()
+    }
+
+    /// Moves the model down the slope of the loss of the row that was scored last.
+    pub fn step(&mut self, example: &Example) {
+        if self.learned.has_columns() {
+            slopes(&self.scores, example.class, 1.0, &mut self.slopes);
+            self.learned.tables.step(&self.located, example.weight, &self.slopes);
+        }
+        if !self.bags.is_empty() {
+            self.step_weights(example);
+            self.correct_words(example);
+        }
+    }
+
+    fn step_weights(&mut self, example: &Example) {
+        let weight = self.relative_weight(example);
+        let own = slopes(&self.scores, example.class, weight, &mut self.slopes);
+        if own >= 1.0 - NEGLIGIBLE || self.rates.bag_weights == 0.0 {
+            return;
+        }
+        for (intercept, &slope) in self.learned.intercepts.iter_mut().zip(&self.slopes) {
+            intercept.step(slope, self.rates.intercepts);
+        }
+        for bag in &mut self.bags {
+            let slopes = bag.weight_slopes(&self.slopes);
+            for (weight, slope) in bag.weights.iter_mut().zip(slopes) {
+                weight.step_weight(slope, self.rates.bag_weights);
+            }
+        }
+    }
+
+    fn correct_words(&mut self, example: &Example) {
+        let weight = self.relative_weight(example);
+        let Rates { margin, words: rate, word_damping, .. } = self.rates;
+        self.scores[example.class] -= margin;
+        if slopes(&self.scores, example.class, weight, &mut self.slopes) > 1.0 - NEGLIGIBLE {
+            return;
+        }
+        for slope in &mut self.slopes {
+            if slope.abs() < NEGLIGIBLE * weight {
+                *slope = 0.0;
+            }
+        }
+        for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
+            bag.correct(words, example.class, &self.slopes, rate, word_damping);
+        }
+    }
+
+    /// Learns rows that belong together and have not been counted.
+    pub fn learn(&mut self, unit: &[Example]) {
+        for example in unit {
+            self.score(example);
+            self.step(example);
+        }
+        self.count_fields(unit, 1.0);
+        self.learned.tables.count(unit);
+    }
+
+    /// Learns rows that belong together, and that the fields have counted but the tables have not.
+    pub fn revisit(&mut self, unit: &[Example]) {
+        self.count_fields(unit, -1.0);
+        self.learn(unit);
+    }
+}

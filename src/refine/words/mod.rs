@@ -1,0 +1,91 @@
+//! The model of texts. A bag of words keeps three things apart:
+//!
+//! | Part | Is | Changes by |
+//! |---|---|---|
+//! | counts | a tally of all rows, which is its field's | adding and subtracting |
+//! | weights | how far the counts are trusted, at least 0 | a gradient step |
+//! | corrections | what the counts get wrong, for each word and class | a gradient step |
+
+mod bag;
+mod compile;
+mod evidence;
+mod fit;
+mod follow;
+mod rates;
+mod table;
+
+pub use bag::BagLearner;
+pub use evidence::LARGEST_COUNT;
+pub use fit::fit;
+pub use rates::{Adaptive, Rates};
+pub use table::WordTable;
+
+use super::Learned;
+use crate::fields::Field;
+
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+pub struct BagTerm {
+    pub field: usize,
+    /// One for each smoothing of the counts.
+    pub weights: [Adaptive; 2],
+    /// These two have a number for each word and then each class that has counted it.
+    pub corrections: Vec<f32>,
+    pub squares: Vec<f32>,
+}
+
+impl BagTerm {
+    /// `None` unless the field counts as a bag does.
+    pub fn new(index: usize, field: &Field) -> Option<Self> {
+        // Robinson's score is modest, so it is trusted from the first message on.
+        let first_weight = if evidence::is_robinson(field) { 0.5 } else { 0.0 };
+        let zeros = vec![0.0; field.tally.sums()?.counts.pair_count()];
+        Some(Self {
+            field: index,
+            weights: [Adaptive { value: first_weight, squares: 0.0 }, Adaptive::default()],
+            corrections: zeros.clone(),
+            squares: zeros,
+        })
+    }
+
+    /// Whether a bag that was loaded fits its field.
+    #[cfg(feature = "serde")]
+    pub fn is_sound(&self, fields: &[Field]) -> bool {
+        let sums = fields.get(self.field).and_then(|field| field.tally.sums());
+        let is_sound = |(&value, &squares)| Adaptive { value, squares }.is_sound();
+        sums.is_some_and(|sums| sums.counts.pair_count() == self.corrections.len())
+            && self.squares.len() == self.corrections.len()
+            && self.corrections.iter().zip(&self.squares).all(is_sound)
+            && self.weights.iter().all(Adaptive::is_sound)
+    }
+}
+
+impl Learned {
+    /// Changes each intercept, weight and correction, with its sum of squares.
+    pub(super) fn change_words(&mut self, change: impl Fn(&mut f32, &mut f32)) {
+        for bag in &mut self.bags {
+            bag.corrections.iter_mut().zip(&mut bag.squares).for_each(|(a, b)| change(a, b));
+        }
+        let weights = self.bags.iter_mut().flat_map(|bag| &mut bag.weights);
+        for Adaptive { value, squares } in weights.chain(&mut self.intercepts) {
+            change(value, squares);
+        }
+    }
+
+    pub(super) fn scale_words(&mut self, factor: f32) {
+        self.change_words(|value, _| *value *= factor);
+    }
+
+    /// Drops the digits that are far below the noise, which keeps a saved model short.
+    pub(super) fn round_words(&mut self) {
+        self.change_words(|value, squares| {
+            *value = (*value * 1e4).round() / 1e4 + 0.0;
+            let unit = 10_f64.powi(f64::from(squares.max(1e-4)).log10().floor() as i32 - 1);
+            *squares = ((f64::from(*squares) / unit).round() * unit) as f32;
+        });
+    }
+}

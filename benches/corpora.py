@@ -1,10 +1,11 @@
 """Measures the refined model beside its peers, on a folder of public data.
 
-Usage: corpora.py TALLY FOLDER
+Usage: corpora.py TALLY [FOLDER]
 
 FOLDER holds pairs of NAME.train.csv and NAME.test.csv, gzipped or not, with the label first. A pair
 whose other column is named `text` is a text. A CSV file without a pair is validated on five
-interleaved folds, whole and with cells left blank.
+interleaved folds, whole and with cells left blank. Without FOLDER, the table is of ten million
+generated rows.
 """
 
 import json
@@ -23,6 +24,7 @@ import rivals
 
 Row = dict[str, float]
 FOLDS = 5
+SHARDS = 8
 
 
 class Tally:
@@ -41,7 +43,7 @@ class Tally:
         table.to_csv(self.home / name, index=False)
         return self.home / name
 
-    def train(self, table: Any, *options: str) -> Row:
+    def train(self, table: Any, *options: object) -> Row:
         file = self.saved(table, "train.csv")
         command = ["train", file, "--label", "1", "-o", self.model, *options]
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -74,6 +76,14 @@ def measure_rival(rival: rivals.Rival, train: Any, test: Any) -> Row:
     return {**rival.scores(test), **cost}
 
 
+def merge_shards(tally: Tally, train: Any) -> None:
+    shards = [tally.home / f"shard{shard}.tally" for shard in range(SHARDS)]
+    for shard, path in enumerate(shards):
+        tally.train(train[shard::SHARDS], *(["--like", shards[0]] if shard else ["--refine"]))
+        tally.model.rename(path)
+    tally.run("merge", *shards, "-o", tally.model)
+
+
 def measure_pair(tally: Tally, train: Any, test: Any) -> dict[str, Row]:
     cost = tally.train(train, "--refine")
     rows = {"refined": {**tally.scores(test), **cost}}
@@ -82,6 +92,8 @@ def measure_pair(tally: Tally, train: Any, test: Any) -> dict[str, Row]:
     tally.train(shuffled[:quarter], "--refine")
     tally.run("learn", tally.model, tally.saved(shuffled[quarter:], "rest.csv"))
     rows["a quarter fitted, the rest learned"] = tally.scores(test)
+    merge_shards(tally, shuffled)
+    rows[f"{SHARDS} merged shards"] = tally.scores(test)
     for rival in rivals.of(train):
         rows[rival.name] = measure_rival(rival, train, test)
     return rows
@@ -97,12 +109,41 @@ def measure_folds(tally: Tally, table: Any) -> dict[str, Row]:
     folds: dict[str, list[Row]] = {}
     for fold in range(FOLDS):
         is_held_out = np.arange(len(table)) % FOLDS == fold
+        train, test = table[~is_held_out], table[is_held_out]
+        rows = {}
         for name, option in (("refined", "--refine"), ("plain binned", "--model=binned")):
-            tally.train(table[~is_held_out], option)
-            for share in (0.0, 0.5, 0.8):
-                scores = tally.scores(blanked(table[is_held_out], share))
-                folds.setdefault(f"{name}, {share:.0%} blank", []).append(scores)
+            cost = tally.train(train, option)
+            rows[name] = {**tally.scores(test), **cost}
+            for share in (0.5, 0.8):
+                rows[f"{name}, {share:.0%} blank"] = tally.scores(blanked(test, share))
+        for rival in rivals.of(train):
+            rows[rival.name] = measure_rival(rival, train, test)
+        for name, row in rows.items():
+            folds.setdefault(name, []).append(row)
     return {name: dict(pd.DataFrame(rows).mean()) for name, rows in folds.items()}
+
+
+def generated(rows: int, seed: int) -> Any:
+    """Eight numbers and four categories. The label depends on half of them, partly in pairs."""
+    random = np.random.default_rng(seed)
+    numbers = random.normal(size=(8, rows)).round(3)
+    categories = random.integers(20, size=(4, rows))
+    log_odds = numbers[0] + numbers[1] * numbers[2] + np.sin(3 * numbers[3])
+    log_odds += categories[0] % 3 == categories[1] % 3
+    names = [f"c{category}" for category in range(20)]
+    columns = {"label": np.where(log_odds > random.logistic(size=rows), "yes", "no")}
+    for index, values in enumerate(numbers):
+        columns[f"number{index}"] = values
+    for index, codes in enumerate(categories):
+        columns[f"category{index}"] = pd.Categorical.from_codes(codes, names)
+    return pd.DataFrame(columns)
+
+
+def measure_generated(program: str) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        tally = Tally(program, Path(home))
+        cost = tally.train(generated(10_000_000, seed=0), "--refine")
+        print(pd.Series({**tally.scores(generated(100_000, seed=1)), **cost}).round(3).to_string())
 
 
 def main(program: str, folder: Path) -> None:
@@ -122,7 +163,14 @@ def main(program: str, folder: Path) -> None:
             print(f"\n{name}\n{results[name].round(3).to_string(na_rep='')}", flush=True)
     means = pd.concat(results).groupby(level=1, sort=False).mean()
     print(f"\nmean\n{means.round(3).to_string(na_rep='')}")
+    if "LightGBM" in means.index:
+        fits = pd.DataFrame({name: rows["fit, CPU s"] for name, rows in results.items()}).T
+        ratios = fits["refined"] / fits["LightGBM"]
+        print(f"\nfit over LightGBM's: median {ratios.median():.2f}, largest {ratios.max():.2f}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    if len(sys.argv) > 2:
+        main(sys.argv[1], Path(sys.argv[2]))
+    else:
+        measure_generated(sys.argv[1])

@@ -75,13 +75,16 @@ class OnTable(Estimator):
         super().__init__(name, model)
         self.types: dict[str, Any] = {}
         for column in train.columns[1:]:
-            is_number = pd.to_numeric(train[column], errors="coerce").notna().all()
-            self.types[column] = float if is_number else pd.CategoricalDtype(train[column].unique())
-        self.typed = {id(train): train.iloc[:, 1:].astype(self.types)}
+            values = train[column][train[column] != ""]
+            is_number = pd.to_numeric(values, errors="coerce").notna().all()
+            self.types[column] = float if is_number else pd.CategoricalDtype(values.unique())
+        self.typed: dict[int, Any] = {}
+        self.typed[id(train)] = self.records(train)
 
     def records(self, table: Any) -> Any:
-        typed = self.typed.get(id(table))
-        return table.iloc[:, 1:].astype(self.types) if typed is None else typed
+        if id(table) in self.typed:
+            return self.typed[id(table)]
+        return table.iloc[:, 1:].replace("", None).astype(self.types)
 
     def scores(self, test: Any) -> dict[str, float]:
         probabilities = self.model.predict_proba(self.records(test))

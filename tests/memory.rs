@@ -99,8 +99,11 @@ fn sparse_rows_are_never_made_dense() {
 #[test]
 fn scoring_one_row_allocates_nothing() {
     fn check<F: Family>(params: Params<F, usize>) {
-        let model = params.fit(&table(30, 6, 3, false)).unwrap();
-        let mut scorer = model.row_scorer();
+        let data = table(300, 6, 3, false);
+        check_scorer(params.fit(&data).unwrap().row_scorer());
+        check_scorer(params.refined().fit(&data).unwrap().row_scorer());
+    }
+    fn check_scorer<F: Family>(mut scorer: RowScorer<F, usize>) {
         let counted = measure(|| {
             scorer.predict(&[1.0, 0.0, 2.0, 0.0, 1.0, 1.0]).unwrap();
             scorer.predict_proba(&[f32::NAN, 7.0, f32::NAN, 1e30, f32::NAN, 0.0]).unwrap();

@@ -59,6 +59,7 @@ pub struct Scratch {
     pub bits: Bits,
     pub slots: Vec<u32>,
     pub codes: Vec<u32>,
+    pub open_cells: Vec<usize>,
     /// For a scorer made of others: their input, their output and their own buffers.
     pub inner: Option<Box<(Tile, Vec<f64>, Scratch)>>,
 }

@@ -6,7 +6,6 @@
 use super::{
     examples::Example,
     learned::Learned,
-    tables::Located,
     words::{BagLearner, Rates},
 };
 use crate::{fields::Field, math::subtract::remainder, rows::Precision};
@@ -21,7 +20,8 @@ pub struct Learner<'a> {
     class_weights: Vec<f64>,
     pub rates: Rates,
     /// These are of the row that was scored last.
-    located: Located,
+    codes: Vec<u32>,
+    cells: Vec<Option<usize>>,
     of_tables: Vec<f64>,
     class_rows: Vec<f64>,
     scores: Vec<f32>,
@@ -60,7 +60,8 @@ impl<'a> Learner<'a> {
             },
             bags,
             class_weights: fields[0].tally.weights().to_vec(),
-            located: Located::default(),
+            codes: Vec::new(),
+            cells: Vec::new(),
             of_tables: vec![0.0; classes],
             class_rows: vec![0.0; classes],
             scores: vec![0.0; classes],
@@ -98,8 +99,9 @@ impl<'a> Learner<'a> {
     /// The score of each class.
     pub fn score(&mut self, example: &Example) -> &[f32] {
         let Learned { tables, row_weight, intercepts, .. } = &*self.learned;
-        tables.locate(&example.cells, Precision::Double, &mut self.located);
-        tables.score(&self.located, &mut self.of_tables);
+        tables.code(&example.cells, Precision::Double, &mut self.codes);
+        self.cells.splice(.., tables.cells(&self.codes));
+        tables.score(&self.codes, self.cells.iter().copied(), &mut Vec::new(), &mut self.of_tables);
         // A class without rows needs a share to grow from.
         let least = row_weight / 2.0;
         let total: f64 = self.class_weights.iter().map(|weight| weight.max(least)).sum();
@@ -131,7 +133,7 @@ impl<'a> Learner<'a> {
     pub fn step(&mut self, example: &Example) {
         if self.learned.has_columns() {
             slopes(&self.scores, example.class, 1.0, &mut self.slopes);
-            self.learned.tables.step(&self.located, example.weight, &self.slopes);
+            self.learned.tables.step(&self.cells, example.weight, &self.slopes);
         }
         if !self.bags.is_empty() {
             self.step_weights(example);

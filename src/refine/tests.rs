@@ -70,6 +70,8 @@ fn numbers(learned: &mut Learned) -> Vec<&mut f32> {
 fn the_gradient_equals_finite_differences() {
     for_each_model(|learned, fields, rows| {
         let mut start = learned.clone();
+        // They are so sure of the row that every slope would be 0.
+        start.tables.tables.clear();
         for number in numbers(&mut start) {
             *number = 0.05;
         }

@@ -139,7 +139,7 @@ fn reasons_are_dates_words_and_categories_with_their_columns() {
     let mut names = ["reason_1", "reason_2"].map(|name| both().column(name)[0][..5].to_string());
     names.sort();
     assert_eq!(names, ["a = v", "b = t"]);
-    assert_eq!(both().column("reason_3"), [""]);
+    assert!(!both().out.contains("reason_3"));
 }
 
 #[test]
@@ -200,12 +200,12 @@ fn refined_tables_merge_whatever_the_order_of_their_columns_and_categories() {
     sandbox.run("train north.csv --refine -o north.tally").ok();
     for options in ["--refine", "--like north.tally"] {
         sandbox.run(&format!("train south.csv {options} -o south.json")).ok();
-        sandbox.run("merge north.tally south.json -o both.tally").notes("1,200 rows");
+        sandbox.run("merge north.tally south.json -o both.tally").notes("1200 rows");
         // Each shard can only guess in two towns of the six.
         assert!(accuracy("north.tally").max(accuracy("south.json")) < 0.9);
         assert!(accuracy("both.tally") > 0.96, "{}", accuracy("both.tally"));
     }
-    sandbox.run("learn both.tally all.csv").notes("1,800 rows");
+    sandbox.run("learn both.tally all.csv").notes("1800 rows");
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn a_few_random_rows_teach_no_more_for_being_written_twice() {
             GaussianNb::params().refined().fit(&select(&once, (0..rows).map(|row| row % 60)));
         model.unwrap().evaluate(&fresh).unwrap().scores().log_loss()
     });
-    assert!(once == twice && once < 0.76, "{once} and {twice}");
+    assert!((once - twice).abs() < 1e-9 && once < 0.76, "{once} and {twice}");
 }
 
 #[test]

@@ -81,7 +81,7 @@ impl Lookup {
         in_words: &dyn Fn(ColumnSpan) -> String,
     ) -> Vec<Effect> {
         let mut effects = Vec::new();
-        for (place, &column) in self.indices.iter().enumerate() {
+        for (place, &column) in self.scorer.indices.iter().enumerate() {
             let ranges = self.ranges(place);
             let size = |range: &ValueRange| {
                 range.share * range.shifts.iter().map(|shift| shift.abs()).sum::<f64>()
@@ -109,7 +109,7 @@ impl Lookup {
                 }
             }
         };
-        for column in 0..self.indices.len() {
+        for column in 0..self.scorer.indices.len() {
             for ValueRange { span, shifts, .. } in self.ranges(column) {
                 offer(Evidence::Span(span), value_in(span.span), &shifts);
             }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Lookup;
 use crate::{
     fields::{Evidence, Question, Reason, Shares},
+    refine::examples::read_columns,
     rows::Matrix,
 };
 
@@ -12,8 +13,9 @@ impl Lookup {
     pub(super) fn explain(&self, rows: &[Matrix], question: Question) -> Shares {
         let Question { row, class, against, .. } = question;
         let tables = &self.learned.tables;
-        let mut values = Vec::new();
-        let codes = self.locate(rows[0], row, &mut values).codes;
+        let (mut values, mut codes) = Default::default();
+        read_columns(rows[0], row, &self.scorer.indices, &mut values);
+        tables.code(&values, rows[0].precision, &mut codes);
         let (common, shares) = self.credit().of_row(tables, &codes, [class, against]);
         let of_cell = |(place, log_odds): (usize, f64)| {
             let span = tables.columns[place].span(codes[place], values[place]);

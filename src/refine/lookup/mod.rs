@@ -10,8 +10,7 @@ use std::{
 
 use super::{
     Learned,
-    examples::read_columns,
-    tables::{BlockScorer, Credit, Located},
+    tables::{Credit, Scorer},
     words::WordTable,
 };
 use crate::{
@@ -25,17 +24,13 @@ use crate::{
     tally::AnyTally,
 };
 
-/// Fewer rows are quicker one at a time.
-const FEWEST_IN_A_BLOCK: usize = 8;
-
 pub struct Lookup {
     learned: Arc<Learned>,
     /// With the priors in them.
     intercepts: Vec<f64>,
     words: Vec<WordTable>,
-    indices: Vec<usize>,
-    /// These two take a pass over the whole model, which a single row need not wait for.
-    blocks: OnceLock<BlockScorer>,
+    scorer: Scorer,
+    /// It takes a pass over the whole model, which a prediction need not wait for.
     credit: OnceLock<Credit>,
     /// The fields whose tokens are no words to show.
     hidden_fields: Vec<usize>,
@@ -57,9 +52,8 @@ impl Lookup {
         Self {
             intercepts: of_classes.map(|(prior, own)| prior + f64::from(own.value)).collect(),
             words: of_bags.chain(learned.fixed_words.iter().cloned()).collect(),
-            indices: learned.tables.indices(),
+            scorer: Scorer::new(&learned.tables),
             learned,
-            blocks: OnceLock::new(),
             credit: OnceLock::new(),
             hidden_fields: (0..fields.len())
                 .filter(|&field| fields[field].spells_out(fields))
@@ -85,27 +79,6 @@ impl Lookup {
             !self.takes_counts || any_not_count(values)
         }
     }
-
-    /// `values` gets those of the row's columns.
-    fn locate(&self, matrix: Matrix, row: usize, values: &mut Vec<f64>) -> Located {
-        let mut located = Located::default();
-        read_columns(matrix, row, &self.indices, values);
-        self.learned.tables.locate(values, matrix.precision, &mut located);
-        located
-    }
-
-    fn score_cells(&self, matrix: Matrix, scratch: &mut Scratch, scores: &mut [f64]) {
-        let tables = &self.learned.tables;
-        let stride = self.lanes().stride();
-        if matrix.rows() >= FEWEST_IN_A_BLOCK {
-            let blocks = self.blocks.get_or_init(|| BlockScorer::new(tables));
-            return blocks.score(tables, matrix, scratch, scores, stride);
-        }
-        for (row, scores) in scores.chunks_mut(stride).enumerate() {
-            let located = self.locate(matrix, row, &mut scratch.converted);
-            tables.score(&located, &mut scores[..self.intercepts.len()]);
-        }
-    }
 }
 
 impl ModelScorer for Lookup {
@@ -118,7 +91,7 @@ impl ModelScorer for Lookup {
     }
 
     fn cost_of_a_cell(&self) -> usize {
-        8 + 2 * self.learned.tables.tables.len() / self.indices.len().max(1)
+        8 + 2 * self.learned.tables.tables.len() / self.scorer.indices.len().max(1)
     }
 
     fn score(&self, rows: &[Matrix], buffer: &mut ScoreBuffer) -> Suspect {
@@ -128,7 +101,7 @@ impl ModelScorer for Lookup {
         buffer.scratches.resize_with(1, Scratch::default);
         let scratch = &mut buffer.scratches[0];
         if self.learned.has_columns() {
-            self.score_cells(rows[0], scratch, &mut buffer.scores);
+            self.scorer.score(&self.learned.tables, rows[0], scratch, &mut buffer.scores, stride);
         }
         for words in &self.words {
             for (row, scores) in buffer.scores.chunks_mut(stride).enumerate() {

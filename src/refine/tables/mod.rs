@@ -28,7 +28,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use blocks::BlockScorer;
+pub use blocks::Scorer;
 pub use choose::{MOST_COLUMNS, choose};
 pub use column::{Coding, Column, GAP};
 pub use credit::Credit;
@@ -84,13 +84,6 @@ struct Blend {
     alone: f64,
 }
 
-/// A row's code in each column, and its cell in each table that has answers for those.
-#[derive(Default)]
-pub struct Located {
-    pub codes: Vec<u32>,
-    cells: Vec<Option<usize>>,
-}
-
 fn add(sums: &mut [f32], times: f32, terms: &[f32]) {
     for (sum, term) in sums.iter_mut().zip(terms) {
         *sum += times * term;
@@ -102,28 +95,36 @@ impl Tables {
         self.columns.iter().map(|column| column.index).collect()
     }
 
-    /// `values` has one for each column.
-    pub fn locate(&self, values: &[f64], precision: Precision, row: &mut Located) {
+    /// Overwrites `codes` with those of a row, which has a value for each column.
+    pub fn code(&self, values: &[f64], precision: Precision, codes: &mut Vec<u32>) {
         let code = |(column, &value): (&Column, _)| column.coding.code(value, precision);
-        row.codes.clear();
-        row.codes.extend(self.columns.iter().zip(values).map(code));
-        row.cells.clear();
-        row.cells.extend(self.tables.iter().map(|table| table.cell(&row.codes)));
+        codes.clear();
+        codes.extend(self.columns.iter().zip(values).map(code));
     }
 
-    /// Overwrites the score of each class.
-    pub fn score(&self, row: &Located, scores: &mut [f64]) {
+    /// A row's cell in each table that has answers for its codes.
+    pub fn cells(&self, codes: &[u32]) -> impl Iterator<Item = Option<usize>> {
+        self.tables.iter().map(|table| table.cell(codes))
+    }
+
+    /// Overwrites the score of each class, for a row with these codes and [`cells`](Self::cells).
+    pub fn score(
+        &self,
+        codes: &[u32],
+        cells: impl Iterator<Item = Option<usize>>,
+        buffer: &mut Vec<usize>,
+        scores: &mut [f64],
+    ) {
         scores.fill(0.0);
-        for (column, &code) in self.columns.iter().zip(&row.codes) {
+        for (column, &code) in self.columns.iter().zip(codes) {
             for (score, evidence) in scores.iter_mut().zip(column.evidence(code)) {
                 *score += f64::from(column.weighted(evidence));
             }
         }
-        let mut buffer = Vec::new();
-        for (table, &cell) in self.tables.iter().zip(&row.cells) {
-            table.add_value(cell, &row.codes, &mut buffer, scores);
+        for (table, cell) in self.tables.iter().zip(cells) {
+            table.add_value(cell, codes, buffer, scores);
         }
-        self.allow_for_gaps(row.codes.iter().copied(), scores);
+        self.allow_for_gaps(codes.iter().copied(), scores);
     }
 
     /// `None` if the row has cells enough.
@@ -148,18 +149,18 @@ impl Tables {
     }
 
     /// Moves a row's cells down the `slopes` of its loss, the less the more rows they have.
-    pub fn step(&mut self, row: &Located, weight: f64, slopes: &[f32]) {
+    pub fn step(&mut self, cells: &[Option<usize>], weight: f64, slopes: &[f32]) {
         let weight = (weight / self.row_weight).min(1e6) as f32;
         let length = |rows: f32| STEP_RATE * weight / (rows + STEP_DAMPING);
         let mut reach = 0.0;
-        for (table, cell) in self.tables.iter_mut().zip(&row.cells) {
+        for (table, cell) in self.tables.iter_mut().zip(cells) {
             let Some(cell) = *cell else { continue };
             table.rows[cell] += weight;
             reach += length(table.rows[cell]);
         }
         // Many small cells would together take the row's score far beyond its label.
         let restraint = 1.0 / (1.0 + reach / MOST_REACH);
-        for (table, cell) in self.tables.iter_mut().zip(&row.cells) {
+        for (table, cell) in self.tables.iter_mut().zip(cells) {
             let Some(cell) = *cell else { continue };
             let length = restraint * length(table.rows[cell]);
             add(&mut table.values[cell * slopes.len()..], -length, slopes);

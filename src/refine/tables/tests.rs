@@ -27,8 +27,9 @@ fn cells(random: &mut SmallRng) -> Vec<f64> {
 fn sample(classes: usize, random: &mut SmallRng) -> Sample {
     let example = |unit: u64| {
         let cells = cells(random);
-        let class =
-            (cells[0].max(0.0) + cells[2] / 9.0 + cells[3] * random.r#gen::<f64>()) as usize;
+        let class = (cells[0].max(0.0) + cells[2] / 9.0 + cells[3] * random.r#gen::<f64>() / 4.0)
+            as usize
+            / 2;
         let weight = random.gen_range(1.0..3.0);
         Example { unit, key: unit, class: class % classes, weight, cells, bags: Vec::new() }
     };
@@ -173,17 +174,11 @@ fn a_block_has_the_bits_of_its_rows() {
             Array2::from_shape_vec((99, 4), (0..99).flat_map(|_| cells(random)).collect()).unwrap();
         rows.iter_mut().step_by(11).for_each(|value| *value = f64::NAN);
         let mut quick = vec![0.0; 99 * 12];
-        BlockScorer::new(&tables).score(
-            &tables,
-            rows.matrix(),
-            &mut Scratch::default(),
-            &mut quick,
-            12,
-        );
+        Scorer::new(&tables).score(&tables, rows.matrix(), &mut Scratch::default(), &mut quick, 12);
         for (values, quick) in rows.rows().into_iter().zip(quick.chunks(12)) {
-            let (mut row, mut plain) = (Located::default(), vec![0.0; classes]);
-            tables.locate(&values.to_vec(), Precision::Double, &mut row);
-            tables.score(&row, &mut plain);
+            let (mut codes, mut plain) = (Vec::new(), vec![0.0; classes]);
+            tables.code(&values.to_vec(), Precision::Double, &mut codes);
+            tables.score(&codes, tables.cells(&codes), &mut Vec::new(), &mut plain);
             assert_eq!(quick[..classes], plain);
         }
     }

@@ -18,6 +18,7 @@ use crate::{
     refine::Progress,
 };
 
+const MOST_ROUNDS: usize = 500;
 /// The held-out rows are asked after so many rounds, and the fit ends when they have not gained for
 /// so many.
 const ROUNDS_AT_ONCE: usize = 4;
@@ -155,8 +156,7 @@ pub fn fit(
         LEAST_GAIN * members.iter().map(|member| member.held_out.len()).sum::<usize>() as f64;
     let mut best = 0;
     let mut rounds = 0;
-    let most = settings.rounds.next_multiple_of(ROUNDS_AT_ONCE);
-    while rounds < most.min(best + PATIENCE) && has_room(&members) {
+    while rounds < MOST_ROUNDS.min(best + PATIENCE) && has_room(&members) {
         members
             .par_iter_mut()
             .for_each(|member| (0..ROUNDS_AT_ONCE).for_each(|_| member.add_table()));
@@ -165,9 +165,9 @@ pub fn fit(
         if new_loss < least_loss - least_gain {
             (least_loss, best) = (new_loss, rounds);
         }
-        progress.advance(ROUNDS_AT_ONCE as f64 / most as f64)?;
+        progress.advance(ROUNDS_AT_ONCE as f64 / MOST_ROUNDS as f64)?;
     }
-    progress.advance((most - rounds) as f64 / most as f64)?;
+    progress.advance((MOST_ROUNDS - rounds) as f64 / MOST_ROUNDS as f64)?;
 
     let count = members.len() as f32;
     let kept = members.into_iter().flat_map(|member| member.tables.into_iter().take(best));

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use super::{
     column::GAP,
     sample::{Binned, CHUNK_ROWS},
-    settings::Settings,
     table::Question,
 };
 use crate::{
@@ -19,6 +18,8 @@ use crate::{
 
 /// Even the hardest row is sometimes left out, or every search would see the same noise.
 const MOST_CHANCE: f32 = 0.8;
+/// About how many are tried for each column.
+const THRESHOLDS: usize = 32;
 
 pub struct Drawn<const N: usize> {
     pub rows: Vec<u32>,
@@ -134,22 +135,22 @@ impl<'a> Candidate<'a> {
         column: usize,
         binned: &'a Binned,
         drawn: &Drawn<N>,
-        settings: &Settings,
+        lambda: f32,
         mut random: SplitMix,
     ) -> Self {
         let mut of_rows: Vec<u8> =
             drawn.rows.iter().map(|&row| binned.bins[row as usize]).collect();
-        let order = order(binned, &of_rows, &drawn.gradients, settings.lambda, &mut random);
+        let order = order(binned, &of_rows, &drawn.gradients, lambda, &mut random);
 
         // The thresholds shift from one search to the next, so all bins get their turn.
         let mut progress = random.below(order.len());
-        let is_heavy = binned.rows[binned.commonest] * settings.thresholds > binned.bins.len();
+        let is_heavy = binned.rows[binned.commonest] * THRESHOLDS > binned.bins.len();
         let stands_alone =
             |bin: usize| bin == GAP as usize || (is_heavy && bin == binned.commonest);
         let mut of_bins = [0; 256];
         let mut last = 0;
         for pair in order.windows(2) {
-            progress += settings.thresholds;
+            progress += THRESHOLDS;
             let is_due = progress >= order.len();
             if is_due {
                 progress -= order.len();

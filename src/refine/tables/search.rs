@@ -15,6 +15,7 @@ use crate::{
 
 /// So many questions are asked even if they gain nothing, since columns may only tell together.
 const FEWEST_QUESTIONS: usize = 4;
+const MOST_QUESTIONS: usize = 10;
 /// A further one must gain this share of the noise. One that tells nothing would gain about all of it.
 const LEAST_GAIN: f32 = 0.6;
 /// A crossing has up to so many columns, and tries so many for each place.
@@ -83,7 +84,7 @@ impl<'a, const N: usize> Search<'a, N> {
         let seed = random.next();
         let candidate = |column: usize| {
             let random = SplitMix(seed ^ column as u64);
-            Candidate::new(column, &sample.binned[column], drawn, settings, random)
+            Candidate::new(column, &sample.binned[column], drawn, settings.lambda, random)
         };
         let columns = columns.into_par_iter().with_min_len(columns_for_a_thread(&drawn.gradients));
         Self { gradients: &drawn.gradients, candidates: columns.map(candidate).collect(), settings }
@@ -140,7 +141,7 @@ impl<'a, const N: usize> Search<'a, N> {
         let mut partition = self.whole();
         let mut candidates = &self.candidates[..];
         let mut chosen = Vec::new();
-        while chosen.len() < self.settings.depth
+        while chosen.len() < MOST_QUESTIONS.min(self.settings.cells.ilog2() as usize)
             && let Some((gain, place, threshold)) = self.best_question(&partition, candidates)
         {
             let candidate = &candidates[place];

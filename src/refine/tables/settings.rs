@@ -26,14 +26,11 @@ pub struct Settings {
     /// The fits that are averaged. Each holds out another of the folds.
     pub members: usize,
     pub folds: usize,
-    /// The most rounds, and the most yes-or-no questions and cells of a table.
-    pub rounds: usize,
-    pub depth: usize,
+    /// The most cells of a table.
     pub cells: usize,
-    /// About how many rows and columns are drawn for a search, and thresholds for each column.
+    /// About how many rows and columns are drawn for a search.
     pub drawn_rows: usize,
     pub drawn_columns: usize,
-    pub thresholds: usize,
     /// The L2 penalty on a value.
     pub lambda: f32,
     pub learning_rate: f32,
@@ -44,7 +41,6 @@ impl Settings {
         let size = (rows as f64 / FEW_ROWS).log(MANY_ROWS / FEW_ROWS).clamp(0.0, 1.0);
         let between = |few: f64, many: f64| few * (many / few).powf(size);
         let whole = |few: f64, many: f64| between(few, many).round() as usize;
-        let cells = (MOST_VALUES_IN_A_TABLE / classes).clamp(2, 1 << 13);
         let drawn_rows = ((rows as f64 * 0.4) as usize).clamp(500, 30_000);
         let drawn_columns = whole(0.4 * columns as f64, 0.8 * columns as f64);
         Self {
@@ -52,13 +48,10 @@ impl Settings {
             bins: (rows / 4).min(MOST_VALUES / (columns * classes)).clamp(4, u8::MAX.into()),
             members: whole(5.0, 1.0).min(MOST_PROBABILITIES / (rows * classes)).max(1),
             folds: whole(5.0, 10.0),
-            rounds: whole(300.0, 500.0),
-            depth: whole(7.0, 10.0).min(cells.ilog2() as usize),
-            cells,
+            cells: (MOST_VALUES_IN_A_TABLE / classes).clamp(2, 1 << 13),
             drawn_rows,
             drawn_columns: drawn_columns.clamp(4, MOST_DRAWN_CELLS / drawn_rows),
-            thresholds: whole(16.0, 64.0),
-            lambda: (between(3.0, 6.0) / classes as f64) as f32,
+            lambda: (between(2.0, 8.0) / classes as f64) as f32,
             // The values of two classes move apart, so each takes half the step.
             learning_rate: if classes == 2 { 0.125 } else { 0.25 },
         }

@@ -14,6 +14,8 @@ pub const CHUNK_ROWS: usize = 1 << 13;
 const FEWEST_ROWS: usize = 3;
 /// Fewer gaps than this teach too little about the rows that have them.
 const FEWEST_GAPS: usize = 10;
+/// A group of up to so many rows weighs as one, since they may be near copies. Larger ones seldom are.
+const LARGEST_GROUP: usize = 8;
 
 /// A column as the questions see it.
 pub struct Binned {
@@ -49,7 +51,7 @@ impl Binned {
 
 pub struct Sample {
     pub classes: usize,
-    /// The mean weight of an example.
+    /// The weight of a usual row, or of a usual group.
     pub row_weight: f64,
     /// The class of each row.
     pub labels: Vec<u32>,
@@ -74,7 +76,7 @@ impl Sample {
         codings: Vec<(usize, Coding)>,
     ) -> Self {
         let total: f64 = examples.iter().map(|example| example.weight).sum();
-        let row_weight = total / examples.len() as f64;
+        let row_weight = total / units(examples).count().max(examples.len() / LARGEST_GROUP) as f64;
         let mut codes = vec![Vec::with_capacity(examples.len()); codings.len()];
         for example in examples {
             for ((codes, (_, coding)), &value) in codes.iter_mut().zip(&codings).zip(&example.cells)

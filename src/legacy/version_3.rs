@@ -169,6 +169,6 @@ impl Terms {
             }
             Coding::Presence(threshold) => (tables::Coding::Presence(threshold), 0.0),
         };
-        tables::Column { weight, ..tables::Column::new(own.column, coding, &counts) }
+        tables::Column { weight, ..tables::Column::with_pools(1, own.column, coding, &counts) }
     }
 }

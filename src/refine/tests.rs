@@ -70,8 +70,8 @@ fn numbers(learned: &mut Learned) -> Vec<&mut f32> {
 fn the_gradient_equals_finite_differences() {
     for_each_model(|learned, fields, rows| {
         let mut start = learned.clone();
-        // They are so sure of the row that every slope would be 0.
-        start.tables.tables.clear();
+        // The tables are so sure of the row that every slope would be 0.
+        start.tables = Default::default();
         for number in numbers(&mut start) {
             *number = 0.05;
         }
@@ -92,7 +92,8 @@ fn the_gradient_equals_finite_differences() {
         learner.finish();
         let found: Vec<f32> =
             numbers(&mut stepped).into_iter().map(|after| (0.05 - *after) / 0.01).collect();
-        assert!(found.iter().filter(|slope| slope.abs() > 0.01).count() > 10);
+        // For two classes at least: the intercept, and the row's three words.
+        assert!(found.iter().filter(|slope| slope.abs() > 0.01).count() >= 8);
 
         let checked = (0..found.len()).filter(|&index| found[index] != 0.0 || index % 50 == 0);
         for index in checked {

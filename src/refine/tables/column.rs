@@ -83,10 +83,21 @@ pub struct Column {
 impl Column {
     /// `counts` are for each code and then each class. All its evidence counts.
     pub fn new(index: usize, coding: Coding, counts: &[f64]) -> Self {
+        // The plain binned model finds no cut where the classes are many and their rows few.
+        let classes = counts.len() / coding.codes();
+        Self::with_pools((classes / 4).min(8), index, coding, counts)
+    }
+
+    /// A number has the pools of the plain binned model, or even ones if those are under `fewest`.
+    pub fn with_pools(fewest: usize, index: usize, coding: Coding, counts: &[f64]) -> Self {
         let codes = coding.codes();
         let classes = counts.len() / codes;
         let pools: Vec<u32> = if let Coding::Cuts(_) = coding {
-            let starts = mdl::cuts(&counts[classes..], classes);
+            let mut starts = mdl::cuts(&counts[classes..], classes);
+            let fewest = fewest.min(codes - 1);
+            if starts.len() + 1 < fewest {
+                starts = (1..fewest).map(|pool| pool * (codes - 1) / fewest).collect();
+            }
             let pool = |bin: usize| 1 + starts.partition_point(|&start| start <= bin) as u32;
             std::iter::once(GAP).chain((0..codes - 1).map(pool)).collect()
         } else {

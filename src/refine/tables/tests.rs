@@ -27,11 +27,10 @@ fn cells(random: &mut SmallRng) -> Vec<f64> {
 fn sample(classes: usize, random: &mut SmallRng) -> Sample {
     let example = |unit: u64| {
         let cells = cells(random);
-        let class = (cells[0].max(0.0) + cells[2] / 9.0 + cells[3] * random.r#gen::<f64>() / 4.0)
-            as usize
-            / 2;
+        let sum = cells[0].max(0.0) + cells[2] / 9.0 + cells[3] * random.r#gen::<f64>() / 4.0;
+        let class = (sum / 16.0 * classes as f64) as usize;
         let weight = random.gen_range(1.0..3.0);
-        Example { unit, key: unit, class: class % classes, weight, cells, bags: Vec::new() }
+        Example { unit, key: unit, class, weight, cells, bags: Vec::new() }
     };
     let examples: Vec<Example> = (0..600).map(example).collect();
     let coding = |place: usize| {
@@ -210,4 +209,27 @@ fn each_question_gets_the_change_in_the_mean() {
     }
     // One row with the second flag gains 3 by it, and two gain 1.
     assert!((credit.of_codes(&tables, 1)[2 * 2 + 1] - 5.0 / 3.0).abs() < 1e-5);
+}
+
+#[test]
+fn many_classes_of_few_rows_get_evidence_from_a_number() {
+    // Each of 16 bins has the only rows of two classes.
+    let count = |place: usize| f64::from(place / 32 == 1 + place % 32 / 2);
+    let cuts = crate::math::cuts::Cuts::new((1..16).map(f64::from).collect());
+    let counts: Vec<f64> = (0..17 * 32).map(|place| count(place) / 10.0).collect();
+    let evidence: Vec<f64> = Column::new(0, Coding::Cuts(cuts), &counts).evidence(1).collect();
+    // In the first of 8 pools, the first class has 0.1 of a row, and the last none.
+    assert!((evidence[0] - evidence[31] - 1.1_f64.ln()).abs() < 1e-12);
+}
+
+#[test]
+fn a_step_moves_the_cell_of_its_row_alone() {
+    let mut tables = two_flags();
+    tables.step(&[Some(1)], 2.0, &[0.5, -0.5]);
+    // The cell has 3 rows now, so the step is 2 × 0.7 / 33, over 1 and a third of that.
+    let moved = 0.5 * 1.4 / (33.0 + 1.4 / 3.0);
+    let expected = [0.0, 0.0, -moved, 4.0 + moved, 0.0, 1.0, 0.0, 3.0];
+    let Table { rows, values, .. } = &tables.tables[0];
+    assert_eq!(rows, &[3.0, 3.0, 2.0, 2.0]);
+    assert!(values.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-6), "{values:?}");
 }

@@ -11,7 +11,9 @@ fn repeated(rows: usize) -> Vec<usize> {
 }
 
 fn main() -> Result<()> {
-    println!("1. Crossed classes: the class is whether two features differ. Pairs mend this.");
+    println!(
+        "1. Crossed classes: the class is whether two features differ. A table of both mends this."
+    );
     let cases = array![[0.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]];
     let rows = repeated(4);
     let crossed = Dataset::new(
@@ -24,7 +26,7 @@ fn main() -> Result<()> {
     println!("   P(differ), refined: {:.2}", refined.predict_proba(&cases)?.column(0));
 
     println!(
-        "\n2. Copied columns: a clue that is right 3 times in 4 counts once for each copy. Weights mend this."
+        "\n2. Copied columns: a clue that is right 3 times in 4 counts once for each copy. Refinement mends this."
     );
     let clue = array![[1.0], [1.0], [1.0], [0.0], [0.0], [0.0], [0.0], [1.0]]
         .select(Axis(0), &repeated(8));

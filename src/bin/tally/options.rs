@@ -185,10 +185,10 @@ impl ModelOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Refinement")]
 pub struct RefinementOptions {
-    /// Weigh and correct the counts, and add pairs and triples of columns: slower, and much more accurate
+    /// Learn what the counts get wrong: slower, and much more accurate
     #[arg(long)]
     pub refine: bool,
-    /// Leave out the pairs and triples, so that every reason is one column
+    /// Let no table ask about several columns, so that each has the same effect in every row
     #[arg(long, requires = "refine")]
     no_pairs: bool,
 }

@@ -169,9 +169,11 @@ pub fn fit(
     }
     progress.advance((MOST_ROUNDS - rounds) as f64 / MOST_ROUNDS as f64)?;
 
+    // A mean of members goes on gaining after each of them has begun to learn noise.
+    let kept = if members.len() > 1 { 2 * best } else { best };
     let count = members.len() as f32;
-    let kept = members.into_iter().flat_map(|member| member.tables.into_iter().take(best));
-    let mut tables: Vec<Table> = kept.collect();
+    let mut tables: Vec<Table> =
+        members.into_iter().flat_map(|member| member.tables.into_iter().take(kept)).collect();
     tables.iter_mut().flat_map(|table| &mut table.values).for_each(|value| *value /= count);
     Ok(tables)
 }

@@ -11,7 +11,7 @@ use crate::{
 
 /// A fit has shrunk each value toward 0 as if by so many rows without an error. The mean of several
 /// fits has more rows, and so needs less of that.
-const SHRINKAGE: f32 = 40.0;
+const SHRINKAGE: f32 = 30.0;
 
 /// The coding that tells apart all that either does. Both have the same categories.
 fn finer(ours: &Coding, theirs: &Coding) -> Result<Coding> {

@@ -120,7 +120,7 @@ impl Recipe {
         Self { refinement: refine.then(|| self.refinement.clone().unwrap_or_default()), ..self }
     }
 
-    /// Refines, with or without tables for pairs and triples of columns.
+    /// Refines, with or without tables that ask about several columns.
     pub fn refine_pairs(self, pairs: bool) -> Self {
         Self { refinement: Some(Refinement { pairs, ..Refinement::default() }), ..self }
     }

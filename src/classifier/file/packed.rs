@@ -1,5 +1,6 @@
 //! The packed model file: the JSON of the model without its words and refined tables, an index, those
-//! tables, and the words in blocks that can be read one at a time. postcard encodes the parts, and each has a checksum.
+//! tables, and the words in blocks that can be read one at a time. postcard encodes the parts, and each
+//! has a checksum.
 
 use std::{
     io::{self, Read, Seek, SeekFrom, Write},

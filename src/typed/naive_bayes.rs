@@ -162,8 +162,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     /// If the two differ in their columns or in how they count.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.expect_same_counting(&other.params)?;
-        expect_same("the number of features", &self.n_features(), &other.n_features())?;
-        self.model.fields().main().expect_names(other.feature_names())?;
+        self.expect_same_features(other)?;
         self.change_cells(|model| model.merge(&other.model))
     }
 

@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2};
 use super::{NaiveBayes, Refined, RowScorer, or_panic};
 use crate::{
     engine::Family,
-    error::{Result, expect_length, expect_width},
+    error::{Result, expect_length, expect_same, expect_width},
     model::{Contribution, Cutoff, Explanation, Model},
     rows::{Element, Matrix, Rows, SparseRows},
     tally::Label,
@@ -59,6 +59,12 @@ macro_rules! on_rows {
             /// The feature names of the training data. Empty if it had none.
             pub fn feature_names(&self) -> &[String] {
                 self.model.fields().main().names()
+            }
+
+            pub(super) fn expect_same_features(&self, other: &Self) -> Result<()> {
+                let [ours, theirs] = [self, other].map(Self::n_features);
+                expect_same("the number of features", &ours, &theirs)?;
+                self.model.fields().main().expect_names(other.feature_names())
             }
 
             /// The most probable class of each row; of equally probable ones, the smallest label.

@@ -125,8 +125,7 @@ impl<F: Family, L: Label> Refined<F, L> {
     /// As [`NaiveBayes::merge`], and if one has fixed terms. The model is then unchanged.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         expect_same("how they count", &self.family, &other.family)?;
-        expect_same("the number of features", &self.n_features(), &other.n_features())?;
-        self.model.fields().main().expect_names(other.model.fields().main().names())?;
+        self.expect_same_features(other)?;
         self.model.merge(&other.model)
     }
 

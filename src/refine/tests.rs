@@ -25,7 +25,16 @@ fn with_model(
         (0..150).map(|row| (row % 5 * (row % 7) + row / 140) % classes).collect();
     let cells = Array2::from_shape_fn((150, 2), |(row, column)| (row % [5, 7][column]) as f64);
     let texts: Vec<String> = (0..150)
-        .map(|row| format!("a{} b{} c{}", row % 11, row % 13, labels[row] * (row % 2)))
+        .map(|row| {
+            format!(
+                "a{} b{} c{} d{} e{}",
+                row % 11,
+                row % 13,
+                labels[row] * (row % 2),
+                row % 3,
+                row % 4
+            )
+        })
         .collect();
     let (words, bags) =
         Words::new(0, VectorizerParams::default()).count_anew(&crate::words::as_strs(&texts), None);
@@ -92,8 +101,7 @@ fn the_gradient_equals_finite_differences() {
         learner.finish();
         let found: Vec<f32> =
             numbers(&mut stepped).into_iter().map(|after| (0.05 - *after) / 0.01).collect();
-        // For two classes at least: the intercept, and the row's three words.
-        assert!(found.iter().filter(|slope| slope.abs() > 0.01).count() >= 8);
+        assert!(found.iter().filter(|slope| slope.abs() > 0.01).count() > 10);
 
         let checked = (0..found.len()).filter(|&index| found[index] != 0.0 || index % 50 == 0);
         for index in checked {

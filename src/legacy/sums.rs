@@ -4,7 +4,10 @@
 use std::collections::BTreeMap;
 
 use super::version_3::{Side, Table, Terms};
-use crate::refine::tables::{self, Column};
+use crate::{
+    math::sums::add_times,
+    refine::tables::{self, Column},
+};
 
 /// A cell was shrunk toward the shares of the classes by this many rows for each class.
 const SHRINKAGE: f64 = 3.0;
@@ -17,12 +20,6 @@ struct Sum {
     /// For each cell: the weight of its rows, and its group on each side.
     weights: Vec<f64>,
     groups: Vec<Vec<usize>>,
-}
-
-fn add(sums: &mut [f64], times: f64, terms: &[f64]) {
-    for (sum, term) in sums.iter_mut().zip(terms) {
-        *sum += times * term;
-    }
 }
 
 impl Sum {
@@ -79,10 +76,10 @@ impl Sum {
         for ((groups, weight), cell) in
             self.groups.iter().zip(&self.weights).zip(self.terms.chunks(classes))
         {
-            add(&mut means[part(groups) * classes..], weight / totals[part(groups)], cell);
+            add_times(&mut means[part(groups) * classes..], weight / totals[part(groups)], cell);
         }
         for (groups, cell) in self.groups.iter().zip(self.terms.chunks_mut(classes)) {
-            add(cell, -1.0, &means[part(groups) * classes..]);
+            add_times(cell, -1.0, &means[part(groups) * classes..]);
         }
         means
     }
@@ -148,7 +145,7 @@ pub fn tables(model: &Terms, columns: &[Column], class_weights: &[f64]) -> Vec<t
             let column = &model.columns[side.column];
             let means = crossing.centre(column.groups(side.level), |groups| groups[at]);
             for (code, cell) in singles[side.column].terms.chunks_mut(classes).enumerate() {
-                add(cell, 1.0, &means[column.group(side.level, code) * classes..]);
+                add_times(cell, 1.0, &means[column.group(side.level, code) * classes..]);
             }
         }
         all.push(crossing.into_table(model, &had_no_gaps));
@@ -157,10 +154,10 @@ pub fn tables(model: &Terms, columns: &[Column], class_weights: &[f64]) -> Vec<t
     // What a column says of every row moves to the intercepts.
     let mut intercepts: Vec<f64> = model.intercepts.iter().map(|own| own.value.into()).collect();
     for (mut single, column) in singles.into_iter().zip(columns) {
-        add(&mut intercepts, 1.0, &single.centre(1, |_| 0));
+        add_times(&mut intercepts, 1.0, &single.centre(1, |_| 0));
         for (code, cell) in (1..column.rows.len() as u32).zip(single.terms.chunks_mut(classes)) {
             let weighted = column.evidence(code).map(|own| column.weighted(own).into());
-            add(cell, -1.0, &weighted.collect::<Vec<f64>>());
+            add_times(cell, -1.0, &weighted.collect::<Vec<f64>>());
         }
         all.push(single.into_table(model, &had_no_gaps));
     }

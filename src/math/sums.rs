@@ -1,5 +1,7 @@
 //! Element-wise loops, written so that the compiler vectorises them.
 
+use std::ops::{AddAssign, Mul};
+
 /// Whether any value is NaN, infinite, below 0 or −0.
 #[inline(always)]
 pub fn any_not_count(values: &[f64]) -> bool {
@@ -55,6 +57,14 @@ pub fn add_missing(sums: &mut [f64], values: &[f64], weight: f64) {
 
 pub fn add(sums: &mut [f64], values: &[f64]) {
     vectorized!(_ => sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value));
+}
+
+/// Adds each term, `times` over. It is for short rows, so it does not choose an instruction set.
+#[inline]
+pub fn add_times<T: Copy + AddAssign + Mul<Output = T>>(sums: &mut [T], times: T, terms: &[T]) {
+    for (sum, &term) in sums.iter_mut().zip(terms) {
+        *sum += times * term;
+    }
 }
 
 /// Σ term(a, b, c), in eight interleaved partial sums whatever the instruction set.

@@ -38,3 +38,8 @@ impl Default for Refinement {
         Self { pairs: true, progress: Progress::default() }
     }
 }
+
+/// Drops the digits of a score that are far below the noise, which keeps a saved model short.
+fn rounded(value: f32) -> f32 {
+    (value * 1e4).round() / 1e4 + 0.0
+}

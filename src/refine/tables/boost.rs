@@ -14,7 +14,7 @@ use super::{
 use crate::{
     error::Result,
     kernels::residuals::{CellSums, Predicted, padded, update},
-    math::random::SplitMix,
+    math::{random::SplitMix, sums::add_times},
     refine::Progress,
 };
 
@@ -100,8 +100,8 @@ impl<'a> Member<'a> {
             cells.par_chunks_mut(CHUNK_ROWS).enumerate().map(of_chunk).collect();
         let mut sums = parts.swap_remove(0);
         for part in parts {
-            super::add(&mut sums.weights, 1.0, &part.weights);
-            super::add(&mut sums.derivatives, 1.0, &part.derivatives);
+            add_times(&mut sums.weights, 1.0, &part.weights);
+            add_times(&mut sums.derivatives, 1.0, &part.derivatives);
         }
         (cells, sums)
     }

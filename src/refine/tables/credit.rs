@@ -1,7 +1,8 @@
 //! Sharing a score among the columns. A table is the mean of all its cells, and then a change in that
 //! mean for each question. Each change is credited to the column that was asked about.
 
-use super::{Blend, Question, Table, Tables, add};
+use super::{Blend, Question, Table, Tables};
+use crate::math::sums::add_times;
 
 pub struct Credit {
     /// For each table: that of none of its questions, of the first, and so on up to all.
@@ -18,7 +19,7 @@ fn coarser(table: &Table) -> Option<Table> {
     for (parent, values) in values.chunks_mut(classes).enumerate() {
         let cells: Vec<usize> = (parent * answers..(parent + 1) * answers).collect();
         for (cell, share) in table.shares(&cells) {
-            add(values, share as f32, &table.values[cell * classes..]);
+            add_times(values, share as f32, &table.values[cell * classes..]);
         }
     }
     Some(Table { questions: questions.to_vec(), rows, values })

@@ -36,7 +36,7 @@ pub use fit::{fit, sample_of};
 pub use table::{Question, Table};
 
 use super::examples::Example;
-use crate::rows::Precision;
+use crate::{math::sums::add_times, rows::Precision};
 
 /// A row moves each of its cells by this rate, over the cell's rows and so many more.
 const STEP_RATE: f32 = 0.7;
@@ -82,12 +82,6 @@ struct Blend {
     refined: f64,
     /// Of the evidence as it is.
     alone: f64,
-}
-
-fn add(sums: &mut [f32], times: f32, terms: &[f32]) {
-    for (sum, term) in sums.iter_mut().zip(terms) {
-        *sum += times * term;
-    }
 }
 
 impl Tables {
@@ -163,7 +157,7 @@ impl Tables {
         for (table, cell) in self.tables.iter_mut().zip(cells) {
             let Some(cell) = *cell else { continue };
             let length = restraint * length(table.rows[cell]);
-            add(&mut table.values[cell * slopes.len()..], -length, slopes);
+            add_times(&mut table.values[cell * slopes.len()..], -length, slopes);
         }
     }
 
@@ -177,10 +171,9 @@ impl Tables {
         }
     }
 
-    /// Drops the digits that are far below the noise, which keeps a saved model short.
     pub fn round(&mut self) {
         for value in self.tables.iter_mut().flat_map(|table| &mut table.values) {
-            *value = (*value * 1e4).round() / 1e4 + 0.0;
+            *value = super::rounded(*value);
         }
     }
 }

@@ -5,8 +5,8 @@
 
 use rayon::prelude::*;
 
-use super::{add, sample::Sample};
-use crate::{error::Result, kernels::residuals::padded, refine::Progress};
+use super::sample::Sample;
+use crate::{error::Result, kernels::residuals::padded, math::sums::add_times, refine::Progress};
 
 /// The weights are few, and are fitted on at most so many rows, and rows × classes.
 const MOST_ROWS: usize = 1 << 13;
@@ -51,7 +51,11 @@ impl OutOfFold {
         let mut scores = scores.chunks_exact_mut(sample.classes);
         for (fold, (pools, evidence)) in sample.folds.iter().zip(&self.0) {
             for (&code, scores) in sample.codes[column][fold.clone()].iter().zip(&mut scores) {
-                add(scores, times, &evidence[pools[code as usize] as usize * sample.classes..]);
+                add_times(
+                    scores,
+                    times,
+                    &evidence[pools[code as usize] as usize * sample.classes..],
+                );
             }
         }
     }
@@ -95,7 +99,7 @@ impl Scores<'_> {
         }
         // A negative weight would let counts that leave a row out give that row's label away.
         let change = ((gradient / hessian) as f32).clamp(-0.5, 0.5).max(-*weight);
-        add(&mut self.scores, change, evidence);
+        add_times(&mut self.scores, change, evidence);
         *weight += change;
     }
 }
@@ -139,7 +143,7 @@ pub fn fit(
     // The words have gone on learning since, and need no more weight than their own fit gave them.
     let word_weight = word_weight.min(1.0);
     let mut scores = log_priors.repeat(sample.rows());
-    add(&mut scores, word_weight, of_words);
+    add_times(&mut scores, word_weight, of_words);
     for (column, weight) in weights.iter_mut().enumerate() {
         if !sample.binned[column].is_category || sample.codings[column].1.codes() <= MANY_CATEGORIES
         {

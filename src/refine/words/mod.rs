@@ -80,10 +80,10 @@ impl Learned {
         self.change_words(|value, _| *value *= factor);
     }
 
-    /// Drops the digits that are far below the noise, which keeps a saved model short.
+    /// The sums of squares keep two digits.
     pub(super) fn round_words(&mut self) {
         self.change_words(|value, squares| {
-            *value = (*value * 1e4).round() / 1e4 + 0.0;
+            *value = super::rounded(*value);
             let unit = 10_f64.powi(f64::from(squares.max(1e-4)).log10().floor() as i32 - 1);
             *squares = ((f64::from(*squares) / unit).round() * unit) as f32;
         });

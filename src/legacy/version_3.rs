@@ -117,6 +117,7 @@ impl Terms {
             let columns: Vec<_> = (0..self.columns.len()).map(|place| self.column(place)).collect();
             tables = Tables {
                 row_weight: self.row_weight,
+                fitted: class_weights.to_vec(),
                 pairs: self.tables.iter().any(|table| table.sides.len() > 1),
                 usual_cells: self.usual_cells,
                 fading: 2.0,
@@ -127,8 +128,8 @@ impl Terms {
             self.intercepts.iter_mut().for_each(|intercept| intercept.value = 0.0);
         }
         let Self { row_weight, is_pruned, intercepts, bags, .. } = self;
-        let (is_fixed, fixed_words) = (false, Vec::new());
-        Ok(Learned { tables, row_weight, is_pruned, intercepts, bags, is_fixed, fixed_words })
+        let learned = Learned::new(class_weights.len(), row_weight, bags);
+        Ok(Learned { tables, is_pruned, intercepts, is_balanced: false, ..learned })
     }
 
     fn is_sound(&self, classes: usize) -> bool {

@@ -6,8 +6,8 @@ use super::{
     examples::{ExampleReader, Passes, batches, units},
     learned::Learned,
     learner::Learner,
-    tables::{self, Tables},
-    words::{self, Adaptive, BagTerm},
+    tables,
+    words::{self, BagTerm},
 };
 use crate::{engine::Role, error::Result, fields::Field};
 
@@ -37,15 +37,9 @@ impl Refinement {
         deck.part_crowds(total);
 
         let first_weight: f64 = deck.first().iter().map(|example| example.weight).sum();
-        let mut learned = Learned {
-            tables: Tables::default(),
-            row_weight: first_weight / units(deck.first()).count() as f64,
-            is_pruned,
-            intercepts: vec![Adaptive::default(); class_weights.len()],
-            bags,
-            is_fixed: false,
-            fixed_words: Vec::new(),
-        };
+        let row_weight = first_weight / units(deck.first()).count() as f64;
+        let mut learned =
+            Learned { is_pruned, ..Learned::new(class_weights.len(), row_weight, bags) };
         if indices.is_empty() {
             words::fit(&mut learned, fields, &deck, &[], &self.progress.part(1.0 / total))?;
         } else {
@@ -102,7 +96,7 @@ fn learn_the_rest(
         }
         let mut learner = Learner::new(learned, fields);
         for examples in batches(rest) {
-            units(examples).for_each(|unit| learner.revisit(unit));
+            units(examples).for_each(|unit| learner.revisit(unit, |_, _| {}));
             progress.advance_by(examples)?;
         }
         progress.advance_by(before)

@@ -4,6 +4,7 @@ use super::{
     deck::Deck,
     examples::{Example, ExampleReader, Passes, units},
     learner::Learner,
+    push::Push,
     tables::Tables,
     words::{Adaptive, BagTerm, WordTable},
 };
@@ -12,6 +13,9 @@ use crate::{
     error::Result,
     fields::{Field, Fields},
 };
+
+/// Online, the bags are balanced again whenever the rows have grown by this factor.
+const GROWTH: f64 = 1.05;
 
 /// The score of a class is its log prior, and what the columns and the words say.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +34,12 @@ pub struct Learned {
     /// They move with the weights of the bags.
     pub intercepts: Vec<Adaptive>,
     pub bags: Vec<BagTerm>,
+    /// Whether their evidence is fair to classes of any size. If not, the first change makes it so.
+    pub is_balanced: bool,
+    /// The factor that the fit of columns gave the words. It scales their steps too.
+    pub trust: f32,
+    /// For each class.
+    pub pushes: Vec<Push>,
     /// Whether the terms are finished sums that follow from no counts, so that they cannot change.
     pub is_fixed: bool,
     /// Such a model has these in place of bags.
@@ -37,6 +47,22 @@ pub struct Learned {
 }
 
 impl Learned {
+    /// A model that has yet to be fitted.
+    pub fn new(classes: usize, row_weight: f64, bags: Vec<BagTerm>) -> Self {
+        Self {
+            tables: Tables::default(),
+            row_weight,
+            is_pruned: false,
+            intercepts: vec![Adaptive::default(); classes],
+            bags,
+            is_balanced: true,
+            trust: 1.0,
+            pushes: vec![Push::default(); classes],
+            is_fixed: false,
+            fixed_words: Vec::new(),
+        }
+    }
+
     pub fn has_columns(&self) -> bool {
         !self.tables.columns.is_empty()
     }
@@ -48,10 +74,13 @@ impl Learned {
     /// Moves to other fields of the same kinds. What is new in them starts from nothing. `classes` has
     /// the old index of each new class.
     pub fn rearrange(&mut self, old: &[Field], new: &[Field], classes: &[Option<usize>]) {
+        self.balance(old);
         self.tables.follow(&new[0], self.intercepts.len(), classes);
         let intercept =
             |old: &Option<usize>| old.map(|old| self.intercepts[old]).unwrap_or_default();
         self.intercepts = classes.iter().map(intercept).collect();
+        let push = |old: &Option<usize>| old.map_or(Push::OF_NEW_CLASS, |old| self.pushes[old]);
+        self.pushes = classes.iter().map(push).collect();
         for bag in &mut self.bags {
             *bag = bag.rearranged(&old[bag.field], &new[bag.field], classes);
         }
@@ -68,7 +97,7 @@ impl Learned {
         Ok(moved)
     }
 
-    /// Makes one step on each of the rows that `new` has counted beyond `old`. After an error nothing
+    /// Learns the rows that `new` has counted beyond `old`. After an error nothing
     /// has changed.
     pub fn learn<L: Ord>(
         &mut self,
@@ -91,11 +120,10 @@ impl Learned {
     fn step_through(&mut self, fields: &[Field], deck: &Deck) -> Result<()> {
         let mut learner = Learner::new(self, fields);
         deck.pass(|examples| {
-            learner.count_fields(examples, -1.0);
-            Ok(())
-        })?;
-        deck.pass(|examples| {
-            units(examples).for_each(|unit| learner.learn(unit));
+            for unit in units(examples) {
+                learner.count_fields(unit, -1.0);
+                learner.learn(unit);
+            }
             Ok(())
         })?;
         learner.finish();
@@ -119,7 +147,13 @@ impl Learned {
         })?;
         let mut learner = Learner::new(&mut self, fields);
         learner.count_fields(&examples, -1.0);
+        let mut balanced_at = 0.0;
         for example in &examples {
+            let total: f64 = learner.class_weights().iter().sum();
+            if total > GROWTH * balanced_at {
+                learner.balance();
+                balanced_at = total;
+            }
             visit(&learner.score_without_priors(example), learner.class_weights())?;
             learner.learn(std::slice::from_ref(example));
         }
@@ -143,6 +177,7 @@ impl Learned {
             bag.blend(other, share, &theirs.all[bag.field], &sum.all[bag.field], &classes);
         }
         mean.tables = Tables::merged([(mean.tables, 1.0 - share), (other.tables, share)])?;
+        mean.trust += share as f32 * (other.trust - mean.trust);
         mean.is_pruned |= other.is_pruned;
         Ok(mean)
     }
@@ -153,6 +188,9 @@ impl Learned {
         let is_sound = (1e-50..1e100).contains(&self.row_weight)
             && self.intercepts.len() == fields[0].tally.weights().len()
             && self.intercepts.iter().all(Adaptive::is_sound)
+            && (0.0..=1.0).contains(&self.trust)
+            && self.pushes.len() == self.intercepts.len()
+            && self.pushes.iter().all(Push::is_sound)
             && self.tables.is_sound(&fields[0])
             && self.bags.iter().all(|bag| bag.is_sound(fields))
             && (self.is_fixed || self.fixed_words.is_empty())

@@ -5,6 +5,7 @@
 //! | the model of columns, and its fit by boosting | `tables` |
 //! | the model of texts, and its fit by steps | `words` |
 //! | both together: what is saved, fitted and learned | `learned`, `fit`, `learner` |
+//! | what keeps rows of one class from wrecking it | `push` |
 //! | rows in an order of their own, with copies merged | `examples`, `deck` |
 //! | scoring and explaining | `lookup` |
 
@@ -15,6 +16,7 @@ mod learned;
 mod learner;
 mod lookup;
 mod progress;
+mod push;
 pub mod tables;
 #[cfg(test)]
 mod tests;

@@ -81,6 +81,7 @@ fn the_gradient_equals_finite_differences() {
         let mut start = learned.clone();
         // The tables are so sure of the row that every slope would be 0.
         start.tables = Default::default();
+        start.trust = 1.0;
         for number in numbers(&mut start) {
             *number = 0.05;
         }
@@ -97,7 +98,7 @@ fn the_gradient_equals_finite_differences() {
             ..learner.rates
         };
         learner.score(&example);
-        learner.step(&example);
+        learner.step(&example, 1.0);
         learner.finish();
         let found: Vec<f32> =
             numbers(&mut stepped).into_iter().map(|after| (0.05 - *after) / 0.01).collect();

@@ -16,7 +16,8 @@ impl Lookup {
         let (mut values, mut codes) = Default::default();
         read_columns(rows[0], row, &self.scorer.indices, &mut values);
         tables.code(&values, rows[0].precision, &mut codes);
-        let (common, shares) = self.credit().of_row(tables, &codes, [class, against]);
+        let (common, shares) =
+            self.of_columns(rows[0].slice(row..row + 1), &codes, [class, against]);
         let of_cell = |(place, log_odds): (usize, f64)| {
             let span = tables.columns[place].span(codes[place], values[place]);
             Reason { evidence: Evidence::Span(span), value: values[place], log_odds }
@@ -27,6 +28,30 @@ impl Lookup {
             prior: if class == against { 0.0 } else { lead },
             reasons: of_cells.chain(self.reasons_of_words(rows, question)).collect(),
         }
+    }
+
+    /// The lead of one class over another in a row of cells: what no column is credited with, and the
+    /// share of each.
+    fn of_columns(&self, cells: Matrix, codes: &[u32], mut pair: [usize; 2]) -> (f64, Vec<f64>) {
+        let tables = &self.learned.tables;
+        let mut common = 0.0;
+        let mut shares = vec![0.0; codes.len()];
+        for (class, sign) in pair.iter_mut().zip([1.0, -1.0]) {
+            let Some(late) = self.late.as_ref().filter(|late| late.includes(*class)) else {
+                continue;
+            };
+            let mut scores = vec![0.0; self.intercepts.len()];
+            tables.score(codes, tables.cells(codes), &mut Vec::new(), &mut scores);
+            let (leaders, plain) = late.explain(cells, &scores, *class);
+            *class = leaders.of_tables;
+            common += sign * plain.prior;
+            for reason in plain.reasons {
+                let place = self.scorer.indices.binary_search(&reason.evidence.column());
+                *place.map_or(&mut common, |place| &mut shares[place]) += sign * reason.log_odds;
+            }
+        }
+        let (of_none, credits) = self.credit().of_row(tables, codes, pair);
+        (common + of_none, shares.iter().zip(credits).map(|(a, b)| a + b).collect())
     }
 
     fn reasons_of_words(

@@ -2,11 +2,14 @@
 
 mod effects;
 mod explain;
+mod late;
 
 use std::{
     ops::Range,
     sync::{Arc, OnceLock},
 };
+
+use late::LateClasses;
 
 use super::{
     Learned,
@@ -30,6 +33,7 @@ pub struct Lookup {
     intercepts: Vec<f64>,
     words: Vec<WordTable>,
     scorer: Scorer,
+    late: Option<LateClasses>,
     /// It takes a pass over the whole model, which a prediction need not wait for.
     credit: OnceLock<Credit>,
     /// The fields whose tokens are no words to show.
@@ -46,13 +50,14 @@ impl Lookup {
             (0..family.width()).all(|column| family.domain().objection(column, value).is_none())
         };
         let of_classes = log_priors.iter().zip(&learned.intercepts);
-        let of_bags = learned.bags.iter();
         let of_bags =
-            of_bags.flat_map(|bag| bag.word_tables(&fields[bag.field], learned.row_weight));
+            learned.bags.iter().flat_map(|bag| bag.word_tables(&fields[bag.field], &learned));
+        let is_late = learned.tables.late_classes(family.weights());
         Self {
             intercepts: of_classes.map(|(prior, own)| prior + f64::from(own.value)).collect(),
             words: of_bags.chain(learned.fixed_words.iter().cloned()).collect(),
             scorer: Scorer::new(&learned.tables),
+            late: LateClasses::new(is_late, &fields[0], log_priors),
             learned,
             credit: OnceLock::new(),
             hidden_fields: (0..fields.len())
@@ -102,6 +107,9 @@ impl ModelScorer for Lookup {
         let scratch = &mut buffer.scratches[0];
         if self.learned.has_columns() {
             self.scorer.score(&self.learned.tables, rows[0], scratch, &mut buffer.scores, stride);
+        }
+        if let Some(late) = &self.late {
+            late.score(rows[0], &mut buffer.scores, stride);
         }
         for words in &self.words {
             for (row, scores) in buffer.scores.chunks_mut(stride).enumerate() {

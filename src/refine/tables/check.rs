@@ -16,6 +16,7 @@ impl Tables {
         let classes = field.tally.weights().len();
         (1e-50..1e100).contains(&self.row_weight)
             && (1.0..=2.0).contains(&self.fading)
+            && are_counts(&self.fitted, if self.columns.is_empty() { 0 } else { classes })
             && self.usual_cells <= self.columns.len()
             && self.columns.is_sorted_by(|a, b| a.index < b.index)
             && self.columns.iter().all(|column| column.is_sound(field, classes))

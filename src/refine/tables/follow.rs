@@ -35,6 +35,7 @@ impl Tables {
     /// old ones.
     pub fn follow(&mut self, field: &Field, count: usize, classes: &[Option<usize>]) {
         if !classes.iter().copied().eq((0..count).map(Some)) {
+            move_classes(&mut self.fitted, count, classes);
             for table in &mut self.tables {
                 move_classes(&mut table.values, count, classes);
             }

@@ -105,6 +105,7 @@ impl Tables {
         let classes = ours.columns.first().map_or(0, |column| column.totals.len());
         let mut mean = Self {
             row_weight: ours.row_weight,
+            fitted: ours.fitted.iter().zip(&theirs.fitted).map(|(a, b)| a + b).collect(),
             pairs: ours.pairs || theirs.pairs,
             usual_cells: ours.usual_cells.min(theirs.usual_cells),
             fading: ours.fading.min(theirs.fading),

@@ -44,6 +44,9 @@ const STEP_DAMPING: f32 = 30.0;
 /// All its cells together move its score by at most so many times its slope.
 const MOST_REACH: f32 = 3.0;
 
+/// A fit learns next to nothing of a class with fewer rows.
+const FEWEST_ROWS: f64 = 10.0;
+
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -54,6 +57,8 @@ pub struct Tables {
     /// The weight of a usual row in the fit. All counts are in this measure, so that a table says no
     /// more for holding every row twice.
     pub row_weight: f64,
+    /// The weight that each class had in the fit.
+    pub fitted: Vec<f64>,
     /// Whether the fit could make tables of several columns.
     pub pairs: bool,
     /// The cells that nearly all rows of the fit had at least.
@@ -67,8 +72,8 @@ pub struct Tables {
 
 impl Default for Tables {
     fn default() -> Self {
-        let (columns, tables) = Default::default();
-        Self { row_weight: 1.0, pairs: true, usual_cells: 0, fading: 1.0, columns, tables }
+        let (fitted, columns, tables) = Default::default();
+        Self { row_weight: 1.0, fitted, pairs: true, usual_cells: 0, fading: 1.0, columns, tables }
     }
 }
 
@@ -87,6 +92,14 @@ struct Blend {
 impl Tables {
     pub fn indices(&self) -> Vec<usize> {
         self.columns.iter().map(|column| column.index).collect()
+    }
+
+    /// For each class, whether it came late: the fit had few rows of it or none, and most came since.
+    pub fn late_classes(&self, class_weights: &[f64]) -> Vec<bool> {
+        let is_late = |(&fitted, &weight): (&f64, &f64)| {
+            fitted < FEWEST_ROWS * self.row_weight && weight > 2.0 * fitted
+        };
+        self.fitted.iter().zip(class_weights).map(is_late).collect()
     }
 
     /// Overwrites `codes` with those of a row, which has a value for each column.

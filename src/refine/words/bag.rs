@@ -2,7 +2,9 @@
 
 use super::{
     Adaptive, BagTerm,
-    evidence::{ALPHAS, LARGEST_COUNT, is_robinson, of_any_word, of_count, rarity, robinson_terms},
+    balance::{Balance, balances},
+    counts_in_rows,
+    evidence::{ALPHAS, is_robinson, of_count, rarity, robinson_terms},
 };
 use crate::{fields::Field, refine::examples::Entry, statistics::ByColumn};
 
@@ -18,10 +20,10 @@ struct Holder {
 }
 
 impl Holder {
-    fn set_count(&mut self, count: f32) {
+    fn set_count(&mut self, count: f32, balance: &Balance) {
         // What is left of a count that was taken out again is rounding.
         self.count = if count > 1e-4 * self.count { count } else { 0.0 };
-        self.evidence = ALPHAS.map(|alpha| of_count(self.count.into(), alpha));
+        self.evidence = ALPHAS.map(|alpha| of_count(f64::from(self.count) * balance.scale, alpha));
     }
 }
 
@@ -32,10 +34,10 @@ pub struct BagLearner {
     /// Where the holders of each word start, and where the last end.
     starts: Vec<usize>,
     holders: Vec<Holder>,
-    /// All counts of each word, and of each class.
+    /// All counts of each word.
     of_words: Vec<f32>,
-    of_classes: Vec<f64>,
-    known_words: usize,
+    /// For each class. They do not follow each row, but wait for [`balance`](Self::balance).
+    balances: Vec<Balance>,
     /// Of the row that was scored last: each smoothing's score of each class, the rarity of each
     /// word, and the norm of those that are known.
     evidence: [Vec<f32>; 2],
@@ -48,39 +50,46 @@ pub struct BagLearner {
 impl BagLearner {
     pub fn new(term: &BagTerm, fields: &[Field], row_weight: f64) -> Self {
         let field = &fields[term.field];
-        let sums = field.tally.sums().expect("a bag's field has sums");
-        let ByColumn { starts, entries } = sums.counts.by_column();
+        let ByColumn { starts, entries } = counts_in_rows(field, row_weight);
         let classes = field.tally.weights().len();
-        let mut of_classes = vec![0.0; classes];
-        let mut holders = Vec::with_capacity(entries.len());
-        for (at, (class, count)) in entries.into_iter().enumerate() {
-            let mut holder = Holder {
-                class,
-                count: 0.0,
-                evidence: [0.0; 2],
-                correction: term.corrections[at],
-                squares: term.squares[at],
-            };
-            holder.set_count((count / row_weight).min(LARGEST_COUNT) as f32);
-            of_classes[class as usize] += f64::from(holder.count);
-            holders.push(holder);
-        }
+        let holder = |(at, (class, count)): (usize, (u32, f64))| Holder {
+            class,
+            count: count as f32,
+            evidence: [0.0; 2],
+            correction: term.corrections[at],
+            squares: term.squares[at],
+        };
+        let holders: Vec<Holder> = entries.into_iter().enumerate().map(holder).collect();
         let total =
             |ends: &[usize]| holders[ends[0]..ends[1]].iter().map(|holder| holder.count).sum();
         let of_words: Vec<f32> = starts.windows(2).map(total).collect();
-        Self {
+        let mut bag = Self {
             field: term.field,
             is_robinson: is_robinson(field),
             weights: term.weights,
-            known_words: of_words.iter().filter(|&&count| count > 0.0).count(),
             starts,
             holders,
             of_words,
-            of_classes,
+            balances: vec![Balance { scale: 1.0, of_any_word: [0.0; 2] }; classes],
             evidence: [vec![0.0; classes], vec![0.0; classes]],
             corrected: vec![0.0; classes],
             rarities: Vec::new(),
             norm: 1.0,
+        };
+        bag.balance();
+        bag
+    }
+
+    /// Balances the classes by the counts as they stand. Robinson's score has no need of that.
+    pub fn balance(&mut self) {
+        if self.is_robinson {
+            return;
+        }
+        let entries = self.holders.iter().map(|own| (own.class, own.count.into())).collect();
+        let counts = ByColumn { starts: self.starts.clone(), entries };
+        self.balances = balances(&counts, self.balances.len(), true);
+        for holder in &mut self.holders {
+            holder.set_count(holder.count, &self.balances[holder.class as usize]);
         }
     }
 
@@ -107,15 +116,13 @@ impl BagLearner {
                 continue;
             };
             let before = holders[own].count;
-            holders[own].set_count(before + weight * amount);
+            holders[own].set_count(before + weight * amount, &self.balances[class]);
             let change = holders[own].count - before;
             let is_known =
                 holders[own].count > 0.0 || holders.iter().any(|holder| holder.count > 0.0);
 
             let total = &mut self.of_words[word as usize];
-            self.known_words = self.known_words + usize::from(is_known) - usize::from(*total > 0.0);
             *total = if is_known { (*total + change).max(f32::MIN_POSITIVE) } else { 0.0 };
-            self.of_classes[class] += f64::from(change);
         }
     }
 
@@ -161,11 +168,11 @@ impl BagLearner {
     /// They are over the root of the bag's size.
     fn find_multinomial_scores(&mut self, sums: &[[f32; 3]], size: f32) {
         let root = size.max(1.0).sqrt();
-        for (smoothing, alpha) in ALPHAS.into_iter().enumerate() {
-            let of_first = of_any_word(self.of_classes[0], self.known_words, alpha);
-            for (class, &total) in self.of_classes.iter().enumerate() {
+        for smoothing in 0..ALPHAS.len() {
+            let of_first = self.balances[0].of_any_word[smoothing];
+            for (class, balance) in self.balances.iter().enumerate() {
                 // Only differences between classes matter, and they keep more digits.
-                let of_any = (of_any_word(total, self.known_words, alpha) - of_first) as f32;
+                let of_any = (balance.of_any_word[smoothing] - of_first) as f32;
                 self.evidence[smoothing][class] =
                     (sums[class][smoothing] - sums[0][smoothing] + size * of_any) / root;
             }
@@ -219,6 +226,21 @@ impl BagLearner {
                     holder.squares += (share * slope).powi(2);
                     holder.correction -= rate * share * slope / (holder.squares + damping).sqrt();
                 }
+            }
+        }
+    }
+
+    /// Raises the corrections of those words of the row that was scored last which no other class has
+    /// counted, each by its share in the score.
+    pub fn raise_own_words(&mut self, words: &[Entry], class: usize, length: f32) {
+        let is_own = |holder: &Holder| holder.class as usize == class;
+        for (entry, &rarity) in words.iter().zip(&self.rarities) {
+            let range = self.holders_of(entry.word);
+            let holders = &mut self.holders[range];
+            if holders.iter().all(|holder| is_own(holder) || holder.count == 0.0)
+                && let Some(own) = holders.iter_mut().find(|holder| is_own(holder))
+            {
+                own.correction += length * (rarity / self.norm).min(1.0);
             }
         }
     }

@@ -2,17 +2,20 @@
 
 use super::{
     BagTerm, WordTable,
-    evidence::{ALPHAS, LARGEST_COUNT, is_robinson, of_any_word, of_count, rarity, robinson_terms},
+    balance::balances,
+    counts_in_rows,
+    evidence::{ALPHAS, is_robinson, of_count, rarity, robinson_terms},
 };
-use crate::{fields::Field, refine::examples::threshold};
+use crate::{
+    fields::Field,
+    refine::{Learned, examples::threshold},
+};
 
 impl BagTerm {
     /// One table for the weighted counts, and one for the corrections.
-    pub fn word_tables(&self, field: &Field, row_weight: f64) -> [WordTable; 2] {
-        let mut counts = field.tally.sums().expect("a bag's field has sums").counts.by_column();
-        for (_, count) in &mut counts.entries {
-            *count = (*count / row_weight).min(LARGEST_COUNT);
-        }
+    pub fn word_tables(&self, field: &Field, learned: &Learned) -> [WordTable; 2] {
+        let Learned { row_weight, is_balanced, .. } = *learned;
+        let counts = counts_in_rows(field, row_weight);
         let class_rows: Vec<f64> =
             field.tally.weights().iter().map(|weight| weight / row_weight).collect();
         let kept = field.kept();
@@ -29,11 +32,10 @@ impl BagTerm {
         };
         let mut corrected = counted.clone();
         corrected.make_corrections(&self.corrections, class_rows.iter().sum());
-        let weights = self.weights.map(|weight| f64::from(weight.value));
         if is_robinson(field) {
-            counted.make_robinson(weights[0], &class_rows)
+            counted.make_robinson(self.weights[0].value.into(), &class_rows)
         } else {
-            counted.make_multinomial(weights)
+            counted.make_multinomial(self, is_balanced)
         }
         [counted, corrected]
     }
@@ -57,17 +59,13 @@ impl WordTable {
         }
     }
 
-    fn make_multinomial(&mut self, weights: [f64; 2]) {
-        let weighted =
-            |term: &dyn Fn(f64) -> f64| weights[0] * term(ALPHAS[0]) + weights[1] * term(ALPHAS[1]);
-        let known_words = self.terms.starts.windows(2).filter(|ends| ends[0] < ends[1]).count();
+    fn make_multinomial(&mut self, bag: &BagTerm, is_balanced: bool) {
+        let balances = balances(&self.terms, self.common.len(), is_balanced);
         for (class, term) in &mut self.terms.entries {
-            self.common[*class as usize] += *term;
-            *term = weighted(&|alpha| of_count(*term, alpha).into());
+            let count = *term * balances[*class as usize].scale;
+            *term = bag.weighted(ALPHAS.map(|alpha| of_count(count, alpha).into()));
         }
-        for total in &mut self.common {
-            *total = weighted(&|alpha| of_any_word(*total, known_words, alpha));
-        }
+        self.common = balances.iter().map(|balance| bag.weighted(balance.of_any_word)).collect();
     }
 
     fn make_robinson(&mut self, weight: f64, class_rows: &[f64]) {

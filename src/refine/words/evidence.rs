@@ -11,12 +11,7 @@ pub const ALPHAS: [f64; 2] = [1.0, 0.1];
 /// Larger counts are cut to this, so that every score fits an `f32`.
 pub const LARGEST_COUNT: f64 = 1e12;
 
-/// In a bag, ln P(word | class) = [`of_count`] + this. `total` is that of all counts of the class,
-/// and both are in rows.
-pub fn of_any_word(total: f64, words: usize, alpha: f64) -> f64 {
-    -(total.max(0.0) / alpha + words.max(1) as f64).ln()
-}
-
+/// The part of a word's evidence for a class that depends on its count there, which is in rows.
 #[inline(always)]
 pub fn of_count(count: f64, alpha: f64) -> f32 {
     (1.0 + (count.min(LARGEST_COUNT) / alpha) as f32).ln()

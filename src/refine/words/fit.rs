@@ -59,13 +59,11 @@ pub fn fit(
     let mut first_scores: HashMap<u64, Vec<f64>> =
         sample.iter().map(|example| (example.key, Vec::new())).collect();
     let mut revisit = |learner: &mut Learner, unit: &[Example]| {
-        learner.count_fields(unit, -1.0);
-        for example in unit {
+        learner.revisit(unit, |learner, example| {
             if let Some(scores) = first_scores.get_mut(&example.key).filter(|own| own.is_empty()) {
                 *scores = learner.score_without_priors(example);
             }
-        }
-        learner.learn(unit);
+        });
     };
 
     let held_out: Vec<&[Example]> =

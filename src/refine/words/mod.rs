@@ -7,6 +7,7 @@
 //! | corrections | what the counts get wrong, for each word and class | a gradient step |
 
 mod bag;
+mod balance;
 mod compile;
 mod evidence;
 mod fit;
@@ -21,7 +22,16 @@ pub use rates::{Adaptive, Rates};
 pub use table::WordTable;
 
 use super::Learned;
-use crate::fields::Field;
+use crate::{fields::Field, statistics::ByColumn};
+
+/// The counts of a bag's field, in usual rows.
+fn counts_in_rows(field: &Field, row_weight: f64) -> ByColumn {
+    let mut counts = field.tally.sums().expect("a bag's field has sums").counts.by_column();
+    for (_, count) in &mut counts.entries {
+        *count = (*count / row_weight).min(LARGEST_COUNT);
+    }
+    counts
+}
 
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
@@ -41,15 +51,20 @@ pub struct BagTerm {
 impl BagTerm {
     /// `None` unless the field counts as a bag does.
     pub fn new(index: usize, field: &Field) -> Option<Self> {
-        // Robinson's score is modest, so it is trusted from the first message on.
-        let first_weight = if evidence::is_robinson(field) { 0.5 } else { 0.0 };
+        // The counts speak from the first row on, since rows of one class can teach no weight.
+        let first_weights = if evidence::is_robinson(field) { [0.6, 0.0] } else { [0.2, 0.2] };
         let zeros = vec![0.0; field.tally.sums()?.counts.pair_count()];
         Some(Self {
             field: index,
-            weights: [Adaptive { value: first_weight, squares: 0.0 }, Adaptive::default()],
+            weights: first_weights.map(|value| Adaptive { value, squares: 0.0 }),
             corrections: zeros.clone(),
             squares: zeros,
         })
+    }
+
+    /// The sum of a term for each smoothing, by their weights.
+    fn weighted(&self, terms: [f64; 2]) -> f64 {
+        self.weights.iter().zip(terms).map(|(weight, term)| f64::from(weight.value) * term).sum()
     }
 
     /// Whether a bag that was loaded fits its field.
@@ -78,6 +93,7 @@ impl Learned {
 
     pub(super) fn scale_words(&mut self, factor: f32) {
         self.change_words(|value, _| *value *= factor);
+        self.trust = factor;
     }
 
     /// The sums of squares keep two digits.

@@ -1,7 +1,9 @@
-//! The step on one row, for `learn` and for the fit of words.
+//! The step on one row, for the fit of words and, within [bounds](bounded), for `learn`.
 //!
 //! A row must never meet its own counts. So a new row is **scored, stepped on, and then counted**.
 //! A row that has been counted is first taken out again.
+
+mod bounded;
 
 use super::{
     examples::Example,
@@ -18,6 +20,7 @@ pub struct Learner<'a> {
     learned: &'a mut Learned,
     bags: Vec<BagLearner>,
     class_weights: Vec<f64>,
+    is_late: Vec<bool>,
     pub rates: Rates,
     /// These are of the row that was scored last.
     codes: Vec<u32>,
@@ -52,6 +55,7 @@ impl<'a> Learner<'a> {
         let bag = |bag| BagLearner::new(bag, fields, learned.row_weight);
         let bags: Vec<BagLearner> = learned.bags.iter().map(bag).collect();
         Self {
+            is_late: learned.tables.late_classes(fields[0].tally.weights()),
             learned,
             rates: if bags.iter().any(|bag| bag.is_robinson) {
                 Rates::OF_MAIL
@@ -71,6 +75,10 @@ impl<'a> Learner<'a> {
 
     pub fn finish(self) {
         self.learned.bags = self.bags.iter().map(BagLearner::term).collect();
+    }
+
+    pub fn balance(&mut self) {
+        self.bags.iter_mut().for_each(BagLearner::balance);
     }
 
     pub fn class_weights(&self) -> &[f64] {
@@ -129,20 +137,29 @@ impl<'a> Learner<'a> {
         of_classes.map(|(&score, weight)| f64::from(score) - weight.max(least).ln()).collect()
     }
 
-    /// Moves the model down the slope of the loss of the row that was scored last.
-    pub fn step(&mut self, example: &Example) {
-        if self.learned.has_columns() {
-            slopes(&self.scores, example.class, 1.0, &mut self.slopes);
-            self.learned.tables.step(&self.cells, example.weight, &self.slopes);
+    /// Moves the model down the slope of the loss of the row that was scored last, as if that had a
+    /// `share` of its weight.
+    pub fn step(&mut self, example: &Example, share: f32) {
+        if self.learned.has_columns() && !self.is_late[example.class] {
+            self.step_tables(example, f64::from(share) * example.weight);
         }
         if !self.bags.is_empty() {
-            self.step_weights(example);
-            self.correct_words(example);
+            let weight = share * self.relative_weight(example);
+            self.step_weights(example, weight);
+            self.correct_words(example, weight);
         }
     }
 
-    fn step_weights(&mut self, example: &Example) {
-        let weight = self.relative_weight(example);
+    /// The tables only tell the fitted classes apart.
+    fn step_tables(&mut self, example: &Example, weight: f64) {
+        let of_classes = self.scores.iter().zip(&self.is_late);
+        let fitted: Vec<f32> =
+            of_classes.map(|(&score, &is_late)| if is_late { f32::MIN } else { score }).collect();
+        slopes(&fitted, example.class, 1.0, &mut self.slopes);
+        self.learned.tables.step(&self.cells, weight, &self.slopes);
+    }
+
+    fn step_weights(&mut self, example: &Example, weight: f32) {
         let own = slopes(&self.scores, example.class, weight, &mut self.slopes);
         if own >= 1.0 - NEGLIGIBLE || self.rates.bag_weights == 0.0 {
             return;
@@ -158,9 +175,9 @@ impl<'a> Learner<'a> {
         }
     }
 
-    fn correct_words(&mut self, example: &Example) {
-        let weight = self.relative_weight(example);
-        let Rates { margin, words: rate, word_damping, .. } = self.rates;
+    fn correct_words(&mut self, example: &Example, weight: f32) {
+        let Rates { margin, word_damping, .. } = self.rates;
+        let rate = self.learned.trust * self.rates.words;
         self.scores[example.class] -= margin;
         if slopes(&self.scores, example.class, weight, &mut self.slopes) > 1.0 - NEGLIGIBLE {
             return;
@@ -175,19 +192,20 @@ impl<'a> Learner<'a> {
         }
     }
 
-    /// Learns rows that belong together and have not been counted.
-    pub fn learn(&mut self, unit: &[Example]) {
+    /// The fit's step on rows that belong together, and that the fields have counted but the tables have
+    /// not. `visit` gets each while they are left out, before any step.
+    pub fn revisit(&mut self, unit: &[Example], mut visit: impl FnMut(&mut Self, &Example)) {
+        self.count_fields(unit, -1.0);
+        unit.iter().for_each(|example| visit(self, example));
         for example in unit {
             self.score(example);
-            self.step(example);
+            self.step(example, 1.0);
         }
-        self.count_fields(unit, 1.0);
-        self.learned.tables.count(unit);
+        self.count(unit);
     }
 
-    /// Learns rows that belong together, and that the fields have counted but the tables have not.
-    pub fn revisit(&mut self, unit: &[Example]) {
-        self.count_fields(unit, -1.0);
-        self.learn(unit);
+    fn count(&mut self, unit: &[Example]) {
+        self.count_fields(unit, 1.0);
+        self.learned.tables.count(unit);
     }
 }

@@ -1,0 +1,114 @@
+//! Keeping the multinomial evidence of a bag fair to classes of any size.
+//!
+//! With one α for all classes, the class with most counts gains on nearly every common word. A fit can
+//! make up for that, but not for the classes that grow after it.
+
+use super::{
+    BagTerm,
+    evidence::{ALPHAS, is_robinson, of_count},
+};
+use crate::{fields::Field, refine::Learned, statistics::ByColumn};
+
+/// The few counts of a small class are not made to say more than so many times as much.
+const LARGEST_SCALE: f64 = 2.0;
+
+/// A word's evidence for a class is [`of_count`] of its scaled count, plus `of_any_word`.
+#[derive(Clone, Copy)]
+pub struct Balance {
+    pub scale: f64,
+    /// For each smoothing.
+    pub of_any_word: [f64; 2],
+}
+
+fn totals(counts: &ByColumn, classes: usize) -> Vec<f64> {
+    let mut totals = vec![0.0; classes];
+    for &(class, count) in &counts.entries {
+        totals[class as usize] += count;
+    }
+    totals
+}
+
+fn of_word(holders: &[(u32, f64)]) -> f64 {
+    holders.iter().map(|&(_, count)| count).sum()
+}
+
+/// For each scale of a class, the balance under which the known words of a new text give that class no
+/// evidence on average. Each counted word stands for a new one, and so does not meet itself.
+fn centred(counts: &ByColumn, scales: impl Iterator<Item = f64>) -> Vec<Balance> {
+    let mut balances: Vec<_> =
+        scales.map(|scale| Balance { scale, of_any_word: [0.0; 2] }).collect();
+    let mut known = 0.0;
+    for word in 0..counts.starts.len() - 1 {
+        let total = of_word(counts.column(word));
+        let known_share = (total - 1.0).min(1.0);
+        if known_share <= 0.0 {
+            continue;
+        }
+        known += known_share * total;
+        for &(class, count) in counts.column(word) {
+            let Balance { scale, of_any_word } = &mut balances[class as usize];
+            for (sum, alpha) in of_any_word.iter_mut().zip(ALPHAS) {
+                let evidence = |count: f64| f64::from(of_count(*scale * count.max(0.0), alpha));
+                let of_all = (total - count) * evidence(count) + count * evidence(count - 1.0);
+                *sum -= known_share * of_all;
+            }
+        }
+    }
+    for balance in &mut balances {
+        balance.of_any_word = balance.of_any_word.map(|sum| sum / f64::max(known, 1.0));
+    }
+    balances
+}
+
+/// That of plain naive Bayes, where the evidence is ln P(word | class).
+fn unbalanced(counts: &ByColumn, classes: usize) -> Vec<Balance> {
+    let words = counts.starts.windows(2).filter(|ends| ends[0] < ends[1]).count().max(1);
+    let of_class = |total: f64| Balance {
+        scale: 1.0,
+        of_any_word: ALPHAS.map(|alpha| -(total / alpha + words as f64).ln()),
+    };
+    totals(counts, classes).into_iter().map(of_class).collect()
+}
+
+/// One for each class. The counts are in usual rows, and are scaled to the mean size of a class.
+pub fn balances(counts: &ByColumn, classes: usize, is_balanced: bool) -> Vec<Balance> {
+    if !is_balanced {
+        return unbalanced(counts, classes);
+    }
+    let totals = totals(counts, classes);
+    let counted = totals.iter().filter(|&&total| total > 0.0).count();
+    let mean = totals.iter().sum::<f64>() / counted as f64;
+    centred(counts, totals.iter().map(|total| LARGEST_SCALE.min(mean / total)))
+}
+
+impl BagTerm {
+    /// What the lack of balance gives each class in a text of the mean length.
+    fn lean(&self, field: &Field, row_weight: f64) -> Vec<f64> {
+        let counts = super::counts_in_rows(field, row_weight);
+        let class_weights = field.tally.weights();
+        let rows = class_weights.iter().sum::<f64>() / row_weight;
+        let root = (of_word(&counts.entries) / rows).sqrt();
+        let plain = unbalanced(&counts, class_weights.len());
+        let fair = centred(&counts, plain.iter().map(|balance| balance.scale));
+        let of_class = |(plain, fair): (&Balance, Balance)| {
+            root * (self.weighted(plain.of_any_word) - self.weighted(fair.of_any_word))
+        };
+        plain.iter().zip(fair).map(of_class).collect()
+    }
+}
+
+impl Learned {
+    /// Balances the bags, if the fit has not. The intercepts take over the lean that they made up for.
+    pub(in crate::refine) fn balance(&mut self, fields: &[Field]) {
+        if std::mem::replace(&mut self.is_balanced, true) {
+            return;
+        }
+        for bag in self.bags.iter().filter(|bag| !is_robinson(&fields[bag.field])) {
+            let lean = bag.lean(&fields[bag.field], self.row_weight);
+            let mean = lean.iter().sum::<f64>() / lean.len() as f64;
+            for (intercept, lean) in self.intercepts.iter_mut().zip(lean) {
+                intercept.value += (lean - mean) as f32;
+            }
+        }
+    }
+}

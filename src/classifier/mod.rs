@@ -91,6 +91,16 @@ impl Classifier {
         &self.rule
     }
 
+    /// The [positive](Rule::positive) class, if there are two.
+    pub fn positive_class(&self) -> Option<Class> {
+        self.rule_in_force().positive
+    }
+
+    /// The rule, as far as it still fits the classes, with the positive one named.
+    fn rule_in_force(&self) -> Rule<Class> {
+        self.rule.clone().among(self.classes()).with_positive_of(&self.model)
+    }
+
     /// The same model with a rule that goes before its own. What that leaves open stays as it was.
     ///
     /// # Errors

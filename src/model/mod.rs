@@ -3,6 +3,7 @@
 mod cutoff;
 mod explain;
 mod phrases;
+mod positive;
 mod predict;
 mod refined;
 #[cfg(feature = "io")]

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::{Cutoff, expect_two_classes};
+use super::{Cutoff, Model, expect_two_classes, positive::usual_positive};
 use crate::{
     error::{Error, Result, expect_fraction},
     math::posterior::winner,
@@ -77,7 +77,8 @@ impl<L> Rule<L> {
     }
 
     /// Of two classes, the one that a rate of false positives, F1 and average precision are about. By
-    /// default it is that of the threshold, or else the larger label.
+    /// default it is that of the threshold; or `1`, `true` or `yes` if the labels are such flags; or
+    /// `spam`; or else the rarer in training.
     pub fn positive(self, class: L) -> Self {
         Self { positive: Some(class), ..self }
     }
@@ -184,15 +185,28 @@ impl<L: Label> Rule<L> {
         self.check(classes)
     }
 
-    /// The [positive](Self::positive) one of `classes`, if they are two.
-    pub fn positive_class<'a>(&self, classes: &'a [L]) -> Option<&'a L> {
-        classes.get(self.positive_among(classes)).filter(|_| classes.len() == 2)
+    /// The place of the [positive](Self::positive) class, if there are two. `weights` gives theirs.
+    pub(crate) fn positive_among(
+        &self,
+        classes: &[L],
+        weights: impl FnOnce() -> Vec<f64>,
+    ) -> Option<usize> {
+        let [first, second] = classes else { return None };
+        let named = self.positive.as_ref().or(self.cutoff.as_ref().map(|cutoff| &cutoff.positive));
+        Some(named.map_or_else(
+            || {
+                let weights = weights();
+                usual_positive([first, second], [weights[0], weights[1]])
+            },
+            |named| usize::from(named != first),
+        ))
     }
 
-    /// The place of the positive class among two.
-    pub(crate) fn positive_among(&self, classes: &[L]) -> usize {
-        let named = self.positive.as_ref().or(self.cutoff.as_ref().map(|cutoff| &cutoff.positive));
-        usize::from(named != classes.first())
+    /// With the positive class of a model, which other rows must not change.
+    pub(crate) fn with_positive_of(self, model: &Model<L>) -> Self {
+        let weights = || model.fields().class_weights().to_vec();
+        let positive = self.positive_among(model.classes(), weights);
+        Self { positive: positive.map(|class| model.classes()[class].clone()), ..self }
     }
 
     pub(crate) fn cost_of(&self, class: &L) -> f64 {

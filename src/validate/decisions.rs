@@ -75,10 +75,15 @@ impl<L: Label> Evaluation<L> {
                 "one with probabilities",
             ));
         }
-        let was_shifted = std::mem::replace(&mut self.rule, rule.clone()).shifts_answers();
-        if let (Some(rate), None) = (rule.false_positive_rate, &rule.cutoff) {
-            let positive = &self.classes()[rule.positive_among(self.classes())];
-            self.rule.cutoff = Some(self.cutoff(positive, rate)?.cutoff);
+        let mut own = rule.clone();
+        if rule.cutoff.is_none() {
+            own.positive = own.positive.or(self.rule.positive.take());
+        }
+        let was_shifted = std::mem::replace(&mut self.rule, own).shifts_answers();
+        if let (Some(rate), None) = (rule.false_positive_rate, &rule.cutoff)
+            && let Some(positive) = self.positive()
+        {
+            self.rule.cutoff = Some(self.cutoff(&self.classes()[positive], rate)?.cutoff);
         }
         if self.rule.shifts_answers() || was_shifted {
             let outcome = self.answered_again();
@@ -104,6 +109,6 @@ impl<L: Label> Evaluation<L> {
 
     /// The place of the positive class, if there are two classes.
     pub(crate) fn positive(&self) -> Option<usize> {
-        (self.classes().len() == 2).then(|| self.rule.positive_among(self.classes()))
+        self.rule.positive_among(self.classes(), || self.truth.class_weights())
     }
 }

@@ -27,7 +27,7 @@ fn evaluate<L: Label>(
         Truth::of(dataset)?,
         model.classes(),
         log_probabilities.view(),
-        &Rule::new(),
+        &Rule::new().with_positive_of(model),
     )
 }
 

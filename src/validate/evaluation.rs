@@ -64,6 +64,14 @@ impl<L: Label> Truth<L> {
         self.classes = classes;
     }
 
+    pub fn class_weights(&self) -> Vec<f64> {
+        let mut weights = vec![0.0; self.classes.len()];
+        for (row, &class) in self.ids.iter().enumerate() {
+            weights[class as usize] += self.weight(row);
+        }
+        weights
+    }
+
     fn has_whole_weights(&self) -> bool {
         self.weights
             .as_ref()
@@ -130,7 +138,7 @@ pub struct Prediction<L> {
 /// It prints as a table, and serialises with the `serde` feature.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evaluation<L> {
-    truth: Truth<L>,
+    pub(super) truth: Truth<L>,
     pub(super) partitions: Vec<Partition>,
     pub(super) scores: Scores,
     pub(crate) rule: Rule<L>,

@@ -111,7 +111,7 @@ pub struct RankingOptions {
     /// What is best: accuracy, balanced-accuracy, f1, auc, brier or log-loss
     #[arg(long, default_value_t)]
     pub criterion: Criterion,
-    /// Of two classes, the one whose F1 counts [default: the larger label]
+    /// Of two classes, the one whose F1 counts [default: 1, true, yes or spam, or else the rarer]
     #[arg(long, value_name = "CLASS", allow_negative_numbers = true)]
     pub positive: Option<String>,
 }

@@ -20,7 +20,7 @@ pub struct RuleOptions {
     /// Offer the K most probable classes
     #[arg(long, value_name = "K")]
     top: Option<usize>,
-    /// Of two classes, the one that thresholds and average precision are about [default: the larger label]
+    /// Of two classes, the one that thresholds and average precision are about [default: 1, true, yes or spam, or else the rarer]
     #[arg(long, value_name = "CLASS", allow_negative_numbers = true)]
     positive: Option<String>,
 }
@@ -86,16 +86,16 @@ impl FindingOptions {
 }
 
 impl ApplyingOptions {
-    /// `classes` and `own` are the model's.
-    pub fn rule(&self, classes: &[Class], own: &Rule<Class>) -> Result<Rule<Class>> {
-        let default = own.positive_class(classes).or(classes.last()).cloned().unwrap_or_default();
-        let positive = self.rule.positive.as_deref().map_or(default, Class::new);
+    /// `usual` is the model's positive class, if it has two.
+    pub fn rule(&self, usual: Option<Class>) -> Result<Rule<Class>> {
+        let is_open = usual.is_some() && !self.rule.names_positive();
+        let positive = self.rule.positive.as_deref().map(Class::new).or(usual).unwrap_or_default();
         let cutoff = match (self.threshold, self.threshold_log_odds) {
             (Some(probability), _) => Cutoff::from_probability(positive, probability)?,
             (_, Some(log_odds)) => Cutoff::from_log_odds(positive, log_odds)?,
             (None, None) => return Ok(self.rule.rule()),
         };
-        if !self.rule.names_positive() && classes.len() == 2 {
+        if is_open {
             note_positive("the threshold", cutoff.positive());
         }
         Ok(self.rule.rule().cutoff(cutoff))

@@ -40,14 +40,10 @@ pub fn train(
         Some(like) => like.train_alike(input),
         None => Classifier::train(input, &recipe.on_progress(advancing(bar))),
     })?;
-    if let Some(class) = classifier
-        .rule()
-        .positive_class(classifier.classes())
-        .filter(|_| deciding.false_positive_rate.is_some())
-    {
+    if let Some(class) = deciding.false_positive_rate.and(classifier.positive_class()) {
         say("note", format_args!("the rule is: {}", classifier.rule()));
         if !deciding.rule.names_positive() {
-            note_positive("the threshold", class);
+            note_positive("the threshold", &class);
         }
     }
     save(&classifier, output)
@@ -57,7 +53,7 @@ pub fn predict(arguments: &Predict) -> Result<()> {
     let Saved { model, file, reading } = &arguments.saved;
     let options = arguments.id.iter().fold(reading.options(), ReadOptions::id);
     let model = open(model)?;
-    let rule = arguments.deciding.rule(model.classes(), model.rule())?;
+    let rule = arguments.deciding.rule(model.positive_class())?;
     let wanted = PredictOptions::new()
         .reasons(arguments.explain)
         .log_odds(arguments.log_odds)

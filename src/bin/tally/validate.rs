@@ -133,7 +133,7 @@ pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result
     data.expect_outputs([report])?;
     Data { file: Some(&saved.model), ..data }.expect_outputs([report])?;
     let classifier = load(&saved.model)?;
-    let rule = deciding.rule(classifier.classes(), classifier.rule())?;
+    let rule = deciding.rule(classifier.positive_class())?;
     let classifier = classifier.with_rule(&rule)?;
     let summary = data.read(saved.reading.options(), |input| {
         let Some(path) = report else { return classifier.evaluate(input) };

@@ -121,6 +121,11 @@ impl ModelFile {
         self.head.rule()
     }
 
+    /// See [`Classifier::positive_class`].
+    pub fn positive_class(&self) -> Option<Class> {
+        self.head.positive_class()
+    }
+
     /// See [`Classifier::reads_mail`].
     pub fn reads_mail(&self) -> bool {
         self.head.reads_mail()

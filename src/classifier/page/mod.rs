@@ -173,7 +173,7 @@ impl Classifier {
     ///
     /// As that, and if the rows do not fit memory.
     pub fn report(&self, input: &mut Input) -> Result<(Summary<Class>, Report)> {
-        let rule = self.rule.clone().among(self.classes());
+        let rule = self.rule_in_force();
         input.read(Purpose::Evaluate(self.known()), |reader| {
             let mut batch = Batch::default();
             self.for_each_labelled(reader, |later, _| {

@@ -22,7 +22,7 @@ impl Classifier {
     ///
     /// If the input cannot be read, lacks a column or has no labelled row.
     pub fn evaluate(&self, input: &mut Input) -> Result<Summary<Class>> {
-        let rule = self.rule.clone().among(self.classes());
+        let rule = self.rule_in_force();
         input.read(Purpose::Evaluate(self.known()), |reader| {
             let mut running = Running::new(self.classes(), &rule);
             self.for_each_labelled(reader, |batch, reader| {

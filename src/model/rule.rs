@@ -71,7 +71,7 @@ impl<L> Rule<L> {
 
     /// The [threshold](crate::validate::Evaluation::cutoff) with at most this rate of false positives on
     /// held-out rows. Training a classifier finds it, as does
-    /// [`decided_by`](crate::validate::Evaluation::decided_by).
+    /// [`decided_by`](crate::validate::Evaluation::decided_by). It moves with a classifier's priors.
     pub fn false_positive_rate(self, rate: f64) -> Self {
         Self { false_positive_rate: Some(rate), ..self }
     }
@@ -140,6 +140,15 @@ impl<L: Label> Rule<L> {
             self.false_positive_rate = None;
         }
         self
+    }
+
+    /// Moves a threshold that was found for a rate, so that it takes the same rows after the log-odds of
+    /// the second of two `classes` have risen by a `shift`.
+    #[cfg(feature = "io")]
+    pub(crate) fn follow_priors(&mut self, classes: &[L], shift: f64) {
+        if let Some(cutoff) = self.cutoff.as_mut().filter(|_| self.false_positive_rate.is_some()) {
+            cutoff.log_odds += if cutoff.positive == classes[1] { shift } else { -shift };
+        }
     }
 
     pub(crate) fn check(&self, classes: &[L]) -> Result<()> {
@@ -250,10 +259,12 @@ impl<L: Display> Display for Rule<L> {
                 cutoff.log_odds
             ));
         }
-        parts.extend(
-            self.false_positive_rate
-                .map(|rate| format!("for a false-positive rate of at most {rate}")),
-        );
+        parts.extend(self.false_positive_rate.map(|rate| match self.cutoff {
+            Some(_) => format!(
+                "which had a false-positive rate of at most {rate} on the rows that it was found on"
+            ),
+            None => format!("for a false-positive rate of at most {rate}"),
+        }));
         if parts.is_empty() {
             parts.push("the most probable class".into());
         }

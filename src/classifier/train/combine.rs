@@ -121,31 +121,45 @@ impl Classifier {
         let legend = Legend::new(&shard.classes, &shard.categories, &aligned.categories, options);
         let mut rows = Replay { batches: Batches::Spooled(shard.spool), legend };
         let counts = aligned.model.fields();
-        if let Some(moved) = shard.moved {
+        self.change_model(&aligned.categories, |model| {
+            let Some(moved) = shard.moved else { return model.learn(counts, &mut rows) };
             // While its old counts still mislead the model, a message takes a longer step.
-            let mut model = self.model.clone();
-            model.learn(counts, &mut rows)?;
-            model.forget(moved)?;
-            self.model = model;
-        } else {
-            self.model.learn(counts, &mut rows)?;
-        }
-        self.sort_categories(&aligned.categories);
-        Ok(())
+            let mut changed = model.clone();
+            changed.learn(counts, &mut rows)?;
+            changed.forget(moved).map(|()| *model = changed)
+        })
     }
 
     pub(crate) fn absorb(&mut self, other: Self) -> Result<()> {
         self.model.learned().and(other.model.learned())?;
-        let Aligned { model, categories } = self.align_within_limits(other)?;
-        self.model.merge(&model)?;
-        self.sort_categories(&categories);
-        Ok(())
+        let other = self.align_within_limits(other)?;
+        self.change_model(&other.categories, |model| model.merge(&other.model))
     }
 
     pub(crate) fn subtract(&mut self, other: Self) -> Result<()> {
-        let Aligned { model, categories } = self.align(other)?;
-        self.model.forget(model.into_fields())?;
-        self.sort_categories(&categories);
+        let other = self.align(other)?;
+        self.change_model(&other.categories, |model| model.forget(other.model.into_fields()))
+    }
+
+    /// The rule and the schema follow a `change`, after which the model's codes index `categories`.
+    fn change_model(
+        &mut self,
+        categories: &[Names],
+        change: impl FnOnce(&mut Model<Class>) -> Result<()>,
+    ) -> Result<()> {
+        let prior_log_odds = |model: &Model<Class>| {
+            let classes: [Class; 2] = model.classes().to_vec().try_into().ok()?;
+            let log_priors = model.log_priors();
+            Some((classes, log_priors[1] - log_priors[0])).filter(|(_, own)| own.is_finite())
+        };
+        let before = prior_log_odds(&self.model);
+        change(&mut self.model)?;
+        if let Some(((classes, before), (now, after))) = before.zip(prior_log_odds(&self.model))
+            && classes == now
+        {
+            self.rule.follow_priors(&classes, after - before);
+        }
+        self.sort_categories(categories);
         Ok(())
     }
 

@@ -77,6 +77,8 @@ pub struct Usual {
     /// Of numbers whose size was kept: their mean, and a range that holds nearly all of them.
     pub mean: Option<f64>,
     pub range: Option<(f64, f64)>,
+    /// A size that at least half of each class's values reach, or 0.
+    pub least_size: f64,
 }
 
 /// What is wrong with statistics, and where.

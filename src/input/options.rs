@@ -67,6 +67,7 @@ pub struct ReadOptions {
     pub(crate) ids: Vec<String>,
     pub(crate) group: Option<String>,
     pub(crate) order: Option<String>,
+    pub(crate) force: bool,
 }
 
 impl ReadOptions {
@@ -111,6 +112,11 @@ impl ReadOptions {
     /// A column of numbers or dates that orders the rows for a split by time. It is no feature.
     pub fn order(self, column: impl Into<String>) -> Self {
         Self { order: Some(column.into()), ..self }
+    }
+
+    /// Whether a model learns the rows even if a column seems to be in other units than it knows.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
     }
 
     pub(crate) fn names_text(&self) -> bool {

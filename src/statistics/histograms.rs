@@ -145,7 +145,8 @@ impl Statistics for Histograms {
             .map(|last| (histogram.range(0).0, histogram.range(last).1));
         let mean =
             range.map(|_| histogram.counts.chunks(self.classes).enumerate().map(of_key).sum());
-        Usual { observed, mean, range }
+        let least_size = range.map_or(0.0, |(low, high)| low.max(-high).max(0.0));
+        Usual { observed, mean, range, least_size }
     }
 
     fn merge(&mut self, other: &Self) {

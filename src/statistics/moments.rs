@@ -151,19 +151,24 @@ impl MomentTable {
 }
 
 impl Statistics for MomentTable {
-    /// By Chebyshev's inequality, at most 1 in 16 rows of a class lie beyond four deviations.
+    /// By Chebyshev's inequality, at most 1 in 16 rows of a class lie beyond four deviations. By
+    /// Cantelli's, at most half lie over one deviation below the mean.
     fn usual(&self, column: usize, weights: &[f64]) -> Usual {
         let pooled = self.pooled(column);
-        let classes = (0..weights.len()).map(|class| self.get(class, column)).chain([pooled]);
+        let classes = || {
+            (0..weights.len()).map(|class| self.get(class, column)).filter(|own| own.weight > 0.0)
+        };
+        let size_of = |own: Moments| (own.mean.abs() - own.variance().sqrt()).max(0.0);
+        let least_size = classes().map(size_of).reduce(f64::min).unwrap_or(0.0);
         let range_of = |own: Moments| {
             let reach = 4.0 * own.variance().sqrt();
             (own.mean - reach, own.mean + reach)
         };
-        let range = classes
-            .filter(|own| own.weight > 0.0)
+        let range = classes()
+            .chain(Some(pooled).filter(|own| own.weight > 0.0))
             .map(range_of)
             .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        Usual { observed: pooled.weight, mean: range.map(|_| pooled.mean), range }
+        Usual { observed: pooled.weight, mean: range.map(|_| pooled.mean), range, least_size }
     }
     const CELL_COST: usize = 256;
 

@@ -75,7 +75,7 @@ pub enum Command {
     #[command(
         after_help = "Examples:\n  tally learn mail.json today.tsv\n  tally learn mail.tally --class spam=- < message.eml"
     )]
-    Learn(Saved),
+    Learn(Learn),
     /// Take learned rows out of a saved model
     #[command(after_help = "Example:\n  tally forget mail.json mislabelled.tsv")]
     Forget(Saved),
@@ -193,6 +193,15 @@ pub struct Saved {
     pub file: Option<PathBuf>,
     #[command(flatten)]
     pub reading: ReadingOptions,
+}
+
+#[derive(Args)]
+pub struct Learn {
+    /// Learn the rows even if a column seems to be in other units
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub saved: Saved,
 }
 
 #[derive(Args)]

@@ -16,10 +16,7 @@ use std::{
 
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, FromArgMatches};
-use linfa_tally::{
-    NaiveBayesError,
-    classifier::{MailFilter, ModelFile},
-};
+use linfa_tally::{NaiveBayesError, classifier::MailFilter};
 
 fn main() -> ExitCode {
     let command = Arguments::command().mut_subcommand("compare", |compare| {
@@ -44,12 +41,8 @@ fn main() -> ExitCode {
         Command::Train(arguments) => models::train(arguments),
         Command::Predict(arguments) => models::predict(arguments),
         Command::Filter(arguments) => return models::filter(arguments),
-        Command::Learn(arguments) => {
-            models::update(arguments, |path, input| ModelFile::learn(path, input))
-        }
-        Command::Forget(arguments) => {
-            models::update(arguments, |path, input| ModelFile::forget(path, input))
-        }
+        Command::Learn(arguments) => models::learn(arguments),
+        Command::Forget(arguments) => models::forget(arguments),
         Command::Merge(arguments) => models::merge(arguments),
         Command::Prune(arguments) => models::prune(arguments),
         Command::Inspect(arguments) => models::inspect(arguments),

@@ -15,7 +15,7 @@ use linfa_tally::{
 };
 
 use crate::{
-    arguments::{Filter, Inspect, Merge, Predict, Prune, Saved, Train},
+    arguments::{Filter, Inspect, Learn, Merge, Predict, Prune, Saved, Train},
     deciding::note_positive,
     files::{Data, announce, expect_file, load, open, save, write_text},
     options::set,
@@ -95,12 +95,22 @@ pub fn filter(Filter { model, unsure, positive, exit_codes, tempfail }: &Filter)
     }
 }
 
-pub fn update(
+pub fn learn(Learn { force, saved }: &Learn) -> Result<()> {
+    let options = saved.reading.options().force(*force);
+    update(saved, options, |path, input| ModelFile::learn(path, input))
+}
+
+pub fn forget(saved: &Saved) -> Result<()> {
+    update(saved, saved.reading.options(), |path, input| ModelFile::forget(path, input))
+}
+
+fn update(
     Saved { model, file, reading }: &Saved,
+    options: ReadOptions,
     change: impl FnOnce(&Path, &mut Input) -> Result<ModelFile>,
 ) -> Result<()> {
     expect_file(model)?;
-    let changed = Data::new(file, reading).read(reading.options(), |input| change(model, input))?;
+    let changed = Data::new(file, reading).read(options, |input| change(model, input))?;
     announce(model, changed.kind(), changed.rows(), changed.classes().len());
     Ok(())
 }

@@ -86,7 +86,7 @@ impl<'m> Drift<'m> {
     }
 
     fn of_cells(&self, column: usize) -> Option<String> {
-        let Usual { observed, mean, range } = self.usual[column];
+        let Usual { observed, mean, range, .. } = self.usual[column];
         let new = &self.values[column];
         let unseen = self.unseen[column] as f64;
         let filled = self.rows - new.blank + unseen;

@@ -62,8 +62,8 @@ impl Classifier {
     ///
     /// # Errors
     ///
-    /// If the input cannot be read or lacks a column, or the model would outgrow a limit. The
-    /// model is then unchanged.
+    /// If the input cannot be read or lacks a column, a column is plainly in
+    /// [other units](ReadOptions::force), or the model would outgrow a limit. It is then unchanged.
     pub fn learn(&mut self, input: &mut Input) -> Result<()> {
         let shard = self.shard(input, Intent::Learn)?;
         shard.map_or(Ok(()), |shard| self.learn_shard(shard, &input.options))

@@ -7,6 +7,7 @@ mod provenance;
 mod recipe;
 mod replay;
 mod sieve;
+mod units;
 
 pub use census::Census;
 pub use provenance::Provenance;
@@ -15,6 +16,7 @@ pub(super) use recipe::{Blueprint, Choice, expect_to_split_flags};
 use replay::Spool;
 pub use replay::{Batches, Grouping, Legend, Replay};
 pub use sieve::{Intent, Sieve};
+use units::UnitCheck;
 
 use super::{Classifier, Experiment, ModelKind, batches::count_like, check::expect_room_for_sum};
 use crate::{
@@ -138,15 +140,19 @@ impl Classifier {
         let priors =
             if intent == Intent::Train { self.model.priors().clone() } else { Priors::Frequencies };
         let like = &self.fields().all;
+        let checks_units = intent == Intent::Learn && !input.options.force;
         input.read(Purpose::Update(self.known()), |reader| {
             let mut spool = Spool::new();
             let mut sieve = Sieve::new(like, intent);
             let mut census = Census::new(&self.schema, &[]);
+            let mut units = checks_units.then(|| UnitCheck::new(self));
             let counted = count_all(reader, Vec::new(), like, |batch| {
                 sieve.sift(batch)?;
                 census.add_texts(batch);
+                units.iter_mut().for_each(|units| units.add(batch));
                 if is_needed_again { spool.push(batch) } else { Ok(()) }
             })?;
+            units.map_or(Ok(()), |units| units.finish(reader.log))?;
             sieve.note(reader.log);
             reader.log.notes.extend(self.note_on_script(&census));
             let Some(counted) = counted else {

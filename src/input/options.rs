@@ -64,6 +64,8 @@ pub struct ReadOptions {
     pub(crate) keep_case: bool,
     pub(crate) all_columns: bool,
     pub(crate) weight: Option<String>,
+    /// Whether the weights are numbers of cases.
+    pub(crate) are_cases: bool,
     pub(crate) ids: Vec<String>,
     pub(crate) group: Option<String>,
     pub(crate) order: Option<String>,
@@ -92,9 +94,15 @@ impl ReadOptions {
         Self { all_columns, ..self }
     }
 
-    /// A column that says how many rows each row stands for.
+    /// A column that says how much each row counts. In validation, a row stays whole in one fold.
     pub fn weight(self, column: impl Into<String>) -> Self {
-        Self { weight: Some(column.into()), ..self }
+        Self { weight: Some(column.into()), are_cases: false, ..self }
+    }
+
+    /// In place of [`weight`](Self::weight): a column that says how many separate cases each row stands
+    /// for, as in a contingency table. Validation deals them to the folds apart.
+    pub fn cases(self, column: impl Into<String>) -> Self {
+        Self { are_cases: true, ..self.weight(column) }
     }
 
     /// A column to carry through to written predictions. In training it is no feature.

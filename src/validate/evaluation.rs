@@ -78,12 +78,15 @@ impl<L: Label> Truth<L> {
             .is_some_and(|weights| weights.iter().all(|weight| weight.fract() == 0.0))
     }
 
-    /// If the weights are whole: each row as often as its weight says. The weights then become those of
-    /// one copy, which is 1 unless the copies would be too many.
-    pub(super) fn copies(&mut self) -> Option<Vec<usize>> {
+    /// If there are weights: each row as often as its weight says. The weights then become those of one
+    /// copy, which is 1 unless the copies would be too many.
+    pub(super) fn copies(&mut self) -> Result<Option<Vec<usize>>> {
         const MOST_COPIES: usize = 1 << 22;
-        let is_whole = self.has_whole_weights();
-        let weights = self.weights.as_mut().filter(|_| is_whole)?;
+        let Some(weights) = &mut self.weights else { return Ok(None) };
+        if let Some(row) = weights.iter().position(|weight| weight.fract() != 0.0) {
+            let value = format!("{} in row {row}", weights[row]);
+            return Err(Error::parameter("number of cases", value, "a whole one"));
+        }
         let total: f64 = weights.iter().copied().map(f64::from).sum();
         let for_a_unit = (MOST_COPIES.max(weights.len()) as f64 / total).min(1.0);
         let mut copies = Vec::new();
@@ -92,7 +95,7 @@ impl<L: Label> Truth<L> {
             copies.extend(std::iter::repeat_n(row, count as usize));
             *weight /= count.max(1.0) as f32;
         }
-        Some(copies)
+        Ok(Some(copies))
     }
 
     pub fn drop_weightless_classes(&mut self) {

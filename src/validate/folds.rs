@@ -41,7 +41,7 @@ named_variants!(Split, "split": Stratified = "stratified", Interleaved = "interl
 /// A plan for cross-validation. Every row is validated once in each repeat, except the earliest
 /// rows of [`Split::Time`].
 ///
-/// If all weights are whole, a row of weight n is n rows, which may fall in different folds.
+/// A weighted row stays whole in one fold, unless the weights are numbers of [`cases`](Self::cases).
 ///
 /// The same plan gives the same folds for the same labels, on every platform and in every release.
 /// `K` holds the group or the time of each row, once [`groups`](Self::groups) or
@@ -54,6 +54,7 @@ pub struct Folds<K = [usize; 0]> {
     split: Split,
     seed: u64,
     pub(super) repeats: usize,
+    cases: bool,
     key: Option<Key>,
     keys: K,
 }
@@ -91,7 +92,15 @@ pub(super) fn select<R: SelectRows, L: Label, T: AsSingleTargets<Elem = L>>(
 impl Folds {
     /// `k` stratified folds, shuffled from seed 0. `k` must be from 2 to the number of rows.
     pub fn new(k: usize) -> Self {
-        Self { count: Some(k), split: Split::Stratified, seed: 0, repeats: 1, key: None, keys: [] }
+        Self {
+            count: Some(k),
+            split: Split::Stratified,
+            seed: 0,
+            repeats: 1,
+            cases: false,
+            key: None,
+            keys: [],
+        }
     }
 
     /// A fold for each row, or for each group.
@@ -160,6 +169,12 @@ impl<K: AsRef<[usize]>> Folds<K> {
         Self { repeats, ..self }
     }
 
+    /// Whether a row of weight n stands for n separate cases, as in a contingency table. They may then
+    /// fall in different folds, and the weights must be whole.
+    pub fn cases(self, cases: bool) -> Self {
+        Self { cases, ..self }
+    }
+
     /// The rows that each fold validates, in ascending order, one repeat after another.
     ///
     /// # Errors
@@ -171,7 +186,7 @@ impl<K: AsRef<[usize]>> Folds<K> {
     }
 
     /// The training and validation set of each fold, as linfa datasets for any model. They keep
-    /// their feature names and their weights, or have a row for each unit of whole weights. They are
+    /// their feature names and their weights, or have a row for each of the [`cases`](Self::cases). They are
     /// copied one pair at a time.
     ///
     /// # Errors
@@ -210,8 +225,8 @@ impl<K: AsRef<[usize]>> Folds<K> {
     }
 
     pub(crate) fn with_keys<N>(&self, keys: N) -> Folds<N> {
-        let &Self { count, split, seed, repeats, key, .. } = self;
-        Folds { count, split, seed, repeats, key, keys }
+        let &Self { count, split, seed, repeats, cases, key, .. } = self;
+        Folds { count, split, seed, repeats, cases, key, keys }
     }
 
     pub(super) fn borrowed(&self) -> Folds<&[usize]> {
@@ -234,11 +249,11 @@ impl Folds<&[usize]> {
         Ok(partition)
     }
 
-    /// A partition for each repeat. Whole weights are rows: a row is then dealt as often as its weight
-    /// says, and `truth` gets the weight of one copy.
+    /// A partition for each repeat. A row of several cases is dealt as often as its weight says, and
+    /// `truth` then gets the weight of one copy.
     pub(super) fn deal<L: Label>(&self, truth: &mut Truth<L>) -> Result<Vec<Partition>> {
         self.expect_a_key_for_each(truth.ids.len())?;
-        let mut partitions = match truth.copies() {
+        let mut partitions = match if self.cases { truth.copies()? } else { None } {
             None => self.partitions(&truth.ids)?,
             Some(copies) => {
                 let keys: Vec<usize> =

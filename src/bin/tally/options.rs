@@ -38,9 +38,12 @@ pub struct ReadingOptions {
     /// Use every column that is not an id or ignored, texts and others together
     #[arg(long)]
     all_columns: bool,
-    /// A column that says how many rows each row stands for
+    /// A column that says how much each row counts
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
+    /// A column that says how many separate cases each row stands for, as in a contingency table
+    #[arg(long, value_name = "COL", conflicts_with = "weight")]
+    cases: Option<String>,
     /// Leave a column out (repeatable)
     #[arg(long, value_name = "COL")]
     ignore: Vec<String>,
@@ -77,6 +80,7 @@ impl ReadingOptions {
         let options =
             self.text.iter().fold(options, ReadOptions::text).all_columns(self.all_columns);
         let options = set(options, self.weight.as_ref(), ReadOptions::weight);
+        let options = set(options, self.cases.as_ref(), ReadOptions::cases);
         let options = set(options, self.delimiter, ReadOptions::delimiter);
         let options = set(
             options,

@@ -182,7 +182,8 @@ impl Experiment {
         folds: &Folds,
         run: impl FnOnce(Trials<Class>, &Design<Class>) -> Result<T>,
     ) -> Result<T> {
-        let folds = self.rows.carried.apply(*folds)?;
+        let folds = if self.rows.options.are_cases { folds.cases(true) } else { *folds };
+        let folds = self.rows.carried.apply(folds)?;
         let trials = Trials::new(&folds, self.rows.truth()?)?;
         self.with_design(|design| run(trials, design))
     }

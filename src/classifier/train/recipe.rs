@@ -204,7 +204,7 @@ impl Recipe {
             ("alpha", number(self.alpha)),
             ("var-smoothing", number(self.var_smoothing)),
             ("binarize", number(self.binarize)),
-            ("weight", reading.weight.clone()),
+            (if reading.are_cases { "cases" } else { "weight" }, reading.weight.clone()),
             ("group", reading.group.clone()),
             ("order", reading.order.clone()),
         ])

@@ -79,17 +79,17 @@ def measure_rival(rival: rivals.Rival, train: Any, test: Any) -> Row:
 def merge_shards(tally: Tally, train: Any) -> None:
     shards = [tally.home / f"shard{shard}.tally" for shard in range(SHARDS)]
     for shard, path in enumerate(shards):
-        tally.train(train[shard::SHARDS], *(["--like", shards[0]] if shard else ["--refine"]))
+        tally.train(train[shard::SHARDS], *(["--like", shards[0]] if shard else []))
         tally.model.rename(path)
     tally.run("merge", *shards, "-o", tally.model)
 
 
 def measure_pair(tally: Tally, train: Any, test: Any) -> dict[str, Row]:
-    cost = tally.train(train, "--refine")
+    cost = tally.train(train)
     rows = {"refined": {**tally.scores(test), **cost}}
     shuffled = train.sample(frac=1, random_state=0)
     quarter = len(train) // 4
-    tally.train(shuffled[:quarter], "--refine")
+    tally.train(shuffled[:quarter])
     tally.run("learn", tally.model, tally.saved(shuffled[quarter:], "rest.csv"))
     rows["a quarter fitted, the rest learned"] = tally.scores(test)
     merge_shards(tally, shuffled)
@@ -111,8 +111,8 @@ def measure_folds(tally: Tally, table: Any) -> dict[str, Row]:
         is_held_out = np.arange(len(table)) % FOLDS == fold
         train, test = table[~is_held_out], table[is_held_out]
         rows = {}
-        for name, option in (("refined", "--refine"), ("plain binned", "--model=binned")):
-            cost = tally.train(train, option)
+        for name, options in (("refined", []), ("plain binned", ["--model=binned"])):
+            cost = tally.train(train, *options)
             rows[name] = {**tally.scores(test), **cost}
             for share in (0.5, 0.8):
                 rows[f"{name}, {share:.0%} blank"] = tally.scores(blanked(test, share))
@@ -142,7 +142,7 @@ def generated(rows: int, seed: int) -> Any:
 def measure_generated(program: str) -> None:
     with tempfile.TemporaryDirectory() as home:
         tally = Tally(program, Path(home))
-        cost = tally.train(generated(10_000_000, seed=0), "--refine")
+        cost = tally.train(generated(10_000_000, seed=0))
         print(pd.Series({**tally.scores(generated(100_000, seed=1)), **cost}).round(3).to_string())
 
 

@@ -124,7 +124,8 @@ fn files_are_streamed() {
         let file = pair.repeat(rows / 2);
         let input = || Input::new("rows", file.as_bytes(), ReadOptions::new());
         let mut model = None;
-        let training = bytes(|| model = Classifier::train(&mut input(), &Recipe::new()).ok()).0;
+        let training =
+            bytes(|| model = Classifier::train(&mut input(), &Recipe::new().refine(false)).ok()).0;
         [
             training,
             bytes(|| {
@@ -144,7 +145,7 @@ fn learning_one_message_does_not_copy_the_model() {
         (0..20_000).map(|row| format!("c{}\tword{row} and other{row}\n", row % 3)).collect();
     let mut model = Classifier::train(
         &mut Input::new("texts", file.as_bytes(), ReadOptions::new().text("2")),
-        &Recipe::new(),
+        &Recipe::new().refine(false),
     )
     .unwrap();
     let size = bytes(|| model.clone()).1;
@@ -162,7 +163,7 @@ fn learning_one_row_does_not_copy_the_tables() {
     };
     let file = format!("class,x,y,town\n{}", (0..3_000).map(row).collect::<String>());
     let mut input = Input::new("rows", file.as_bytes(), ReadOptions::new());
-    let mut model = Classifier::train(&mut input, &Recipe::new().refine(true)).unwrap();
+    let mut model = Classifier::train(&mut input, &Recipe::new()).unwrap();
     let mut saved = Vec::new();
     model.write(&mut saved).unwrap();
     let size = bytes(|| Classifier::read("model", &saved[..]).unwrap()).1;

@@ -81,7 +81,12 @@ pub fn mixed_file() -> Outcome {
     let path = folder.path().join("mixed.csv");
     std::fs::write(&path, text)?;
     let theirs = python::run("mixed", &path, &[])?;
-    let train = || Classifier::train(&mut Input::open(&path, ReadOptions::new())?, &Recipe::new());
+    let train = || {
+        Classifier::train(
+            &mut Input::open(&path, ReadOptions::new())?,
+            &Recipe::new().refine(false),
+        )
+    };
     train()?;
     let [ours] = race(&[job(train)]);
     println!("A file of mixed columns to a model: {} ms.", ms(ours));

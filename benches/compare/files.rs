@@ -112,7 +112,7 @@ pub fn csv() -> Outcome {
     }
     std::fs::write(&file, text)?;
     let open = || Input::open(&file, ReadOptions::new());
-    let train = || Classifier::train(&mut open()?, &Recipe::new());
+    let train = || Classifier::train(&mut open()?, &Recipe::new().refine(false));
     let peer = python::run("csv", file.path(), &[])?;
     let mut answers = Vec::new();
     train()?.predict(&mut open()?, &PredictOptions::new(), |row| {
@@ -137,10 +137,12 @@ pub fn many_classes() -> Outcome {
         writeln!(file, "c{},{}", row % 500, words.join(" "))?;
     }
     let input = || Input::new("messages", file.as_bytes(), ReadOptions::new());
-    let validate =
-        || Experiment::read(&mut input(), &Recipe::new())?.cross_validate(&Folds::new(10));
+    let validate = || {
+        Experiment::read(&mut input(), &Recipe::new().refine(false))?
+            .cross_validate(&Folds::new(10))
+    };
     let mut saved = Vec::new();
-    Classifier::train(&mut input(), &Recipe::new())?.write(&mut saved)?;
+    Classifier::train(&mut input(), &Recipe::new().refine(false))?.write(&mut saved)?;
     // Linux alone tells a process its peak, and lets it start that count again.
     let is_reset = std::fs::write("/proc/self/clear_refs", "5").is_ok();
     let (result, seconds) = once(validate);

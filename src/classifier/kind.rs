@@ -12,8 +12,9 @@ use crate::{
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ModelKind {
-    /// Robinson, refined, for mail; multinomial for other text; Bernoulli for a table that is mostly zeros, never negative and
-    /// without a column that is seldom 0, or if a threshold is set; otherwise mixed. A trained model is never `Auto`.
+    /// Robinson for mail, multinomial for other text, and otherwise mixed. A plain model is Bernoulli if a
+    /// threshold is set, or for a table that is mostly zeros, never negative and without a column that is
+    /// seldom 0. A trained model is never `Auto`.
     #[default]
     Auto,
     /// [`BernoulliNb`](crate::BernoulliNb)

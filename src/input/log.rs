@@ -21,7 +21,7 @@ impl Log {
     /// Gives an overflow the place of its cause.
     pub fn with_huge_cell(&self, error: Error) -> Error {
         match (&error, &self.huge_cell) {
-(Error::Overflow { .. }, Some((line, column))) => self.error(Some(*line), Some(column), "this number is too large to add up; mend it, rescale the column, or use --model binned or --refine"),
+(Error::Overflow { .. }, Some((line, column))) => self.error(Some(*line), Some(column), "this number is too large to add up; mend it, rescale the column, or use --model binned"),
 _ => error,
 }
     }

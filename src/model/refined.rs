@@ -63,7 +63,7 @@ impl<L: Label> Model<L> {
     pub fn learned(&self) -> Result<Option<&Learned>> {
         let learned = self.refined.as_deref();
         if learned.is_some_and(|learned| learned.is_fixed) {
-            let remedy = "one that can change; train it again on all its rows with --refine";
+            let remedy = "one that can change; train it again on all its rows";
             return Err(Error::parameter("model", "a refined one with fixed terms", remedy));
         }
         Ok(learned)
@@ -87,7 +87,7 @@ impl<L: Label> Model<L> {
     pub fn learned_to_forget(&self) -> Result<Option<&Learned>> {
         let learned = self.learned()?;
         if learned.is_some_and(Learned::has_columns) {
-            let remedy = "a plain one, or a refined one of text alone; a refined table can learn and merge, but to forget it has to be trained again";
+            let remedy = "one that can forget; train it again without those rows, or with --plain if it has to forget";
             return Err(Error::parameter("model", "a refined one of a table", remedy));
         }
         Ok(learned)

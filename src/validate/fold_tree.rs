@@ -74,7 +74,7 @@ impl Study<'_, '_> {
                 self.width()
             );
             let limit = format!(
-                "at most {MOST_ONLINE_WORK} for a plain model, which builds its tables again for each row; use --refine, or --split time"
+                "at most {MOST_ONLINE_WORK} for a plain model, which builds its tables again for each row; use the refined one, or --split time"
             );
             return Err(Error::parameter("size for online validation", size, limit));
         }

@@ -113,15 +113,10 @@ impl<L: Clone> Summary<L> {
     }
 
     /// What a user should know before trusting the model: that it is hardly better than guessing, or
-    /// that a plain one is far too sure of itself.
-    pub fn warnings(&self, is_refined: bool) -> Vec<String> {
+    /// that it is far too sure of itself.
+    pub fn warnings(&self) -> Vec<String> {
         let own = self.scores.accuracy();
         let guessed = self.majority_accuracy;
-        let advice = if is_refined {
-            "even with --refine; its probabilities may still rank the rows"
-        } else {
-            "try --refine"
-        };
         let mut warnings = Vec::new();
         // No other model would mend labels that it does not know.
         let is_unknown = self.scores.folds().len() == 1 && !self.absent_classes.is_empty();
@@ -130,14 +125,14 @@ impl<L: Clone> Summary<L> {
         }
         if guessed < 1.0 && 1.0 - own > 0.9 * (1.0 - guessed) {
             let verb = if self.beats_majority() { "barely beats" } else { "does not beat" };
-            warnings.push(format!("accuracy {own:.4} {verb} the {guessed:.4} of always guessing the commonest class; {advice}"));
+            warnings.push(format!("accuracy {own:.4} {verb} the {guessed:.4} of always guessing the commonest class; the probabilities may still rank the rows"));
         }
         let is_too_high = |&claimed: &f64| {
             let noise = 2.0 * (claimed * (1.0 - claimed) / self.scores.rows() as f64).sqrt();
             claimed - own > 0.05 + noise && 1.0 - own > 1.5 * (1.0 - claimed)
         };
-        if let Some(claimed) = self.confidence.filter(is_too_high).filter(|_| !is_refined) {
-            warnings.push(format!("the model is far too sure of itself: its answers have a mean probability of {claimed:.2}, and {own:.2} of them are right; try --refine"));
+        if let Some(claimed) = self.confidence.filter(is_too_high) {
+            warnings.push(format!("the model is far too sure of itself: its answers have a mean probability of {claimed:.2}, and {own:.2} of them are right"));
         }
         warnings
     }

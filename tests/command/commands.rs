@@ -40,8 +40,8 @@ fn cv_gives_the_reference_figures() {
         ("--model multinomial", 4001),
         ("--model complement", 3968),
         ("--model gaussian --shared-variance-floor", 3713),
-        ("penguins.csv --label species", 334),
-        ("house_votes.csv --label 1", 393),
+        ("penguins.csv --label species --plain", 334),
+        ("house_votes.csv --label 1 --plain", 393),
         ("house_votes.csv --model categorical", 393),
     ] {
         assert_eq!(
@@ -103,7 +103,7 @@ fn sweep_names_the_best_and_writes_a_report() {
 #[test]
 fn predict_writes_a_row_for_each_row_in_full_precision() {
     let sandbox = Sandbox::new();
-    sandbox.run("train house_votes.csv -o votes.json").notes("435 rows");
+    sandbox.run("train house_votes.csv --plain -o votes.json").notes("435 rows");
     let e1071 = sandbox.read("house_votes_posteriors.csv");
     let expected: Vec<f64> = e1071
         .lines()
@@ -165,7 +165,7 @@ fn learn_merge_and_forget_equal_training() {
     {
         for (name, rows) in [("first", first), ("second", second), ("all", all)] {
             sandbox.write(name, rows);
-            sandbox.run(&format!("train {name} {label} -o {name}.json")).ok();
+            sandbox.run(&format!("train {name} {label} --plain -o {name}.json")).ok();
         }
         let before = sandbox.read("first.json");
         sandbox.run("merge first.json second.json -o merged.json").ok();
@@ -184,9 +184,9 @@ fn learn_merge_and_forget_equal_training() {
 #[test]
 fn shards_that_would_be_guessed_apart_are_trained_alike() {
     let sandbox = Sandbox::new();
-    sandbox.pipe("k,x\na,1.5\nb,2.5\na,1\n", "train - -o one.json").notes("mixed");
+    sandbox.pipe("k,x\na,1.5\nb,2.5\na,1\n", "train - --plain -o one.json").notes("plain mixed");
     sandbox.write("zeros.csv", "k,x\na,0\nb,0\nb,3\n");
-    sandbox.run("train zeros.csv -o two.json").notes("bernoulli");
+    sandbox.run("train zeros.csv --plain -o two.json").notes("plain bernoulli");
     sandbox.run("merge one.json two.json -o both.json").fails(&[
         "two.json",
         "mixed and bernoulli",

@@ -11,7 +11,7 @@ fn trained() -> (Sandbox, Vec<(bool, f64)>) {
     let sandbox = Sandbox::new();
     let rows = Generator::new(1).noisy(300);
     sandbox.write("rows.csv", table(NOISY_HEADER, &rows));
-    sandbox.run("train rows.csv -o plain.json").ok();
+    sandbox.run("train rows.csv --plain -o plain.json").ok();
     let of_q = sandbox.run("predict plain.json rows.csv").numbers("p_q");
     (sandbox, rows.iter().map(|row| row.starts_with('q')).zip(of_q).collect())
 }
@@ -118,7 +118,7 @@ fn json_lines_are_a_table() {
     sandbox.write("t.jsonl", lines.iter().map(|line| format!("{line}\r\n\n")).collect::<String>());
     let predictions =
         [("t.csv", "t.csv"), ("t.csv", "t.jsonl"), ("t.jsonl", "t.csv")].map(|(training, new)| {
-            sandbox.run(&format!("train {training} --label y -o m.json")).ok();
+            sandbox.run(&format!("train {training} --label y --plain -o m.json")).ok();
             sandbox.run(&format!("predict m.json {new}")).numbers("p_q")
         });
     for found in &predictions {
@@ -223,7 +223,8 @@ fn a_model_says_how_it_was_trained_and_when_it_is_too_sure() {
     let copied =
         Generator::new(5).noisy(300).into_iter().map(|row| format!("{row}{}", row[1..].repeat(7)));
     sandbox.write("t.csv", copied.map(|row| row + "\n").collect::<String>());
-    sandbox.run("cv t.csv").notes("far too sure of itself").notes("--refine");
+    sandbox.run("cv t.csv --plain").notes("far too sure of itself");
+    assert!(!sandbox.run("cv t.csv").ok().err.contains("warning"));
     sandbox.run("train t.csv --model gaussian -o a.json").ok();
     sandbox.pipe(sandbox.read("t.csv"), "train - --model gaussian -o b.json").ok();
     assert_eq!(sandbox.read("a.json"), sandbox.read("b.json"));

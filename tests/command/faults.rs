@@ -11,7 +11,7 @@ fn the_model_suits_the_columns() {
     let sandbox = Sandbox::new();
     // scikit-learn, with a model for each field, added up.
     assert_eq!(
-        correct(&sandbox, "tickets.csv.gz --label queue --all-columns --split interleaved"),
+        correct(&sandbox, "tickets.csv.gz --label queue --plain --all-columns --split interleaved"),
         1_713
     );
     for (file, least) in [
@@ -24,7 +24,9 @@ fn the_model_suits_the_columns() {
         ("chinese_cv.csv", 60),
         ("dates_signal.csv --type day=number", 195),
     ] {
-        assert!(correct(&sandbox, file) >= least, "{file}");
+        for model in ["", "--plain"] {
+            assert!(correct(&sandbox, &format!("{file} {model}")) >= least, "{file} {model}");
+        }
     }
 }
 
@@ -51,7 +53,7 @@ fn rows_and_classes_are_counted_right() {
 #[test]
 fn predict_writes_a_row_for_each_message() {
     let sandbox = Sandbox::new();
-    sandbox.run("train blank_line.tsv -o m.json").ok();
+    sandbox.run("train blank_line.tsv --plain -o m.json").ok();
     for file in ["blank_line.txt", "blank_line.csv"] {
         let found = sandbox.run(&format!("predict m.json {file}")).numbers("p_spam");
         assert!(found.len() == 3 && (found[1] - 1.0 / 3.0).abs() < 1e-12, "{found:?}");
@@ -106,7 +108,9 @@ fn the_order_of_rows_does_not_matter() {
 fn words_of_any_script() {
     let sandbox = Sandbox::new();
     for tokens in ["words", "unicode"] {
-        sandbox.run(&format!("train indic.tsv --text text --tokens {tokens} -o m.json")).ok();
+        sandbox
+            .run(&format!("train indic.tsv --plain --text text --tokens {tokens} -o m.json"))
+            .ok();
         assert_eq!(sandbox.run("inspect m.json --json").json()["features"], 8);
     }
     let predict = |name: &str, options: &str| {

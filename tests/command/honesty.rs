@@ -9,10 +9,10 @@ fn a_column_of_counts_gives_the_scores_of_the_rows_written_out() {
     sandbox.write("counted.csv", table("y,colour,n", counts.map(|(row, n)| format!("{row},{n}"))));
     sandbox.write("rows.csv", table("y,colour", counts.iter().flat_map(|&(row, n)| vec![row; n])));
     let both = |command: &str| {
-        ["counted.csv --weight n", "rows.csv"]
+        ["counted.csv --cases n", "rows.csv"]
             .map(|file| sandbox.run(&format!("{command} {file} --json")).json())
     };
-    let [counted, written] = both("cv --false-positive-rate 0.2");
+    let [counted, written] = both("cv --plain --false-positive-rate 0.2");
     assert_eq!((&counted, &counted["accuracy"]), (&written, &0.9.into()));
     let [counted, written] = both("compare --folds 2")
         .map(|all| all["models"].as_array().unwrap().last().cloned().unwrap());
@@ -23,7 +23,7 @@ fn a_column_of_counts_gives_the_scores_of_the_rows_written_out() {
     assert_eq!([&counted["rows"], &counted["correct"]], [&written["rows"], &written["correct"]]);
 
     sandbox.write("zeros.csv", "y,a,n\np,1,0\nq,2,0\np,3,0\nq,4,0\n");
-    for command in ["cv --folds 2 --refine", "train -o m.json"] {
+    for command in ["cv --folds 2", "train -o m.json"] {
         sandbox.run(&format!("{command} zeros.csv --weight n")).fails(&["weight of every row"]);
     }
 }
@@ -75,7 +75,7 @@ fn the_positive_class_and_unknown_labels_are_named() {
         &sandbox.run("compare f.csv --criterion f1 --positive p --folds 2 --json").json()["models"];
     assert_eq!(models[0]["criterion_value"], models[0]["per_class"][0]["f1"]);
     let run = sandbox.pipe("y,a,b,c,d\n0,1,1,1,1\n1,2,2,2,2\n", "evaluate m.json -");
-    assert!(!run.notes("does not know the labels \"0\", \"1\"").err.contains("--refine"));
+    assert!(!run.notes("does not know the labels \"0\", \"1\"").err.contains("warning"));
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn compare_names_models_and_files_as_they_can_be_used() {
         )
     };
     sandbox.write("may{1,2}.csv", table("y,a,b", (0..100).map(row)));
-    sandbox.run("cv may{1,2}.csv").notes("chose the auto model");
+    sandbox.run("cv may{1,2}.csv --plain").notes("chose the auto model");
     sandbox
         .run("compare may{1,2}.csv --folds 2")
         .notes("untuned")
@@ -162,10 +162,10 @@ fn what_cannot_be_read_well_gets_a_message() {
     let mut rows = Generator::new(2).noisy(40);
     rows[9] = "q,1e160,0,0,0".into();
     sandbox.write("huge.csv", table(NOISY_HEADER, rows));
-    for command in ["train -o m.json", "cv", "compare --folds 2"] {
+    for command in ["train --plain -o m.json", "cv --plain", "compare --folds 2"] {
         sandbox.run(&format!("{command} huge.csv")).fails(&["line 11, column \"a\"", "too large"]);
     }
-    sandbox.run("train huge.csv --refine -o m.json").ok();
+    sandbox.run("train huge.csv -o m.json").ok();
 
     sandbox
         .pipe(b"y,x\nma\xb3y,1\ndu\xbfy,2\n", "train - -o m.json")

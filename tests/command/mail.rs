@@ -8,7 +8,7 @@ fn trained() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox
         .run("train --class ham=ham.mbox --class spam=spam.mbox -o mail.tally")
-        .notes("robinson model of 8 rows");
+        .notes("refined model of 8 rows");
     sandbox
 }
 

@@ -188,8 +188,8 @@ fn every_script_is_cut_into_words_and_options_are_obeyed() {
     }
     sandbox.run("train --class a=good --class b=bad --ngrams 1 --min-length 2 -o m.json").ok();
     sandbox.run("inspect m.json").prints("2+ characters, n-grams 1 to 1");
-    sandbox.run("sweep --class a=good --class b=bad --folds 2").notes("needs a plain tally");
-    sandbox.run("cv --class a=good --class b=bad --folds loo").notes("needs a plain tally");
+    sandbox.run("sweep --class a=good --class b=bad --folds 2").notes("takes the plain model");
+    sandbox.run("cv --class a=good --class b=bad --folds loo").notes("takes the plain model");
 }
 
 #[test]

@@ -11,7 +11,7 @@ const FRUIT: &str = include_str!("../fixtures/fruit.csv");
 thread_local!(static SANDBOX: Sandbox = Sandbox::new());
 
 fn train(file: impl AsRef<[u8]>, options: &str) -> Run {
-    SANDBOX.with(|sandbox| sandbox.pipe(file, &format!("train - -o - {options}")))
+    SANDBOX.with(|sandbox| sandbox.pipe(file, &format!("train - --plain -o - {options}")))
 }
 
 /// The saved model without the schema's positions.

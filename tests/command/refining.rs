@@ -26,7 +26,7 @@ fn copies_weights_and_order_change_next_to_nothing() {
     sandbox.write("weights.csv", table("y,a,b,c,d,n", rows.iter().map(|row| format!("{row},2"))));
     let [once, reversed, twice, weighted] =
         ["once.csv", "reversed.csv", "twice.csv", "weights.csv --weight n"].map(|file| {
-            assert!(loss(&sandbox, &format!("{file} --refine"), "fresh.csv") < 0.6, "{file}");
+            assert!(loss(&sandbox, file, "fresh.csv") < 0.6, "{file}");
             sandbox.run("predict m.json fresh.csv").numbers("p_q")
         });
     assert_eq!(once, reversed);
@@ -48,11 +48,11 @@ fn near_copies_of_a_group_are_not_memorised() {
     sandbox.write("first.csv", table("y,a,b,c,d,patient", visits.iter().step_by(4)));
     sandbox.write("visits.csv", table("y,a,b,c,d,patient", visits));
     sandbox.write("fresh.csv", table(NOISY_HEADER, generator.noisy(1_000)));
-    let of_first_visits = loss(&sandbox, "first.csv --refine --ignore patient", "fresh.csv");
-    let grouped = loss(&sandbox, "visits.csv --refine --group patient", "fresh.csv");
+    let of_first_visits = loss(&sandbox, "first.csv --ignore patient", "fresh.csv");
+    let grouped = loss(&sandbox, "visits.csv --group patient", "fresh.csv");
     assert!(grouped < of_first_visits + 0.05, "{grouped} beside {of_first_visits}");
-    assert!(loss(&sandbox, "visits.csv --refine --ignore patient", "fresh.csv") > 0.8);
-    let validated = sandbox.run("cv visits.csv --refine --group patient --folds 3 --json").json();
+    assert!(loss(&sandbox, "visits.csv --ignore patient", "fresh.csv") > 0.8);
+    let validated = sandbox.run("cv visits.csv --group patient --folds 3 --json").json();
     assert!(validated["log_loss"].as_f64().unwrap() < 0.69);
 }
 
@@ -60,7 +60,7 @@ fn near_copies_of_a_group_are_not_memorised() {
 fn people_who_share_a_row_are_not_taken_for_copies() {
     let sandbox = Sandbox::new();
     sandbox.write("counts.csv", "y,colour,n\np,red,90\nq,red,10\np,blue,30\nq,blue,70\n");
-    sandbox.run("train counts.csv --weight n --refine -o m.json").ok();
+    sandbox.run("train counts.csv --weight n -o m.json").ok();
     let found = sandbox.pipe("colour\nred\nblue\n", "predict m.json -").numbers("p_q");
     assert!(largest_gap(&found, &[0.1, 0.7]) < 0.05, "{found:?}");
 }
@@ -70,7 +70,7 @@ fn every_rare_category_is_learned() {
     let sandbox = Sandbox::new();
     let row = |index: usize| format!("{},s{}", ["p", "q"][index % 2], index % 1_000);
     sandbox.write("sellers.csv", table("y,seller", (0..3_000).map(row)));
-    sandbox.run("train sellers.csv --refine -o m.json").ok();
+    sandbox.run("train sellers.csv -o m.json").ok();
     assert_eq!(sandbox.run("evaluate m.json sellers.csv --json").json()["accuracy"], 1.0);
 }
 
@@ -94,12 +94,12 @@ fn gaps_cost_no_more_than_in_the_plain_model() {
     sandbox.write("full.csv", table(header, (0..600).map(|index| row(class(index), 0.0))));
     sandbox.write("blanks.csv", table(header, (0..600).map(|index| row(class(index), 0.7))));
     let plain = loss(&sandbox, "full.csv --model binned", "blanks.csv");
-    assert!(loss(&sandbox, "full.csv --refine", "blanks.csv") < plain + 0.02);
+    assert!(loss(&sandbox, "full.csv", "blanks.csv") < plain + 0.02);
     let empty = sandbox.pipe("u,v,w,x,z,t\n,,,,,\n1,,,,,\n", "predict m.json -").numbers("p_a");
     assert!((empty[0] - 0.6).abs() < 1e-9);
 
     // Dream has 56 Adelie, 68 Chinstrap and no Gentoo.
-    sandbox.run("train penguins.csv --refine -o m.json").ok();
+    sandbox.run("train penguins.csv -o m.json").ok();
     let header = sandbox.read("penguins.csv").lines().next().unwrap().to_string();
     let dream = format!("{header}\n,Dream,,,,,,\n");
     for (class, share) in [("p_Adelie", 0.45), ("p_Chinstrap", 0.55), ("p_Gentoo", 0.0)] {
@@ -116,7 +116,7 @@ fn reasons_are_dates_words_and_categories_with_their_columns() {
         format!("{},2024-{:02}-{:02}", ["p", "q"][index % 12 / 6], 1 + index % 12, 1 + index % 25)
     };
     sandbox.write("days.csv", table("y,day", (0..300).map(day)));
-    sandbox.run("train days.csv --type day=date --refine -o m.json").ok();
+    sandbox.run("train days.csv --type day=date -o m.json").ok();
     sandbox.run("predict m.json days.csv --explain 1").prints("day 2024-");
 
     sandbox.write("mail.csv", table("y,text", Generator::new(4).messages(100)));
@@ -134,7 +134,7 @@ fn reasons_are_dates_words_and_categories_with_their_columns() {
         )
     };
     sandbox.write("either.csv", table("y,a,b", (0..500).map(either)));
-    sandbox.run("train either.csv --refine -o m.json").ok();
+    sandbox.run("train either.csv -o m.json").ok();
     let both = || sandbox.pipe("a,b\nv,t\n", "predict m.json - --explain 3");
     let mut names = ["reason_1", "reason_2"].map(|name| both().column(name)[0][..5].to_string());
     names.sort();
@@ -148,9 +148,7 @@ fn names_of_rows_get_a_note() {
     let rows = Generator::new(5).noisy(60);
     let named = rows.iter().enumerate().map(|(index, row)| format!("{row},scan of row{index}"));
     sandbox.write("names.csv", table("y,a,b,c,d,name", named));
-    sandbox
-        .run("train names.csv --refine -o m.json")
-        .notes("\"name\" differ only in their numbers");
+    sandbox.run("train names.csv -o m.json").notes("\"name\" differ only in their numbers");
 }
 
 #[test]
@@ -160,12 +158,12 @@ fn a_saved_table_learns_new_categories_and_classes_but_does_not_forget() {
     sandbox.write("first.csv", table("y,town", [rows("p", "Ayr"), rows("q", "Ely")].concat()));
     sandbox.write("later.csv", table("y,town", [rows("n", "Bath"), rows("q", "Deal")].concat()));
     for model in ["m.json", "m.tally"] {
-        sandbox.run(&format!("train first.csv --refine -o {model}")).ok();
+        sandbox.run(&format!("train first.csv -o {model}")).ok();
         sandbox.run(&format!("learn {model} later.csv")).notes("a new class");
         let run = sandbox.pipe("town\nAyr\nBath\nDeal\nEly\n", &format!("predict {model} -"));
         assert_eq!(run.column("prediction"), ["p", "n", "q", "q"]);
     }
-    sandbox.run("forget m.json later.csv").fails(&["refined", "trained again"]);
+    sandbox.run("forget m.json later.csv").fails(&["refined", "--plain"]);
 }
 
 #[test]
@@ -197,8 +195,8 @@ fn refined_tables_merge_whatever_the_order_of_their_columns_and_categories() {
             .as_f64()
             .unwrap()
     };
-    sandbox.run("train north.csv --refine -o north.tally").ok();
-    for options in ["--refine", "--like north.tally"] {
+    sandbox.run("train north.csv -o north.tally").ok();
+    for options in ["", "--like north.tally"] {
         sandbox.run(&format!("train south.csv {options} -o south.json")).ok();
         sandbox.run("merge north.tally south.json -o both.tally").notes("1200 rows");
         // Each shard can only guess in two towns of the six.
@@ -215,7 +213,7 @@ fn a_text_beside_columns_has_one_reason() {
     let rows =
         generator.messages(200).into_iter().map(|row| format!("{row},{:.2}", generator.normal()));
     sandbox.write("notes.csv", table("y,note,x", rows));
-    sandbox.run("train notes.csv --refine -o m.json").ok();
+    sandbox.run("train notes.csv -o m.json").ok();
     let run = || sandbox.pipe("note,x\nthe lottery jackpot,1\n", "predict m.json - --explain 5");
     let reason = &run().column("reason_1")[0];
     assert!(["note: ", "lottery", "jackpot"].iter().all(|part| reason.contains(part)), "{reason}");
@@ -234,7 +232,7 @@ fn no_bin_straddles_the_gap_between_two_classes() {
         )
     };
     sandbox.write("apart.csv", table("y,x", (0..60).map(row)));
-    assert_eq!(sandbox.run("cv apart.csv --refine --json").json()["accuracy"], 1.0);
+    assert_eq!(sandbox.run("cv apart.csv --json").json()["accuracy"], 1.0);
 }
 
 #[test]
@@ -252,7 +250,7 @@ fn refined_texts_merge_forget_and_prune() {
     let features = |model: &str| {
         sandbox.run(&format!("inspect {model} --json")).json()["features"].as_u64().unwrap()
     };
-    sandbox.run("train first.csv --refine -o first.tally").ok();
+    sandbox.run("train first.csv -o first.tally").ok();
     sandbox.run("train second.csv --like first.tally -o second.json").ok();
     sandbox.run("merge first.tally second.json -o both.tally").ok();
     assert_eq!(predict("both.tally"), ["bill", "spam"]);
@@ -270,7 +268,7 @@ fn refined_texts_merge_forget_and_prune() {
 fn an_online_split_scores_each_row_by_the_earlier_ones() {
     let sandbox = Sandbox::new();
     sandbox.write("rows.csv", "y,town,when\np,Ayr,3\np,Ayr,1\nq,Ely,2\nq,Ely,4\n");
-    sandbox.run("cv rows.csv --split online --order when --predictions held.csv").ok();
+    sandbox.run("cv rows.csv --plain --split online --order when --predictions held.csv").ok();
     // The third in time has met one row of each class: (1 + 1) / (1 + 2) against 1 / (1 + 2).
     let held = sandbox.read("held.csv");
     let of_p: Vec<f64> =

@@ -53,7 +53,9 @@ fn probabilities(model: &Classifier, mut input: Input) -> Vec<f64> {
 #[test]
 fn the_laws_hold_for_several_fields() {
     check(16, tickets(), |rows| {
-        let train = |rows: &[String]| Classifier::train(&mut file(rows), &Recipe::new()).unwrap();
+        let train = |rows: &[String]| {
+            Classifier::train(&mut file(rows), &Recipe::new().refine(false)).unwrap()
+        };
         let assert_same = |found: &Classifier, expected: &Classifier| {
             assert_close(
                 &probabilities(found, file(&rows)),
@@ -72,7 +74,7 @@ fn the_laws_hold_for_several_fields() {
         learned.forget(&mut file(second)).unwrap();
         assert_same(&learned, &train(first));
 
-        let experiment = Experiment::read(&mut file(&rows), &Recipe::new()).unwrap();
+        let experiment = Experiment::read(&mut file(&rows), &Recipe::new().refine(false)).unwrap();
         for (folds, count) in
             [(Folds::new(3).split(Split::Interleaved), 3), (Folds::leave_one_out(), rows.len())]
         {
@@ -99,7 +101,7 @@ fn a_string_is_one_message() {
             &b"label\ttext\na\twin cash\nb\tsee text\nb\tsee see\n"[..],
             ReadOptions::new().text("text"),
         ),
-        &Recipe::new(),
+        &Recipe::new().refine(false),
     )
     .unwrap();
     let first = |model: &Classifier, text: &str| model.classify(text).unwrap().probabilities[0];
@@ -215,7 +217,7 @@ fn valid_csv_is_read_as_the_csv_crate_reads_it() {
     };
     let model = Classifier::train(
         &mut Input::new("rows", &b"y,x\na,1\na,2\nb,5\nb,7\n"[..], ReadOptions::new()),
-        &Recipe::new(),
+        &Recipe::new().refine(false),
     )
     .unwrap();
     check(

@@ -113,7 +113,7 @@ fn fruit() -> Vec<Record> {
 fn records_train_the_classifier_of_the_same_rows_in_a_file() {
     let file =
         "label,grams,colour\napple,150,red\napple,170,green\nlemon,90,yellow\nlemon,110,green\n";
-    let train = |mut input: Input| Classifier::train(&mut input, &Recipe::new());
+    let train = |mut input: Input| Classifier::train(&mut input, &Recipe::new().refine(false));
     assert_eq!(
         train(Input::from_records(fruit())).unwrap(),
         train(Input::new("file", file.as_bytes(), ReadOptions::new())).unwrap()

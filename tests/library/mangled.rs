@@ -90,8 +90,9 @@ fn exercise(model: &Classifier, table: &[u8]) -> usize {
 fn tables() {
     use ModelKind::*;
     let (clean, read) = (
-        TABLES
-            .map(|table| Classifier::train(&mut input(table.as_bytes()), &Recipe::new()).unwrap()),
+        TABLES.map(|table| {
+            Classifier::train(&mut input(table.as_bytes()), &Recipe::new().refine(false)).unwrap()
+        }),
         Cell::new(0),
     );
     let scored = Cell::new(0);
@@ -109,17 +110,24 @@ fn tables() {
             Mixed,
         ][..],
     );
-    check(1_500, (0..TABLES.len(), edits(), kinds), |(which, edits, kind)| {
-        let (bytes, recipe) = (mangle(TABLES[which], edits), Recipe::new().kind(kind));
-        scored.set(scored.get() + exercise(&clean[which], &bytes));
-        if let Ok(model) = Classifier::train(&mut input(&bytes), &recipe) {
-            read.set(read.get() + 1);
-            exercise(&model, &bytes);
-        }
-        _ = Experiment::read(&mut input(&bytes), &recipe)
-            .and_then(|experiment| experiment.cross_validate(&Folds::leave_one_out()));
-        _ = input(&bytes).read_table();
-    });
+    check(
+        1_500,
+        (0..TABLES.len(), edits(), kinds, any::<bool>()),
+        |(which, edits, kind, refine)| {
+            let (bytes, recipe) = (
+                mangle(TABLES[which], edits),
+                Recipe::new().kind(kind).refine(refine && kind == Auto),
+            );
+            scored.set(scored.get() + exercise(&clean[which], &bytes));
+            if let Ok(model) = Classifier::train(&mut input(&bytes), &recipe) {
+                read.set(read.get() + 1);
+                exercise(&model, &bytes);
+            }
+            _ = Experiment::read(&mut input(&bytes), &recipe)
+                .and_then(|experiment| experiment.cross_validate(&Folds::leave_one_out()));
+            _ = input(&bytes).read_table();
+        },
+    );
     assert!((150..1_350).contains(&read.get()), "{read:?} tables were read");
     assert!(scored.get() > 1_000, "{scored:?} rows were scored");
 }

@@ -227,7 +227,10 @@ fn a_model_of_version_2_reads_offsets_and_merges_with_a_new_shard() {
 
     let rows = "y,day\na,1970-01-03T06:00+06:00\nb,1970-01-13\n";
     let dates = ReadOptions::new().header(true).column_type("day", ColumnType::Date);
-    let shard = Classifier::train(&mut Input::new("shard", rows.as_bytes(), dates), &Recipe::new());
+    let shard = Classifier::train(
+        &mut Input::new("shard", rows.as_bytes(), dates),
+        &Recipe::new().refine(false),
+    );
     model.merge(&shard.unwrap()).unwrap();
     // The means are 3 and 13 January, and both variances 2/3.
     assert_close(&[at(&model, "1970-01-09")], &[(36.0 - 16.0) / (2.0 * 2.0 / 3.0)], 1e-5);
@@ -237,8 +240,11 @@ fn a_model_of_version_2_reads_offsets_and_merges_with_a_new_shard() {
 fn a_text_model_of_version_1_merges_with_a_new_shard() {
     let options = || ReadOptions::new().text("note");
     let mut model = Classifier::load(fixture("c82af68/text.json")).unwrap();
-    let mut new =
-        Classifier::train(&mut open("c82af68/tickets.csv", options()), &Recipe::new()).unwrap();
+    let mut new = Classifier::train(
+        &mut open("c82af68/tickets.csv", options()),
+        &Recipe::new().refine(false),
+    )
+    .unwrap();
     model.merge(&new).unwrap();
     new.learn(&mut open("c82af68/tickets.csv", options())).unwrap();
     assert_close(&[log_odds(&model, "café refund")], &[log_odds(&new, "café refund")], 1e-12);

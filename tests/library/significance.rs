@@ -11,7 +11,7 @@ use rand::{Rng, SeedableRng, rngs::SmallRng};
 use crate::common::*;
 
 #[test]
-fn whole_weights_give_the_results_of_the_rows_written_out() {
+fn cases_give_the_results_of_the_rows_written_out() {
     for seed in 0..12 {
         let mut random = SmallRng::seed_from_u64(seed);
         let records = Array2::from_shape_fn((14, 3), |_| f64::from(random.gen_range(0..5)));
@@ -30,12 +30,13 @@ fn whole_weights_give_the_results_of_the_rows_written_out() {
                 Split::Online,
             ];
             let mut all = splits
-                .map(|split| Folds::new(3).split(split).cross_validate(&params, data))
+                .map(|split| Folds::new(3).cases(true).split(split).cross_validate(&params, data))
                 .into_iter()
                 .collect::<Vec<_>>();
-            all.push(Folds::leave_one_out().cross_validate(&params, data));
+            all.push(Folds::leave_one_out().cases(true).cross_validate(&params, data));
             all.push(
                 Folds::new(3)
+                    .cases(true)
                     .times(rows.iter().map(|row| 14 - row))
                     .unwrap()
                     .cross_validate(&params, data),

@@ -42,13 +42,13 @@ pub struct Arguments {
 pub enum Command {
     /// Cross-validate a model on a file
     #[command(
-        after_help = "Examples:\n  tally cv votes.csv --folds loo\n  tally cv visits.csv --refine --group patient --predictions held-out.csv\n  tally cv mail.tsv --model bernoulli --alpha 0.1 --json\n  tally cv mail.tsv --false-positive-rate 0.001 --positive spam"
+        after_help = "Examples:\n  tally cv votes.csv --folds loo\n  tally cv visits.csv --group patient --predictions held-out.csv\n  tally cv mail.tsv --model bernoulli --alpha 0.1 --json\n  tally cv mail.tsv --false-positive-rate 0.001 --positive spam"
     )]
     Cv(Cv),
     /// Cross-validate every model that suits a file, and name the best
     #[command(after_help = "Example:\n  tally compare birds.csv --label species")]
     Compare(Compare),
-    /// Try many settings and name the best
+    /// Try many settings of the plain model, and name the best
     #[command(
         after_help = "Examples:\n  tally sweep mail.tsv --report report\n  tally sweep --thresholds 0,0.1,0.3 --alphas 0.1,1 -o best.json"
     )]
@@ -76,7 +76,7 @@ pub enum Command {
         after_help = "Examples:\n  tally learn mail.json today.tsv\n  tally learn mail.tally --class spam=- < message.eml"
     )]
     Learn(Learn),
-    /// Take learned rows out of a saved model
+    /// Take learned rows out of a saved model of text or mail, or a plain one
     #[command(after_help = "Example:\n  tally forget mail.json mislabelled.tsv")]
     Forget(Saved),
     /// Add up models that were trained on shards
@@ -171,7 +171,7 @@ pub struct Train {
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelOptions", "RefinementOptions", "types", "keep_case", "costs", "min_probability", "top", "positive", "false_positive_rate"])]
     pub like: Option<PathBuf>,
     /// Rows that share a value of this column belong together, as the visits of one patient do
-    #[arg(long, value_name = "COL", help_heading = "Refinement")]
+    #[arg(long, value_name = "COL", help_heading = "Model")]
     pub group: Option<String>,
     /// Find a threshold on later rows, in the order of this column of numbers or dates
     #[arg(long, value_name = "COL", conflicts_with = "group", help_heading = "Deciding")]

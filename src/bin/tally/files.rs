@@ -9,7 +9,7 @@ use std::{
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use linfa_tally::{
     Result,
-    classifier::{Classifier, ModelFile, ModelKind, write_whole},
+    classifier::{Classifier, ModelFile, write_whole},
     input::{Input, Mail, ReadOptions},
 };
 use same_file::Handle;
@@ -174,13 +174,13 @@ pub fn open(path: &Path) -> Result<ModelFile> {
     if is_standard_stream(path) { load(path).map(ModelFile::from) } else { ModelFile::open(path) }
 }
 
-pub fn save(classifier: &Classifier, path: &Path) -> Result<()> {
+pub fn save(classifier: Classifier, path: &Path) -> Result<()> {
     if is_standard_stream(path) {
         return classifier.write(io::stdout().lock()).map_err(failed("standard output"));
     }
-    classifier
-        .save(path)
-        .map(|()| announce(path, classifier.kind(), classifier.rows(), classifier.classes().len()))
+    classifier.save(path)?;
+    announce(path, &classifier.into());
+    Ok(())
 }
 
 pub fn write_text(path: &Path, text: &str) -> Result<()> {
@@ -189,7 +189,10 @@ pub fn write_text(path: &Path, text: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn announce(path: &Path, kind: ModelKind, rows: u64, classes: usize) {
+pub fn announce(path: &Path, model: &ModelFile) {
+    let kind =
+        if model.is_refined() { "refined".into() } else { format!("plain {}", model.kind()) };
+    let (rows, classes) = (model.rows(), model.classes().len());
     say(
         "wrote",
         format_args!("{}, a {kind} model of {rows} rows in {classes} classes", path.display()),

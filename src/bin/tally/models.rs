@@ -46,7 +46,7 @@ pub fn train(
             note_positive("the threshold", &class);
         }
     }
-    save(&classifier, output)
+    save(classifier, output)
 }
 
 pub fn predict(arguments: &Predict) -> Result<()> {
@@ -111,21 +111,20 @@ fn update(
 ) -> Result<()> {
     expect_file(model)?;
     let changed = Data::new(file, reading).read(options, |input| change(model, input))?;
-    announce(model, changed.kind(), changed.rows(), changed.classes().len());
+    announce(model, &changed);
     Ok(())
 }
 
 pub fn merge(Merge { models, output }: &Merge) -> Result<()> {
     expect_file(output)?;
-    let merged = Classifier::merge_files(models, output)?;
-    announce(output, merged.kind(), merged.rows(), merged.classes().len());
+    announce(output, &Classifier::merge_files(models, output)?.into());
     Ok(())
 }
 
 pub fn prune(Prune { model, min_documents, output }: &Prune) -> Result<()> {
     let mut classifier = load(model)?;
     classifier.prune(*min_documents)?;
-    save(&classifier, output)
+    save(classifier, output)
 }
 
 pub fn inspect(Inspect { model, top, json, figure }: &Inspect) -> Result<()> {

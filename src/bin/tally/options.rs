@@ -122,9 +122,9 @@ impl TrainingOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelOptions {
-    /// auto, bernoulli, gaussian, multinomial, complement, categorical, binned, mixed or robinson
-    #[arg(long = "model", value_name = "FAMILY", default_value_t)]
-    kind: ModelKind,
+    /// A plain model: bernoulli, gaussian, multinomial, complement, categorical, binned, mixed, robinson or auto
+    #[arg(long = "model", value_name = "FAMILY")]
+    kind: Option<ModelKind>,
     /// The count added to every outcome [default: 1; 0.05 for robinson]
     #[arg(long, allow_negative_numbers = true)]
     pub alpha: Option<f64>,
@@ -175,8 +175,11 @@ impl ModelOptions {
         let words = set(words, self.max_words, VectorizerParams::max_words);
         let words = set(words, self.min_documents, VectorizerParams::min_documents);
         let words = set(words, self.stop_words.as_ref(), VectorizerParams::stop_words);
-        let recipe =
-            Recipe::new().kind(self.kind).shared_variance_floor(self.shared_variance_floor);
+        let recipe = Recipe::new().shared_variance_floor(self.shared_variance_floor);
+        let recipe = set(recipe, self.kind, |recipe, kind| match kind {
+            ModelKind::Auto => recipe.refine(false),
+            kind => recipe.kind(kind),
+        });
         let recipe = set(recipe, self.tokens, Recipe::tokens);
         let recipe = set(recipe, self.alpha, Recipe::alpha);
         let recipe = set(recipe, self.binarize, Recipe::binarize);
@@ -187,19 +190,30 @@ impl ModelOptions {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Refinement")]
+#[command(
+    next_help_heading = "Refinement (the default, unless a plain model or its parameters are set)"
+)]
 pub struct RefinementOptions {
-    /// Learn what the counts get wrong: slower, and much more accurate
+    /// Plain naive Bayes: quicker, exact and able to forget, but less accurate
+    #[arg(long, conflicts_with_all = ["refine", "no_pairs"])]
+    plain: bool,
+    /// Refine the model that --model names
     #[arg(long)]
-    pub refine: bool,
+    refine: bool,
     /// Let no table ask about several columns, so that each has the same effect in every row
-    #[arg(long, requires = "refine")]
+    #[arg(long)]
     no_pairs: bool,
 }
 
 impl RefinementOptions {
+    /// Whether the refined model was asked for, and is not just the default.
+    pub fn insists(&self) -> bool {
+        self.refine || self.no_pairs
+    }
+
     pub fn of(&self, model: &ModelOptions) -> Recipe {
-        set(model.recipe(), self.refine.then_some(!self.no_pairs), Recipe::refine_pairs)
+        let recipe = set(model.recipe(), self.plain.then_some(false), Recipe::refine);
+        set(recipe, self.insists().then_some(!self.no_pairs), Recipe::refine_pairs)
     }
 }
 

@@ -64,6 +64,10 @@ impl StudyOptions {
         self.folds.split(split).seed(self.seed).repeats(self.repeats.into())
     }
 
+    pub fn is_embedded(&self) -> bool {
+        self.file.is_none() && self.training.reading.classes.is_empty()
+    }
+
     pub fn leaves_one_out(&self) -> bool {
         self.folds == Folds::leave_one_out() && self.split != Some(Split::Online)
     }

@@ -44,17 +44,17 @@ impl StudyOptions {
     }
 }
 
-fn note_plain_mail(work: &str) {
-    say(
-        "note",
-        format_args!(
-            "{work} needs a plain tally, so this is --model robinson, without the corrections of the default"
-        ),
-    );
+/// The recipe for some `work` that the refined model cannot do.
+fn plain_for(work: &str, recipe: Recipe) -> Recipe {
+    if !recipe.is_refined() {
+        return recipe;
+    }
+    say("note", format_args!("{work} takes the plain model, and not the refined default"));
+    recipe.refine(false)
 }
 
-fn warn(summary: &Summary<Class>, is_refined: bool) {
-    for warning in summary.warnings(is_refined) {
+fn warn(summary: &Summary<Class>) {
+    for warning in summary.warnings() {
         say("warning", warning);
     }
 }
@@ -87,13 +87,14 @@ fn advice(
 pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &Cv) -> Result<()> {
     study.data().expect_outputs([predictions, report])?;
     // The threshold for a rate is advice here: the scores are those without it.
-    let (experiment, bar) =
-        study.read(refinement.of(&study.training.model).rule(deciding.rule.rule()))?;
-    let model = experiment.kind();
-    let refined = experiment.is_refined() && (refinement.refine || !study.leaves_one_out());
-    if experiment.is_refined() && !refined {
-        note_plain_mail("leave-one-out");
-    }
+    let recipe = match refinement.of(&study.training.model).rule(deciding.rule.rule()) {
+        recipe if refinement.insists() => recipe,
+        recipe if study.is_embedded() => recipe.refine(false),
+        recipe if study.leaves_one_out() => plain_for("leave-one-out", recipe),
+        recipe => recipe,
+    };
+    let (experiment, bar) = study.read(recipe)?;
+    let (model, refined) = (experiment.kind(), experiment.is_refined());
     let (evaluation, cautions, page) = validating(&bar, || -> Result<_> {
         let evaluation = experiment.cross_validate(&study.folds())?;
         if let Some(path) = predictions {
@@ -107,7 +108,7 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
         say("note", note);
     }
     let summary = evaluation.summary();
-    warn(&summary, refined);
+    warn(&summary);
     let what = if deciding.false_positive_rate.is_some() {
         "the threshold, like the average precision,"
     } else {
@@ -141,7 +142,7 @@ pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result
         write_report(path, page).map(|()| summary)
     })?;
     let refined = classifier.is_refined();
-    warn(&summary, refined);
+    warn(&summary);
     note_positive_of("the average precision", &summary, deciding.rule.names_positive());
     print_as(
         *json,
@@ -153,10 +154,7 @@ pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result
 pub fn sweep(arguments: &SweepOptions) -> Result<()> {
     let study = &arguments.study;
     study.data().expect_outputs([&arguments.output])?;
-    let (experiment, bar) = study.read(arguments.recipe())?;
-    if experiment.is_refined() {
-        note_plain_mail("a sweep");
-    }
+    let (experiment, bar) = study.read(plain_for("a sweep", arguments.recipe()))?;
     let grid = arguments.grid(experiment.default_grid());
     let mut tuning = validating(&bar, || experiment.tune(&study.folds(), &grid))?;
     if arguments.ranking.criterion == Criterion::F1 {
@@ -171,7 +169,7 @@ pub fn sweep(arguments: &SweepOptions) -> Result<()> {
         say("wrote", folder.join("report.md").display());
     }
     if let Some(output) = &arguments.output {
-        save(&tuning.classifier, output)?;
+        save(tuning.classifier.clone(), output)?;
     }
     print_as(study.json, &tuning, &tuning)
 }
@@ -188,8 +186,7 @@ pub fn compare(Compare { study, ranking, report }: &Compare, given: &ArgMatches)
         ));
     }
     study.data().expect_outputs([report])?;
-    let (experiment, bar) =
-        study.read(study.training.model.recipe().refine(true).rule(ranking.rule()))?;
+    let (experiment, bar) = study.read(study.training.model.recipe().rule(ranking.rule()))?;
     let comparison = validating(&bar, || -> Result<_> {
         let comparison = experiment.compare(&study.folds())?.ranked_by(ranking.criterion);
         for note in
@@ -264,9 +261,7 @@ fn train_command(study: &StudyOptions, given: &ArgMatches, winner: &str) -> Stri
     }
     let carried = study.id.iter().chain(&study.order).filter(|_| is_table);
     words.extend(carried.map(|column| format!("--ignore={column}")));
-    if winner == "refined" {
-        words.push("--refine".into());
-    } else {
+    if winner != "refined" {
         words.extend(
             (is_table && reading.text.is_empty() && !is_given(given, "all_columns"))
                 .then(|| "--all-columns".into()),

@@ -27,7 +27,6 @@ use super::{
     },
 };
 use crate::model::Rule;
-use crate::refine::Refinement;
 use crate::{
     error::{Error, Result},
     fields::{Field, FieldRows},
@@ -74,10 +73,9 @@ impl Experiment {
     }
 
     fn on(rows: Arc<FileRows>, recipe: Recipe) -> Result<Self> {
-        let settled = recipe.settled_for(&rows.schema);
-        let choice = Choice::new(&settled, &rows.schema, &rows.typed, &rows.census);
+        let choice = Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
         let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
-        let mut blueprint = settled.blueprint(&choice, &schema, &rows.log)?;
+        let mut blueprint = recipe.blueprint(&choice, &schema, &rows.log)?;
         blueprint.spell_priors(&rows.class_names());
         let experiment = Self { rows, recipe, schema, blueprint };
         experiment.rule().check(
@@ -91,19 +89,15 @@ impl Experiment {
         self.blueprint.kind
     }
 
-    /// Whether the model that is tried is refined, as that of mail is by default.
+    /// Whether the model that is tried is refined.
     pub fn is_refined(&self) -> bool {
-        self.refinement().is_some()
-    }
-
-    fn refinement(&self) -> Option<Refinement> {
-        self.recipe.settled_for(&self.schema).refinement()
+        self.recipe.is_refined()
     }
 
     /// The experiment for what needs a plain tally, if refinement was only the default.
     fn plain_instead(&self) -> Option<Result<Self>> {
-        let is_default = self.is_refined() && self.recipe.refinement.is_none();
-        is_default.then(|| Self::on(self.rows.clone(), self.recipe.clone().kind(self.kind())))
+        let is_default = self.is_refined() && self.recipe.refine.is_none();
+        is_default.then(|| Self::on(self.rows.clone(), self.recipe.clone().refine(false)))
     }
 
     fn rows(&self) -> usize {
@@ -113,6 +107,9 @@ impl Experiment {
     /// The default [`Grid`], but for a mixed model with the parameters that its columns use: α if
     /// any is not Gaussian, and the variance floor if any is.
     pub fn default_grid(&self) -> Grid<Class> {
+        if let Some(Ok(plain)) = self.plain_instead() {
+            return plain.default_grid();
+        }
         let gaussian = self
             .schema
             .columns
@@ -127,7 +124,7 @@ impl Experiment {
     }
 
     /// [`Folds::cross_validate`] on the file, with the groups or the order that its options name.
-    /// Leave-one-out takes the plain model of mail, unless the recipe asks for the refined one.
+    /// Leave-one-out takes the plain model, unless the recipe asks for the refined one.
     ///
     /// # Errors
     ///
@@ -204,7 +201,7 @@ impl Experiment {
             fields,
             smoothing: *smoothing,
             priors: priors.clone(),
-            refinement: self.refinement(),
+            refinement: self.recipe.refinement(),
         })
         .map_err(|error| self.locate(error))
     }
@@ -228,7 +225,7 @@ impl Experiment {
                 .map_err(|error| self.locate(error))?;
         classifier.rule = self.settled_rule()?;
         classifier.provenance = Some(self.recipe.provenance(&self.rows.options));
-        if let Some(refinement) = self.refinement() {
+        if let Some(refinement) = self.recipe.refinement() {
             let legend = Legend::new(
                 &self.rows.classes,
                 &categories,
@@ -255,9 +252,8 @@ impl FileRows {
         let categories: usize = schema.cells().iter().map(|column| column.categories.len()).sum();
         expect_size(classes.len(), schema.cells().len() + categories)?;
         let census = Census::new(&schema, std::slice::from_ref(&batch));
-        let recipe = recipe.settled_for(&schema);
-        let choice = Choice::new(&recipe, &schema, &typed, &census);
-        reader.log.notes.extend(choice.notes(&recipe, &typed, &census));
+        let choice = Choice::new(recipe, &schema, &typed, &census);
+        reader.log.notes.extend(choice.notes(recipe, &typed, &census));
         if let [only] = &classes[..] {
             let cause = format!(
                 "every row has the label {only:?}, so there is nothing to validate; choose the column of classes with --label"

@@ -18,7 +18,7 @@ impl Experiment {
         let ids = &self.rows.carried.ids;
         let rows = RowNames { batch: &self.rows.batch, ids, schema: &self.schema };
         let mut report = Report::of_rows(&self.rows.log.file, evaluation, Some(rows))?;
-        report.warnings = evaluation.summary().warnings(self.is_refined());
+        report.warnings = evaluation.summary().warnings();
         report.warnings.extend(self.cautions(evaluation));
         report.notes.clone_from(&self.rows.log.notes);
         report.show_model(&self.fit()?)?;

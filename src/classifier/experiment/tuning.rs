@@ -38,7 +38,7 @@ pub struct Tuning {
 
 impl Experiment {
     /// Sweeps a grid, scores the choice by nested cross-validation, and trains the best setting.
-    /// Of mail, it tunes the plain model.
+    /// It tunes the plain model, since the refined one has nothing to tune.
     ///
     /// # Errors
     ///

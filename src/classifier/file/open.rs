@@ -106,6 +106,11 @@ impl ModelFile {
         self.head.kind()
     }
 
+    /// See [`Classifier::is_refined`].
+    pub fn is_refined(&self) -> bool {
+        self.head.is_refined()
+    }
+
     /// See [`Classifier::classes`].
     pub fn classes(&self) -> &[Class] {
         self.head.classes()

@@ -195,8 +195,7 @@ impl Classifier {
             let mut report = Report::of_rows(&reader.log.file, &evaluation, Some(rows))?;
             let summary = evaluation.summary();
             // Here the notes are mostly of rows that do not fit the model.
-            report.warnings =
-                [summary.warnings(self.is_refined()), reader.log.notes.clone()].concat();
+            report.warnings = [summary.warnings(), reader.log.notes.clone()].concat();
             report.show_model(self)?;
             Ok((summary, report))
         })

@@ -30,11 +30,11 @@ impl Choice {
             ModelKind::Auto if recipe.binarize.is_some() => ModelKind::Bernoulli,
 
             // Refined text is weighed in one way, so no other family's name would be true.
-            _ if recipe.refinement.is_some() && schema.is_mail() => ModelKind::Robinson,
-            _ if recipe.refinement.is_some() && counts.is_empty() && recipe.binarize.is_none() => {
+            _ if recipe.is_refined() && schema.is_mail() => ModelKind::Robinson,
+            _ if recipe.is_refined() && counts.is_empty() && recipe.binarize.is_none() => {
                 ModelKind::Multinomial
             }
-            ModelKind::Auto if recipe.refinement.is_some() => ModelKind::Mixed,
+            ModelKind::Auto if recipe.is_refined() => ModelKind::Mixed,
             ModelKind::Auto if schema.is_mail() => ModelKind::Robinson,
             ModelKind::Auto if counts.is_empty() => ModelKind::Multinomial,
             ModelKind::Auto if is_presence(&schema.columns, &counts) => ModelKind::Bernoulli,
@@ -46,12 +46,11 @@ impl Choice {
         for (column, count) in columns.iter_mut().zip(&counts) {
             let is_open =
                 is_by_type && column.kind == ColumnType::Number && !typed.contains(&column.name);
-            let fits_no_gaussian = match recipe.refinement {
-                Some(_) => count.is_huge,
-                None => {
-                    recipe.kind == ModelKind::Auto
-                        && (count.is_lopsided != Some(false) || count.has_flat_class)
-                }
+            let fits_no_gaussian = if recipe.is_refined() {
+                count.is_huge
+            } else {
+                recipe.kind == ModelKind::Auto
+                    && (count.is_lopsided != Some(false) || count.has_flat_class)
             };
             if is_open && count.is_flag {
                 column.kind = ColumnType::Flag;
@@ -104,7 +103,7 @@ impl Choice {
             ),
         };
         let mut notes = Vec::new();
-        if recipe.kind == ModelKind::Auto && recipe.refinement.is_none() {
+        if recipe.kind == ModelKind::Auto && !recipe.is_refined() {
             let binned = self.columns.iter().filter(|column| {
                 column.kind == ColumnType::Binned && !typed.contains(&column.name)
             });
@@ -134,7 +133,7 @@ impl Choice {
         let mut notes = Vec::new();
         for (text, column) in self.columns.iter().filter(|column| column.kind.is_text()).enumerate()
         {
-            if recipe.refinement.is_some() && census.is_numbered(text) {
+            if recipe.is_refined() && census.is_numbered(text) {
                 notes.push(format!("the texts of {} differ only in their numbers, as names of rows do; a model could learn the order of the file from them (--ignore leaves the column out)", quoted(&column.name)));
             }
         }

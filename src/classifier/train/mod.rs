@@ -57,12 +57,11 @@ impl Classifier {
         recipe.complete(&mut input.options);
         let mut hindsight = None;
         let shard = input.read(Purpose::Train(recipe.features()), |reader| {
-            Self::train_once(reader, &recipe.settled_for(&reader.schema), &mut hindsight)
+            Self::train_once(reader, recipe, &mut hindsight)
         })?;
-        let refinement = recipe.settled_for(&shard.plain.schema).refinement();
         let rule = shard.plain.checked_rule(&recipe.rule)?;
         let provenance = Some(recipe.provenance(&input.options));
-        Ok(Self { rule, provenance, ..shard.refined(refinement, &input.options)? })
+        Ok(Self { rule, provenance, ..shard.refined(recipe.refinement(), &input.options)? })
     }
 
     fn train_once(
@@ -94,7 +93,7 @@ impl Classifier {
             if let Some(census) = &mut census {
                 census.add(batch);
             }
-            if recipe.refinement.is_some() { spool.push(batch) } else { Ok(()) }
+            if recipe.is_refined() { spool.push(batch) } else { Ok(()) }
         })?;
         sieve.note(reader.log);
         let counted = counted.ok_or_else(|| reader.locate(&[], Error::NoRows))?;

@@ -16,8 +16,9 @@ use crate::{
     words::{Tokens, VectorizerParams},
 };
 
-/// What to train. A parameter that is not set has the default of [`Params`](crate::Params); one
-/// that the family lacks is an error.
+/// What to train: the [refined](Self::refine) model, unless a family or a parameter of a plain one is
+/// set. A parameter that is not set has the default of [`Params`](crate::Params); one that the family
+/// lacks is an error.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Recipe {
@@ -31,7 +32,9 @@ pub struct Recipe {
     priors: Option<Priors<Class>>,
     vectorizer: Option<VectorizerParams>,
     tokens: Option<Tokens>,
-    pub(crate) refinement: Option<Refinement>,
+    /// `None` leaves it to the other options.
+    pub(crate) refine: Option<bool>,
+    no_pairs: bool,
     pub(crate) progress: Progress,
     pub(crate) rule: Rule<Class>,
 }
@@ -68,12 +71,12 @@ impl Blueprint {
 }
 
 impl Recipe {
-    /// Leaves everything open.
+    /// The refined model, on every column.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The family.
+    /// The family of a plain model, or of the counts that [`refine`](Self::refine) starts from.
     pub fn kind(self, kind: ModelKind) -> Self {
         Self { kind, ..self }
     }
@@ -114,15 +117,15 @@ impl Recipe {
         Self { tokens: Some(tokens), ..self }
     }
 
-    /// Whether to train a [`Refined`](crate::Refined) model. Unless texts are named, it uses all
-    /// columns. It takes no smoothing.
+    /// Whether to train a [`Refined`](crate::Refined) model, or a plain one, which is exact and can
+    /// always forget. A refined model uses all columns unless texts are named, and takes no smoothing.
     pub fn refine(self, refine: bool) -> Self {
-        Self { refinement: refine.then(|| self.refinement.clone().unwrap_or_default()), ..self }
+        Self { refine: Some(refine), ..self }
     }
 
     /// Refines, with or without tables that ask about several columns.
     pub fn refine_pairs(self, pairs: bool) -> Self {
-        Self { refinement: Some(Refinement { pairs, ..Refinement::default() }), ..self }
+        Self { no_pairs: !pairs, ..self.refine(true) }
     }
 
     /// How the classifier is to decide, and how validation counts its answers. Classes may be spelled in
@@ -140,20 +143,21 @@ impl Recipe {
         Self { progress: Progress::new(listener), ..self }
     }
 
-    pub(crate) fn refinement(&self) -> Option<Refinement> {
-        self.refinement.as_ref().map(|own| Refinement { progress: self.progress.clone(), ..*own })
+    /// Whether it gives a refined model.
+    pub fn is_refined(&self) -> bool {
+        let has_plain_parameter = self.shared_variance_floor
+            || [self.alpha, self.var_smoothing, self.binarize].iter().any(Option::is_some);
+        self.refine.unwrap_or(self.kind == ModelKind::Auto && !has_plain_parameter)
     }
 
-    /// Mail gets the refined model, unless something is set that only a plain one has.
-    pub(crate) fn settled_for(&self, schema: &Schema) -> Self {
-        let is_open =
-            self.kind == ModelKind::Auto && self.alpha.is_none() && self.binarize.is_none();
-        self.clone().refine(self.refinement.is_some() || (is_open && schema.is_mail()))
+    pub(crate) fn refinement(&self) -> Option<Refinement> {
+        let refinement = || Refinement { pairs: !self.no_pairs, progress: self.progress.clone() };
+        self.is_refined().then(refinement)
     }
 
     /// A refined model uses all columns, unless texts are named.
     pub(crate) fn complete(&self, options: &mut ReadOptions) {
-        options.all_columns |= self.refinement.is_some() && !options.names_text();
+        options.all_columns |= self.is_refined() && !options.names_text();
     }
 
     /// The tokens, unless the text is to decide.
@@ -169,7 +173,7 @@ impl Recipe {
         if tokens == Tokens::Mail { words.presence(true) } else { words }
     }
 
-    /// Only what every family takes: the priors, and how text is cut.
+    /// The plain model, with only what every family takes: the priors, and how text is cut.
     pub(crate) fn without_model(&self) -> Self {
         Self {
             priors: self.priors.clone(),
@@ -177,7 +181,7 @@ impl Recipe {
             tokens: self.tokens,
             progress: self.progress.clone(),
             rule: self.rule.clone(),
-            ..Self::new()
+            ..Self::new().refine(false)
         }
     }
 
@@ -199,8 +203,9 @@ impl Recipe {
         let flag = |is_set: bool| is_set.then(String::new);
         Provenance::new([
             ("model", (self.kind != ModelKind::Auto).then(|| self.kind.to_string())),
-            ("refine", flag(self.refinement.is_some())),
-            ("no-pairs", flag(self.refinement.as_ref().is_some_and(|own| !own.pairs))),
+            ("refine", flag(self.refine == Some(true))),
+            ("plain", flag(self.refine == Some(false))),
+            ("no-pairs", flag(self.no_pairs && self.is_refined())),
             ("alpha", number(self.alpha)),
             ("var-smoothing", number(self.var_smoothing)),
             ("binarize", number(self.binarize)),
@@ -251,7 +256,7 @@ impl Recipe {
             shared_variance_floor: self.shared_variance_floor,
         };
         let priors = self.priors.clone().unwrap_or(
-            if last.uniform_priors && !(schema.is_mail() && self.refinement.is_some()) {
+            if last.uniform_priors && !(schema.is_mail() && self.is_refined()) {
                 Priors::Uniform
             } else {
                 Priors::Frequencies
@@ -273,20 +278,19 @@ impl Recipe {
             let tally = kind.of_cells(schema).family(schema.cells());
             fields.push(Field { columns: Columns::named(schema.cell_names()), tally });
         }
-        let is_refined_mail = self.refinement.is_some() && schema.is_mail();
-        let family =
-            if self.refinement.is_some() && kind != ModelKind::Bernoulli && !is_refined_mail {
-                ModelKind::Multinomial
-            } else {
-                kind.of_texts(schema)
-            };
+        let is_refined_mail = self.is_refined() && schema.is_mail();
+        let family = if self.is_refined() && kind != ModelKind::Bernoulli && !is_refined_mail {
+            ModelKind::Multinomial
+        } else {
+            kind.of_texts(schema)
+        };
         for (text, &tokens) in tokens.iter().enumerate() {
             let words = self.words(tokens);
             words.check()?;
-            let cuts = match self.refinement {
-                Some(_) if is_refined_mail => words.for_refined_mail(),
-                Some(_) => words.for_refinement(),
-                None => vec![words],
+            let cuts = match self.is_refined() {
+                true if is_refined_mail => words.for_refined_mail(),
+                true => words.for_refinement(),
+                false => vec![words],
             };
             for params in cuts {
                 let columns = Columns::Words(Words::new(text, params));
@@ -297,12 +301,11 @@ impl Recipe {
     }
 
     fn expect_all_used(&self, kind: ModelKind, families: &[Traits]) -> Result<()> {
-        let has_alpha =
-            self.refinement.is_none() && families.iter().any(|family| family.alpha.is_some());
+        let has_alpha = !self.is_refined() && families.iter().any(|family| family.alpha.is_some());
         let has_floor =
-            self.refinement.is_none() && families.iter().any(|family| family.has_variance_floor);
+            !self.is_refined() && families.iter().any(|family| family.has_variance_floor);
         let name_of_model =
-            if self.refinement.is_some() { format!("refined {kind}") } else { kind.to_string() };
+            if self.is_refined() { format!("refined {kind}") } else { kind.to_string() };
         let text = |value: Option<f64>| value.map(|value| value.to_string());
         for (name, value, is_used) in [
             ("alpha", text(self.alpha), has_alpha),

@@ -34,7 +34,12 @@ pub fn choose(field: &Field, rows: &mut dyn Passes) -> Result<Vec<usize>> {
     let categories: usize = indices.iter().map(|&index| field.tally.categories(index).len()).sum();
     let counts = categories.saturating_mul(field.tally.weights().len());
     let bytes = counts.saturating_mul(BYTES_A_COUNT);
-    expect_room("number of classes × categories to refine", counts, MOST_COUNTS, bytes)?;
+    expect_room(
+        "number of classes × categories to refine (--plain takes more)",
+        counts,
+        MOST_COUNTS,
+        bytes,
+    )?;
     Ok(indices)
 }
 

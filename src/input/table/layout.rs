@@ -104,6 +104,7 @@ impl Layout {
             takes_flags,
             carried,
             weight,
+            are_cases: options.are_cases,
             is_bound: known.is_some(),
         };
         Ok(Self { parser, typed, body_start, witnesses })

@@ -28,6 +28,8 @@ pub struct Parser {
     pub takes_flags: Vec<bool>,
     pub carried: Vec<usize>,
     pub weight: Option<usize>,
+    /// Whether the weights are numbers of cases.
+    pub are_cases: bool,
     /// Whether the types are a trained model's, so that no option can change them.
     pub is_bound: bool,
 }
@@ -219,8 +221,13 @@ impl Parser {
 
     fn weight(&self, cell: &str, place: usize, line: u64, log: &Log) -> Result<f32> {
         let weight = self.spelling.number(cell).map(|weight| weight as f32);
-        weight.filter(|weight| (0.0..f32::INFINITY).contains(weight)).ok_or_else(|| {
-            let cause = format!("{} is not a weight: a finite number of at least 0", quoted(cell));
+        let is_valid = |weight: &f32| {
+            (0.0..f32::INFINITY).contains(weight) && !(self.are_cases && weight.fract() != 0.0)
+        };
+        weight.filter(is_valid).ok_or_else(|| {
+            let expected =
+                if self.are_cases { "a number of cases: a whole" } else { "a weight: a finite" };
+            let cause = format!("{} is not {expected} number of at least 0", quoted(cell));
             log.error(Some(line), Some(&self.names[place]), cause)
         })
     }

@@ -24,7 +24,7 @@ fn assert_near(found: &Value, expected: f64) {
 #[test]
 fn costs_and_abstention_are_stored_followed_and_overridden() {
     let (sandbox, rows) = trained();
-    sandbox.run("train rows.csv --cost Q=4 --min-probability 0.3 -o m.json").ok();
+    sandbox.run("train rows.csv --plain --cost Q=4 --min-probability 0.3 -o m.json").ok();
     sandbox
         .run("inspect m.json")
         .prints("rule: missing q costs 4, no answer below a probability of 0.3");
@@ -63,7 +63,7 @@ fn costs_and_abstention_are_stored_followed_and_overridden() {
 fn a_stored_threshold_is_the_one_that_validation_finds() {
     let (sandbox, rows) = trained();
     for split in ["", "--order d", "--group d"] {
-        let options = format!("rows.csv --false-positive-rate 0.1 --positive p {split}");
+        let options = format!("rows.csv --plain --false-positive-rate 0.1 --positive p {split}");
         let found = &sandbox.run(&format!("cv {options} --json")).json()["operating_point"];
         sandbox.run(&format!("train {options} -o m.json")).ok();
         assert_eq!(sandbox.run("inspect m.json --json").json()["rule"]["cutoff"], found["cutoff"]);

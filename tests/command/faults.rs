@@ -114,7 +114,7 @@ fn words_of_any_script() {
         assert_eq!(sandbox.run("inspect m.json --json").json()["features"], 8);
     }
     let predict = |name: &str, options: &str| {
-        sandbox.run(&format!("train {name}.tsv --text text {options} -o m.json")).ok();
+        sandbox.run(&format!("train {name}.tsv --plain --text text {options} -o m.json")).ok();
         sandbox.run(&format!("predict m.json {name}.txt"))
     };
     for name in ["turkish", "invisible"] {

@@ -175,7 +175,7 @@ impl Classifier {
     /// A model cuts all texts alike, so it cannot take up the tokens that new ones would need.
     fn note_on_script(&self, census: &Census) -> Option<String> {
         let is_misread = |words: &&Words| {
-            matches!(words.params.tokens, Tokens::Words | Tokens::Alphanumeric)
+            matches!(words.params.tokens, Tokens::Words | Tokens::Punctuated | Tokens::Alphanumeric)
                 && census.tokens(words.text) == Tokens::Unicode
         };
         let words = self.fields().all.iter().filter_map(Field::words).find(is_misread)?;

@@ -45,9 +45,34 @@ fn best_scale(learner: &mut Learner, held_out: &[&[Example]]) -> f32 {
     best.map_or(1.0, |(scale, _)| scale)
 }
 
+/// What the words say of each class of a row, as they would of a new one.
+#[derive(Default)]
+struct Said {
+    /// From the row's last visit, when the weights had settled. The counts leave it out.
+    by_counts: Vec<f32>,
+    /// From its first visit, since the corrections remember it after that.
+    by_corrections: Vec<f32>,
+}
+
+impl Said {
+    fn update(&mut self, learner: &mut Learner, example: &Example) {
+        let scores = learner.score_without_priors(example);
+        let corrected = learner.of_word_corrections();
+        self.by_counts =
+            scores.iter().zip(&corrected).map(|(&all, part)| all as f32 - part).collect();
+        if self.by_corrections.is_empty() {
+            self.by_corrections = corrected;
+        }
+    }
+
+    fn scores(&self, scale: f32) -> impl Iterator<Item = f32> {
+        self.by_counts.iter().zip(&self.by_corrections).map(move |(a, b)| a + scale * b)
+    }
+}
+
 /// Steps through all rows. `progress` is for each unit of weight.
 ///
-/// Returns what the words said of each class before they had learned it, for each row of `sample`.
+/// Returns what the words say of each class, for each row of `sample` as if it were new.
 pub fn fit(
     learned: &mut Learned,
     fields: &[Field],
@@ -56,13 +81,11 @@ pub fn fit(
     progress: &Progress,
 ) -> Result<Vec<f32>> {
     let progress = progress.part(1.0 / PASSES as f64);
-    let mut first_scores: HashMap<u64, Vec<f64>> =
-        sample.iter().map(|example| (example.key, Vec::new())).collect();
+    let mut said: HashMap<u64, Said> =
+        sample.iter().map(|example| (example.key, Said::default())).collect();
     let mut revisit = |learner: &mut Learner, unit: &[Example]| {
         learner.revisit(unit, |learner, example| {
-            if let Some(scores) = first_scores.get_mut(&example.key).filter(|own| own.is_empty()) {
-                *scores = learner.score_without_priors(example);
-            }
+            said.entry(example.key).and_modify(|said| said.update(learner, example));
         });
     };
 
@@ -91,6 +114,9 @@ pub fn fit(
     for correction in learned.bags.iter_mut().flat_map(|bag| &mut bag.corrections) {
         *correction *= scale;
     }
-    let scores = sample.iter().flat_map(|example| &first_scores[&example.key]);
-    Ok(scores.map(|&score| score as f32).collect())
+    // Beside columns a text may be mere noise, and later steps must not take that up.
+    if !sample.is_empty() {
+        learned.trust = scale.min(1.0);
+    }
+    Ok(sample.iter().flat_map(|example| said[&example.key].scores(scale)).collect())
 }

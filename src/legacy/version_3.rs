@@ -117,6 +117,7 @@ impl Terms {
             let columns: Vec<_> = (0..self.columns.len()).map(|place| self.column(place)).collect();
             tables = Tables {
                 row_weight: self.row_weight,
+                members: 1,
                 fitted: class_weights.to_vec(),
                 pairs: self.tables.iter().any(|table| table.sides.len() > 1),
                 usual_cells: self.usual_cells,

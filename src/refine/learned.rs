@@ -34,9 +34,9 @@ pub struct Learned {
     /// They move with the weights of the bags.
     pub intercepts: Vec<Adaptive>,
     pub bags: Vec<BagTerm>,
-    /// Whether their evidence is fair to classes of any size. If not, the first change makes it so.
+    /// Whether their evidence is fair to classes of any size. If not, a change makes that of a text so.
     pub is_balanced: bool,
-    /// The factor that the fit of columns gave the words. It scales their steps too.
+    /// Beside columns, the factor that the fit gave the corrections of words. It scales their steps too.
     pub trust: f32,
     /// For each class.
     pub pushes: Vec<Push>,

@@ -39,39 +39,32 @@ impl Learner<'_> {
         } else {
             (BOUND_OF_WORDS, self.rates.margin)
         };
-        let room = bound * self.learned.pushes[example.class].room();
-        if room <= 0.0 {
-            if self.lead(example.class) < margin {
-                self.raise_own_words(example, weight.min(1.0) * self.rates.own_words);
-            }
-            return;
-        }
         let mut scores = self.scores.clone();
         scores[example.class] -= margin;
         let own = slopes(&scores, example.class, 1.0, &mut self.slopes);
-        // A heavy row stands for many, and only the first of those may pass the bound.
-        let rows = weight.min(f32::max(room / (1.0 - own), 1.0));
+        let of_others = self.class_rows.iter().sum::<f64>() - self.class_rows[example.class];
+        let room = self.learned.pushes[example.class].room((1.0 - own) / bound, of_others as f32);
+        let rows = weight.min(room);
+        if rows == 0.0 {
+            return;
+        }
         for (push, slope) in self.learned.pushes.iter_mut().zip(&self.slopes) {
             push.add(-rows * slope / bound);
         }
-        self.step(example, rows / weight.max(f32::MIN_POSITIVE));
+        self.step(example, rows / weight);
     }
 
-    /// Makes the answer for a counted text right, as far as its own words can.
+    /// Makes the answer for a counted text right, as far as the words can that no other class has. No row
+    /// of the others moves by that, so it needs no bound.
     fn mend(&mut self, example: &Example) {
         for _ in 0..MOST_MENDS {
             self.score(example);
             if self.lead(example.class) > 0.0 {
                 break;
             }
-            self.raise_own_words(example, MEND);
-        }
-    }
-
-    /// No row of another class has these words, so this needs no bound.
-    fn raise_own_words(&mut self, example: &Example, length: f32) {
-        for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
-            bag.raise_own_words(words, example.class, self.learned.trust * length);
+            for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
+                bag.raise_own_words(words, example.class, self.learned.trust * MEND);
+            }
         }
     }
 }

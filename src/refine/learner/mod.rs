@@ -52,7 +52,7 @@ impl<'a> Learner<'a> {
     /// The counts of classes and words are those of `fields`.
     pub fn new(learned: &'a mut Learned, fields: &[Field]) -> Self {
         let classes = learned.intercepts.len();
-        let bag = |bag| BagLearner::new(bag, fields, learned.row_weight);
+        let bag = |bag| BagLearner::new(bag, fields, learned);
         let bags: Vec<BagLearner> = learned.bags.iter().map(bag).collect();
         Self {
             is_late: learned.tables.late_classes(fields[0].tally.weights()),

@@ -17,6 +17,7 @@ impl Tables {
         (1e-50..1e100).contains(&self.row_weight)
             && (1.0..=2.0).contains(&self.fading)
             && are_counts(&self.fitted, if self.columns.is_empty() { 0 } else { classes })
+            && self.members > 0
             && self.usual_cells <= self.columns.len()
             && self.columns.is_sorted_by(|a, b| a.index < b.index)
             && self.columns.iter().all(|column| column.is_sound(field, classes))

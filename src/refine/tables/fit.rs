@@ -72,6 +72,7 @@ pub fn fit(
     let tables = Tables {
         row_weight: sample.row_weight,
         fitted: class_weights.to_vec(),
+        members: settings.members as u32,
         pairs,
         usual_cells: sample.usual_cells(),
         columns: start.of_columns.iter().enumerate().map(column).collect(),

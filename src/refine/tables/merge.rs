@@ -106,6 +106,7 @@ impl Tables {
         let mut mean = Self {
             row_weight: ours.row_weight,
             fitted: ours.fitted.iter().zip(&theirs.fitted).map(|(a, b)| a + b).collect(),
+            members: ours.members.saturating_add(theirs.members),
             pairs: ours.pairs || theirs.pairs,
             usual_cells: ours.usual_cells.min(theirs.usual_cells),
             fading: ours.fading.min(theirs.fading),

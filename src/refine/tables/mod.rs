@@ -59,6 +59,8 @@ pub struct Tables {
     pub row_weight: f64,
     /// The weight that each class had in the fit.
     pub fitted: Vec<f64>,
+    /// The number of fits whose mean the tables are. They share each step.
+    pub members: u32,
     /// Whether the fit could make tables of several columns.
     pub pairs: bool,
     /// The cells that nearly all rows of the fit had at least.
@@ -73,7 +75,16 @@ pub struct Tables {
 impl Default for Tables {
     fn default() -> Self {
         let (fitted, columns, tables) = Default::default();
-        Self { row_weight: 1.0, fitted, pairs: true, usual_cells: 0, fading: 1.0, columns, tables }
+        Self {
+            row_weight: 1.0,
+            members: 1,
+            fitted,
+            pairs: true,
+            usual_cells: 0,
+            fading: 1.0,
+            columns,
+            tables,
+        }
     }
 }
 
@@ -158,7 +169,8 @@ impl Tables {
     /// Moves a row's cells down the `slopes` of its loss, the less the more rows they have.
     pub fn step(&mut self, cells: &[Option<usize>], weight: f64, slopes: &[f32]) {
         let weight = (weight / self.row_weight).min(1e6) as f32;
-        let length = |rows: f32| STEP_RATE * weight / (rows + STEP_DAMPING);
+        let rate = STEP_RATE / self.members as f32;
+        let length = |rows: f32| rate * weight / (rows + STEP_DAMPING);
         let mut reach = 0.0;
         for (table, cell) in self.tables.iter_mut().zip(cells) {
             let Some(cell) = *cell else { continue };

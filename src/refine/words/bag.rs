@@ -4,9 +4,14 @@ use super::{
     Adaptive, BagTerm,
     balance::{Balance, balances},
     counts_in_rows,
-    evidence::{ALPHAS, is_robinson, of_count, rarity, robinson_terms},
+    evidence::{ALPHAS, is_robinson, of_count, rarity},
+    mail::MailEvidence,
 };
-use crate::{fields::Field, refine::examples::Entry, statistics::ByColumn};
+use crate::{
+    fields::Field,
+    refine::{Learned, examples::Entry},
+    statistics::ByColumn,
+};
 
 /// What a word has for one class.
 #[derive(Clone, Copy)]
@@ -30,6 +35,7 @@ impl Holder {
 pub struct BagLearner {
     field: usize,
     pub is_robinson: bool,
+    is_balanced: bool,
     pub weights: [Adaptive; 2],
     /// Where the holders of each word start, and where the last end.
     starts: Vec<usize>,
@@ -48,9 +54,9 @@ pub struct BagLearner {
 }
 
 impl BagLearner {
-    pub fn new(term: &BagTerm, fields: &[Field], row_weight: f64) -> Self {
+    pub fn new(term: &BagTerm, fields: &[Field], learned: &Learned) -> Self {
         let field = &fields[term.field];
-        let ByColumn { starts, entries } = counts_in_rows(field, row_weight);
+        let ByColumn { starts, entries } = counts_in_rows(field, learned.row_weight);
         let classes = field.tally.weights().len();
         let holder = |(at, (class, count)): (usize, (u32, f64))| Holder {
             class,
@@ -66,6 +72,7 @@ impl BagLearner {
         let mut bag = Self {
             field: term.field,
             is_robinson: is_robinson(field),
+            is_balanced: learned.is_balanced,
             weights: term.weights,
             starts,
             holders,
@@ -80,14 +87,14 @@ impl BagLearner {
         bag
     }
 
-    /// Balances the classes by the counts as they stand. Robinson's score has no need of that.
+    /// Balances the classes by the counts as they stand. That of mail follows each row by itself.
     pub fn balance(&mut self) {
         if self.is_robinson {
             return;
         }
         let entries = self.holders.iter().map(|own| (own.class, own.count.into())).collect();
         let counts = ByColumn { starts: self.starts.clone(), entries };
-        self.balances = balances(&counts, self.balances.len(), true);
+        self.balances = balances(&counts, self.balances.len(), self.is_balanced);
         for holder in &mut self.holders {
             holder.set_count(holder.count, &self.balances[holder.class as usize]);
         }
@@ -154,7 +161,7 @@ impl BagLearner {
         }
         self.norm = f32::max(squares, 1.0).sqrt();
         if self.is_robinson {
-            self.find_robinson_score(words, class_rows)
+            self.find_scores_of_mail(words, class_rows, size)
         } else {
             self.find_multinomial_scores(&sums, size)
         }
@@ -179,24 +186,28 @@ impl BagLearner {
         }
     }
 
-    fn find_robinson_score(&mut self, words: &[Entry], class_rows: &[f64]) {
-        let mut sums = vec![0.0; class_rows.len()];
-        let mut terms = sums.clone();
+    /// Robinson's score is a mean, and the summed evidence is over the root of the bag's size.
+    fn find_scores_of_mail(&mut self, words: &[Entry], class_rows: &[f64], size: f32) {
+        let mut mail = MailEvidence::new(class_rows, self.is_balanced);
+        let mut sums = vec![[0.0; 2]; class_rows.len()];
+        let mut counts = vec![0.0; class_rows.len()];
+        let mut terms = counts.clone();
         let mut strong = 0.0_f64;
         for entry in words.iter().filter(|entry| self.of_words[entry.word as usize] > 0.0) {
-            terms.fill(0.0);
+            counts.fill(0.0);
             for holder in &self.holders[self.holders_of(entry.word)] {
-                terms[holder.class as usize] = holder.count.into();
+                let class = holder.class as usize;
+                counts[class] = holder.count.into();
+                sums[class][1] += mail.of_count(class, counts[class]);
             }
-            if robinson_terms(&mut terms, class_rows) {
-                strong += 1.0;
-                for (sum, term) in sums.iter_mut().zip(&terms) {
-                    *sum += term;
-                }
+            strong += mail.robinson_terms(&counts, &mut terms);
+            for (sums, term) in sums.iter_mut().zip(&terms) {
+                sums[0] += term;
             }
         }
-        for (evidence, sum) in self.evidence[0].iter_mut().zip(sums) {
-            *evidence = (sum / strong.max(1.0)) as f32;
+        for (class, [robinson, summed]) in sums.into_iter().enumerate() {
+            self.evidence[0][class] = (robinson / strong.max(1.0)) as f32;
+            self.evidence[1][class] = summed as f32 / size.max(1.0).sqrt();
         }
     }
 

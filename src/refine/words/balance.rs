@@ -100,15 +100,35 @@ impl BagTerm {
 impl Learned {
     /// Balances the bags, if the fit has not. The intercepts take over the lean that they made up for.
     pub(in crate::refine) fn balance(&mut self, fields: &[Field]) {
-        if std::mem::replace(&mut self.is_balanced, true) {
+        // Of mail, only the words of one message may be at hand, which cannot tell the lean.
+        if self.is_balanced || self.bags.iter().any(|bag| is_robinson(&fields[bag.field])) {
             return;
         }
-        for bag in self.bags.iter().filter(|bag| !is_robinson(&fields[bag.field])) {
+        self.is_balanced = true;
+        for bag in &self.bags {
             let lean = bag.lean(&fields[bag.field], self.row_weight);
             let mean = lean.iter().sum::<f64>() / lean.len() as f64;
             for (intercept, lean) in self.intercepts.iter_mut().zip(lean) {
                 intercept.value += (lean - mean) as f32;
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_class_is_scaled_to_the_mean_size_and_centred_on_words_that_come_again() {
+        // The first word has 3 counts in class 0 and 1 in class 1. Two others have 1 each, in class 0.
+        let entries = vec![(0, 3.0), (1, 1.0), (0, 1.0), (0, 1.0)];
+        let found = balances(&ByColumn { starts: vec![0, 2, 3, 4], entries }, 2, true);
+        assert_eq!([found[0].scale, found[1].scale], [3.0 / 5.0, LARGEST_SCALE]);
+        // Of the first word's four, three meet 2 counts of class 0 and 1 of class 1, and one 3 and 0.
+        let expected = [-(3.0 * 2.2_f64.ln() + 2.8_f64.ln()) / 4.0, -3.0 * 3.0_f64.ln() / 4.0];
+        for (balance, expected) in found.iter().zip(expected) {
+            assert!((balance.of_any_word[0] - expected).abs() < 1e-6);
         }
     }
 }

@@ -4,7 +4,8 @@ use super::{
     BagTerm, WordTable,
     balance::balances,
     counts_in_rows,
-    evidence::{ALPHAS, is_robinson, of_count, rarity, robinson_terms},
+    evidence::{ALPHAS, is_robinson, of_count, rarity},
+    mail::MailEvidence,
 };
 use crate::{
     fields::Field,
@@ -12,8 +13,8 @@ use crate::{
 };
 
 impl BagTerm {
-    /// One table for the weighted counts, and one for the corrections.
-    pub fn word_tables(&self, field: &Field, learned: &Learned) -> [WordTable; 2] {
+    /// Tables for the weighted counts, and one for the corrections.
+    pub fn word_tables(&self, field: &Field, learned: &Learned) -> Vec<WordTable> {
         let Learned { row_weight, is_balanced, .. } = *learned;
         let counts = counts_in_rows(field, row_weight);
         let class_rows: Vec<f64> =
@@ -32,12 +33,17 @@ impl BagTerm {
         };
         let mut corrected = counted.clone();
         corrected.make_corrections(&self.corrections, class_rows.iter().sum());
-        if is_robinson(field) {
-            counted.make_robinson(self.weights[0].value.into(), &class_rows)
-        } else {
-            counted.make_multinomial(self, is_balanced)
+        if !is_robinson(field) {
+            counted.make_multinomial(self, is_balanced);
+            return vec![counted, corrected];
         }
-        [counted, corrected]
+        let mut mail = MailEvidence::new(&class_rows, is_balanced);
+        let mut summed = counted.clone();
+        for (class, term) in &mut summed.terms.entries {
+            *term = f64::from(self.weights[1].value) * mail.of_count(*class as usize, *term);
+        }
+        counted.make_robinson(self.weights[0].value.into(), &mut mail);
+        vec![counted, summed, corrected]
     }
 }
 
@@ -68,17 +74,16 @@ impl WordTable {
         self.common = balances.iter().map(|balance| bag.weighted(balance.of_any_word)).collect();
     }
 
-    fn make_robinson(&mut self, weight: f64, class_rows: &[f64]) {
+    fn make_robinson(&mut self, weight: f64, mail: &mut MailEvidence) {
         self.power = 1.0;
-        let mut terms = vec![0.0; class_rows.len()];
+        let mut counts = vec![0.0; self.common.len()];
+        let mut terms = counts.clone();
         for word in 0..self.masses.len() {
-            terms.fill(0.0);
+            counts.fill(0.0);
             for &(class, count) in self.terms.column(word) {
-                terms[class as usize] = count;
+                counts[class as usize] = count;
             }
-            if !robinson_terms(&mut terms, class_rows) {
-                self.masses[word] = 0.0;
-            }
+            self.masses[word] *= mail.robinson_terms(&counts, &mut terms) as f32;
             for (class, term) in self.terms_of(word) {
                 *term = weight * terms[*class as usize];
             }

@@ -12,6 +12,7 @@ mod compile;
 mod evidence;
 mod fit;
 mod follow;
+mod mail;
 mod rates;
 mod table;
 
@@ -41,7 +42,7 @@ fn counts_in_rows(field: &Field, row_weight: f64) -> ByColumn {
 )]
 pub struct BagTerm {
     pub field: usize,
-    /// One for each smoothing of the counts.
+    /// One for each smoothing of the counts; in mail, for Robinson's score and the summed evidence.
     pub weights: [Adaptive; 2],
     /// These two have a number for each word and then each class that has counted it.
     pub corrections: Vec<f32>,
@@ -52,7 +53,7 @@ impl BagTerm {
     /// `None` unless the field counts as a bag does.
     pub fn new(index: usize, field: &Field) -> Option<Self> {
         // The counts speak from the first row on, since rows of one class can teach no weight.
-        let first_weights = if evidence::is_robinson(field) { [0.6, 0.0] } else { [0.2, 0.2] };
+        let first_weights = if evidence::is_robinson(field) { [0.5, 0.2] } else { [0.2, 0.2] };
         let zeros = vec![0.0; field.tally.sums()?.counts.pair_count()];
         Some(Self {
             field: index,
@@ -93,7 +94,7 @@ impl Learned {
 
     pub(super) fn scale_words(&mut self, factor: f32) {
         self.change_words(|value, _| *value *= factor);
-        self.trust = factor;
+        self.trust *= factor;
     }
 
     /// The sums of squares keep two digits.

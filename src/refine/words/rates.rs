@@ -12,22 +12,13 @@ pub struct Rates {
     pub word_damping: f32,
     /// For the corrections of words, a row's class has to lead by this much more.
     pub margin: f32,
-    /// Past its bound, a row that lacks that lead raises the words that only its class has by this.
-    pub own_words: f32,
 }
 
 impl Rates {
-    pub const USUAL: Self = Self {
-        intercepts: 0.1,
-        bag_weights: 0.05,
-        words: 0.2,
-        word_damping: 0.001,
-        margin: 1.0,
-        own_words: 0.0,
-    };
+    pub const USUAL: Self =
+        Self { intercepts: 0.1, bag_weights: 0.05, words: 0.2, word_damping: 0.001, margin: 1.0 };
     /// Mail changes, and a filter has to follow one correction.
-    pub const OF_MAIL: Self =
-        Self { words: 0.5, word_damping: 0.01, margin: 2.0, own_words: 8.0, ..Self::USUAL };
+    pub const OF_MAIL: Self = Self { words: 0.5, word_damping: 0.01, margin: 2.0, ..Self::USUAL };
 }
 
 /// A number that gradient steps move, with the sum of its squared slopes. That sum slows AdaGrad

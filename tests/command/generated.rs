@@ -57,3 +57,36 @@ impl Generator {
 pub fn table(header: &str, rows: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     rows.into_iter().fold(format!("{header}\n"), |text, row| text + row.as_ref() + "\n")
 }
+
+/// Messages of which a fifth of the words are of their topic, a tenth of any topic, and the rest of none.
+pub struct Topics<'a> {
+    pub names: &'a [&'a str],
+    pub length: usize,
+}
+
+impl Topics<'_> {
+    pub fn text(&self, generator: &mut Generator, topic: &str) -> String {
+        let random = &mut generator.0;
+        let word = |_| match random.gen_range(0..10) {
+            0 | 1 => format!("{topic}{}", random.gen_range(0..20)),
+            2 => format!("{}{}", self.names.choose(random).unwrap(), random.gen_range(0..20)),
+            _ => format!("any{}", random.gen_range(0..100)),
+        };
+        (0..self.length).map(word).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Rows of a label and a text, of each of some topics by turns.
+    pub fn rows(&self, generator: &mut Generator, topics: &[&str], count: usize) -> Vec<String> {
+        let row = |topic: &&str| format!("{topic},{}", self.text(generator, topic));
+        topics.iter().cycle().take(count).map(row).collect()
+    }
+
+    /// The accuracy of Bayes' rule on rows of equally common topics: that with most words wins.
+    pub fn best_accuracy(&self, rows: &[String]) -> f64 {
+        let is_right = |row: &&String| {
+            let (label, text) = row.split_once(',').unwrap();
+            *self.names.iter().max_by_key(|name| text.matches(*name).count()).unwrap() == label
+        };
+        rows.iter().filter(is_right).count() as f64 / rows.len() as f64
+    }
+}

@@ -2,9 +2,11 @@
 
 mod commands;
 mod deciding;
+mod defaults;
 mod faults;
 mod generated;
 mod honesty;
+mod learning;
 mod mail;
 mod mailboxes;
 mod model_files;

@@ -14,6 +14,7 @@ mod laws;
 mod learning;
 mod mangled;
 mod oracle;
+mod orders;
 mod reference;
 mod refining;
 mod refitting;

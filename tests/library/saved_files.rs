@@ -265,3 +265,22 @@ fn a_packed_model_of_mail_goes_on_learning_in_place() {
         assert_eq!(Classifier::load(&copy).unwrap(), whole);
     }
 }
+
+#[test]
+fn an_old_refined_text_model_learns_one_class_and_keeps_its_answers_for_the_others() {
+    let path = fixture("0c8966c/refined_text.json");
+    let mut model = Classifier::load(&path).unwrap();
+    let tickets = fs::read_to_string(fixture("0c8966c/tickets.csv")).unwrap();
+    let (header, rows) = tickets.split_once('\n').unwrap();
+    let billing = rows.lines().filter(|row| row.starts_with("billing"));
+    let file = billing.fold(format!("{header}\n"), |file, row| file + row + "\n");
+    let accuracy = |model: &Classifier| {
+        let summary = model.evaluate(&mut open("0c8966c/tickets.csv", ReadOptions::new()));
+        summary.unwrap().scores.accuracy()
+    };
+    let before = accuracy(&model);
+    for _ in 0..3 {
+        model.learn(&mut Input::new("billing", file.as_bytes(), ReadOptions::new())).unwrap();
+    }
+    assert!(accuracy(&model) > before - 0.05, "{} after {before}", accuracy(&model));
+}

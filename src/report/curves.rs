@@ -13,7 +13,7 @@ use crate::{
     validate::{Evaluation, ReliabilityBin},
 };
 
-/// The larger label of two, or else the commonest classes, as many as there are colours.
+/// The positive class of two, or else the commonest classes, as many as there are colours.
 fn shown_classes<L: Label>(evaluation: &Evaluation<L>) -> Vec<L> {
     let mut classes = evaluation.summary().per_class;
     classes.retain(|class| class.support > 0.0);

@@ -287,7 +287,7 @@ impl<L: Label> Evaluation<L> {
     }
 
     /// Each row's held-out prediction, in the order of the dataset, one repeat after another.
-    /// Rows of weight 0 have none, and under whole weights each copy in a fold has one.
+    /// Rows of weight 0 have none, and each of a row's [cases](super::Folds::cases) has one.
     pub fn predictions(&self) -> Vec<Prediction<L>> {
         let folds =
             self.folds().enumerate().flat_map(|(fold, rows)| std::iter::repeat_n(fold, rows.len()));

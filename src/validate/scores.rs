@@ -17,7 +17,8 @@ pub struct FoldScore {
 }
 
 impl FoldScore {
-    /// The rows that were scored. A row of weight 0 is not, and whole weights count as rows.
+    /// The rows that were scored. A row of weight 0 is not. Cases count as rows, as do whole
+    /// weights in a model's `evaluate`.
     pub fn rows(&self) -> usize {
         self.rows
     }

@@ -56,7 +56,7 @@ fn match_columns(ours: &Schema, theirs: &Schema) -> Result<Vec<Option<usize>>> {
 }
 
 impl Classifier {
-    /// Adds the rows of a file. A refined model also steps toward each of them. The
+    /// Adds the rows of a file. A refined model also steps toward them, in any order. The
     /// input's notes name each new class. The default model of mail skips a message that it has
     /// learned, and moves one that it has learned under another class.
     ///
@@ -69,7 +69,8 @@ impl Classifier {
         shard.map_or(Ok(()), |shard| self.learn_shard(shard, &input.options))
     }
 
-    /// [`learn`](Self::learn) for one row in memory. The counts of words are not copied.
+    /// [`learn`](Self::learn) for one row in memory. A plain model does not copy its counts of words,
+    /// while a refined one makes a pass over them all.
     ///
     /// # Errors
     ///

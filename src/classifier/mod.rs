@@ -27,6 +27,7 @@ pub(crate) mod file;
 mod from_typed;
 mod kind;
 mod naming;
+mod new_values;
 #[cfg(feature = "html")]
 mod page;
 mod predict;

@@ -1,7 +1,7 @@
 //! Noticing new rows that are unlike those that a model has counted.
 
 use crate::{
-    classifier::Classifier,
+    classifier::{Classifier, new_values::NewValues},
     engine::Usual,
     fields::Field,
     input::{Batch, quoted},
@@ -14,15 +14,6 @@ const FEWEST_ROWS: f64 = 20.0;
 const MOST_ROWS: f64 = 20_000.0;
 const MOST_TEXTS: usize = 500;
 const MOST_NOTES: usize = 8;
-
-/// Numbers of rows.
-#[derive(Clone, Default)]
-struct NewValues {
-    blank: f64,
-    outside: f64,
-    nonzero: f64,
-    largest: f64,
-}
 
 pub struct Drift<'m> {
     model: &'m Classifier,
@@ -73,11 +64,7 @@ impl<'m> Drift<'m> {
         self.unseen.copy_from_slice(unseen);
         for row in batch.values.chunks(self.usual.len().max(1)) {
             for ((&value, usual), new) in row.iter().zip(&self.usual).zip(&mut self.values) {
-                new.blank += f64::from(value.is_nan());
-                new.outside +=
-                    f64::from(usual.range.is_some_and(|(low, high)| value < low || value > high));
-                new.nonzero += f64::from(value.abs() > 0.0);
-                new.largest = new.largest.max(value.abs());
+                new.add(value, usual);
             }
         }
         for (kept, texts) in self.texts.iter_mut().zip(&batch.texts) {
@@ -89,7 +76,7 @@ impl<'m> Drift<'m> {
         let Usual { observed, mean, range, .. } = self.usual[column];
         let new = &self.values[column];
         let unseen = self.unseen[column] as f64;
-        let filled = self.rows - new.blank + unseen;
+        let filled = new.filled + unseen;
         let filled_before = observed / self.model.fields().class_weights().iter().sum::<f64>();
         // Where nearly every row had a category of its own, new ones are no news.
         let categories = self.model.columns()[column].categories.len() as f64;

@@ -1,7 +1,10 @@
 //! Refusing to learn a column in other units, which would spoil what the model knows of it.
 
 use crate::{
-    classifier::Classifier,
+    classifier::{
+        Classifier,
+        new_values::{NewValues, most_size},
+    },
     engine::Usual,
     error::Result,
     input::{Batch, Log},
@@ -10,33 +13,18 @@ use crate::{
 
 /// Fewer values can be extreme by chance, and say too little of what is usual.
 const FEWEST_VALUES: f64 = 10.0;
-/// How far beyond the usual range a value is far too large, and how far below the least size too small.
-const TOO_LARGE: f64 = 2.0;
-const TOO_SMALL: f64 = 10.0;
-
-/// The new values of one column.
-#[derive(Clone, Default)]
-struct Sizes {
-    filled: f64,
-    nonzero: f64,
-    too_large: f64,
-    largest: f64,
-}
+/// Values are far too small at this share of the least usual size.
+const TOO_SMALL: f64 = 0.1;
 
 /// Only signs that no known class would give count, so that the rows of a single class pass.
 pub struct UnitCheck<'m> {
     model: &'m Classifier,
-    columns: Vec<(Usual, Sizes)>,
-}
-
-/// The size that no usual value passes. A column of zeros has none.
-fn most_size(usual: &Usual) -> Option<f64> {
-    usual.range.map(|(low, high)| low.abs().max(high.abs())).filter(|&size| size > 0.0)
+    columns: Vec<(Usual, NewValues)>,
 }
 
 impl<'m> UnitCheck<'m> {
     pub fn new(model: &'m Classifier) -> Self {
-        let of_column = |column| (model.fields().main().tally.usual(column), Sizes::default());
+        let of_column = |column| (model.fields().main().tally.usual(column), NewValues::default());
         Self { model, columns: (0..model.schema.cells().len()).map(of_column).collect() }
     }
 
@@ -45,29 +33,25 @@ impl<'m> UnitCheck<'m> {
         let rows = batch.values.chunks(self.columns.len().max(1)).zip(&batch.labels);
         // A new class may lie anywhere.
         for (row, _) in rows.filter(|&(_, &class)| class < self.model.classes().len()) {
-            for (size, (usual, new)) in row.iter().map(|value| value.abs()).zip(&mut self.columns) {
-                new.filled += f64::from(!size.is_nan());
-                new.nonzero += f64::from(size > 0.0);
-                new.too_large +=
-                    f64::from(most_size(usual).is_some_and(|most| size > TOO_LARGE * most));
-                new.largest = new.largest.max(size);
+            for (&value, (usual, new)) in row.iter().zip(&mut self.columns) {
+                new.add(value, usual);
             }
         }
     }
 
-    fn sign(usual: &Usual, new: &Sizes) -> Option<String> {
+    fn sign(usual: &Usual, new: &NewValues) -> Option<String> {
         if new.nonzero < FEWEST_VALUES || usual.observed < FEWEST_VALUES {
             return None;
         }
         if new.too_large > new.filled / 2.0 {
             let most = short(most_size(usual)?);
             return Some(format!(
-                "most values are far above the {most} that hardly any passed so far"
+                "the model has met hardly any value above {most}, and most of these are over twice that"
             ));
         }
-        (TOO_SMALL * new.largest < usual.least_size).then(|| {
+        (new.largest < TOO_SMALL * usual.least_size).then(|| {
             let [largest, least] = [new.largest, usual.least_size].map(short);
-            format!("no value is above {largest}, while most were above {least} so far")
+            format!("most values that the model has met are above {least}, and none of these is above {largest}")
         })
     }
 

@@ -175,12 +175,12 @@ impl BagLearner {
     /// They are over the root of the bag's size.
     fn find_multinomial_scores(&mut self, sums: &[[f32; 3]], size: f32) {
         let root = size.max(1.0).sqrt();
-        for smoothing in 0..ALPHAS.len() {
+        for (smoothing, evidence) in self.evidence.iter_mut().enumerate() {
             let of_first = self.balances[0].of_any_word[smoothing];
             for (class, balance) in self.balances.iter().enumerate() {
                 // Only differences between classes matter, and they keep more digits.
                 let of_any = (balance.of_any_word[smoothing] - of_first) as f32;
-                self.evidence[smoothing][class] =
+                evidence[class] =
                     (sums[class][smoothing] - sums[0][smoothing] + size * of_any) / root;
             }
         }

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     fields::Field,
+    math::sums::add_times,
     refine::{Learned, examples::Entry},
     statistics::ByColumn,
 };
@@ -191,19 +192,15 @@ impl BagLearner {
         let mut mail = MailEvidence::new(class_rows, self.is_balanced);
         let mut sums = vec![[0.0; 2]; class_rows.len()];
         let mut counts = vec![0.0; class_rows.len()];
-        let mut terms = counts.clone();
+        let mut terms = sums.clone();
         let mut strong = 0.0_f64;
         for entry in words.iter().filter(|entry| self.of_words[entry.word as usize] > 0.0) {
             counts.fill(0.0);
             for holder in &self.holders[self.holders_of(entry.word)] {
-                let class = holder.class as usize;
-                counts[class] = holder.count.into();
-                sums[class][1] += mail.of_count(class, counts[class]);
+                counts[holder.class as usize] = holder.count.into();
             }
-            strong += mail.robinson_terms(&counts, &mut terms);
-            for (sums, term) in sums.iter_mut().zip(&terms) {
-                sums[0] += term;
-            }
+            strong += mail.of_word(&counts, &mut terms);
+            add_times(sums.as_flattened_mut(), 1.0, terms.as_flattened());
         }
         for (class, [robinson, summed]) in sums.into_iter().enumerate() {
             self.evidence[0][class] = (robinson / strong.max(1.0)) as f32;

@@ -37,12 +37,7 @@ impl BagTerm {
             counted.make_multinomial(self, is_balanced);
             return vec![counted, corrected];
         }
-        let mut mail = MailEvidence::new(&class_rows, is_balanced);
-        let mut summed = counted.clone();
-        for (class, term) in &mut summed.terms.entries {
-            *term = f64::from(self.weights[1].value) * mail.of_count(*class as usize, *term);
-        }
-        counted.make_robinson(self.weights[0].value.into(), &mut mail);
+        let summed = counted.make_mail(self, MailEvidence::new(&class_rows, is_balanced));
         vec![counted, summed, corrected]
     }
 }
@@ -74,19 +69,24 @@ impl WordTable {
         self.common = balances.iter().map(|balance| bag.weighted(balance.of_any_word)).collect();
     }
 
-    fn make_robinson(&mut self, weight: f64, mail: &mut MailEvidence) {
+    /// It becomes the table of Robinson's score, and returns that of the summed evidence.
+    fn make_mail(&mut self, bag: &BagTerm, mut mail: MailEvidence) -> Self {
+        let mut summed = self.clone();
         self.power = 1.0;
         let mut counts = vec![0.0; self.common.len()];
-        let mut terms = counts.clone();
+        let mut terms = vec![[0.0; 2]; self.common.len()];
         for word in 0..self.masses.len() {
             counts.fill(0.0);
             for &(class, count) in self.terms.column(word) {
                 counts[class as usize] = count;
             }
-            self.masses[word] *= mail.robinson_terms(&counts, &mut terms) as f32;
-            for (class, term) in self.terms_of(word) {
-                *term = weight * terms[*class as usize];
+            self.masses[word] *= mail.of_word(&counts, &mut terms) as f32;
+            for (score, table) in [&mut *self, &mut summed].into_iter().enumerate() {
+                for (class, term) in table.terms_of(word) {
+                    *term = f64::from(bag.weights[score].value) * terms[*class as usize][score];
+                }
             }
         }
+        summed
     }
 }

@@ -39,23 +39,25 @@ impl<'a> MailEvidence<'a> {
         (chance, count * self.share / chance)
     }
 
-    /// A word's term in the summed evidence, which is that of naive Bayes with α = 1.
-    pub fn of_count(&self, class: usize, count: f64) -> f64 {
-        let (chance, count) =
-            if class == self.largest { self.thinned(count) } else { (1.0, count) };
-        chance * count.ln_1p()
-    }
-
-    /// Overwrites the `terms` of a word in Robinson's score, given its count in each class. A class that
-    /// lacks the word gets 0. Returns the word's weight in that mean: its chance to be strong.
-    pub fn robinson_terms(&mut self, counts: &[f64], terms: &mut [f64]) -> f64 {
+    /// Overwrites a word's `terms` for each class, given its count in each: that in Robinson's score, and
+    /// that in the summed evidence, which is naive Bayes' with α = 1. A class that lacks the word gets 0.
+    ///
+    /// Returns the word's weight in Robinson's mean: its chance to be strong.
+    pub fn of_word(&mut self, counts: &[f64], terms: &mut [[f64; 2]]) -> f64 {
         let (chance, if_held) = self.thinned(counts[self.largest]);
+        for (class, (terms, &count)) in terms.iter_mut().zip(counts).enumerate() {
+            let (chance, count) =
+                if class == self.largest { (chance, if_held) } else { (1.0, count) };
+            *terms = [0.0, chance * count.ln_1p()];
+        }
         let mut weight = 0.0;
-        terms.fill(0.0);
         for (chance, in_sample) in [(chance, if_held), (1.0 - chance, 0.0)] {
             if chance > NEGLIGIBLE && self.find_beliefs(counts, in_sample) {
                 weight += chance;
-                terms.iter_mut().zip(&self.beliefs).for_each(|(term, own)| *term += chance * own);
+                terms
+                    .iter_mut()
+                    .zip(&self.beliefs)
+                    .for_each(|(terms, own)| terms[0] += chance * own);
             }
         }
         weight
@@ -89,9 +91,11 @@ mod tests {
     fn a_word_of_the_largest_class_counts_by_its_chance_to_be_in_the_sample() {
         // The sample is half of the class. It holds one of two messages, or both, 3 times in 4.
         let mut evidence = MailEvidence::new(&[10.0, 40.0, 20.0], true);
-        assert!((evidence.of_count(1, 2.0) - 0.75 * (7.0_f64 / 3.0).ln()).abs() < 1e-12);
-        assert!((evidence.of_count(0, 2.0) - 3.0_f64.ln()).abs() < 1e-12);
-        let mut weight = |counts: [f64; 3]| evidence.robinson_terms(&counts, &mut [0.0; 3]);
+        let mut terms = [[0.0; 2]; 3];
+        evidence.of_word(&[2.0, 2.0, 0.0], &mut terms);
+        assert!((terms[1][1] - 0.75 * (7.0_f64 / 3.0).ln()).abs() < 1e-12);
+        assert!((terms[0][1] - 3.0_f64.ln()).abs() < 1e-12);
+        let mut weight = |counts: [f64; 3]| evidence.of_word(&counts, &mut terms);
         assert_eq!(weight([0.0, 2.0, 0.0]), 0.75);
         assert!((weight([2.0, 0.0, 0.0]) - 1.0).abs() < 1e-9);
         // This word is strong only where the sample lacks it.

@@ -39,9 +39,9 @@ impl Learner<'_> {
         } else {
             (BOUND_OF_WORDS, self.rates.margin)
         };
-        let mut scores = self.scores.clone();
-        scores[example.class] -= margin;
-        let own = slopes(&scores, example.class, 1.0, &mut self.slopes);
+        self.changed.copy_from_slice(&self.scores);
+        self.changed[example.class] -= margin;
+        let own = slopes(&self.changed, example.class, 1.0, &mut self.slopes);
         let of_others = self.class_rows.iter().sum::<f64>() - self.class_rows[example.class];
         let room = self.learned.pushes[example.class].room((1.0 - own) / bound, of_others as f32);
         let rows = weight.min(room);

@@ -29,6 +29,8 @@ pub struct Learner<'a> {
     class_rows: Vec<f64>,
     scores: Vec<f32>,
     slopes: Vec<f32>,
+    /// Room for a changed copy of the scores.
+    changed: Vec<f32>,
 }
 
 /// Writes the slope of a row's log loss along each score: the probability of that class, less 1 for
@@ -70,6 +72,7 @@ impl<'a> Learner<'a> {
             class_rows: vec![0.0; classes],
             scores: vec![0.0; classes],
             slopes: vec![0.0; classes],
+            changed: vec![0.0; classes],
         }
     }
 
@@ -152,10 +155,10 @@ impl<'a> Learner<'a> {
 
     /// The tables only tell the fitted classes apart.
     fn step_tables(&mut self, example: &Example, weight: f64) {
-        let of_classes = self.scores.iter().zip(&self.is_late);
-        let fitted: Vec<f32> =
-            of_classes.map(|(&score, &is_late)| if is_late { f32::MIN } else { score }).collect();
-        slopes(&fitted, example.class, 1.0, &mut self.slopes);
+        for (class, score) in self.changed.iter_mut().enumerate() {
+            *score = if self.is_late[class] { f32::MIN } else { self.scores[class] };
+        }
+        slopes(&self.changed, example.class, 1.0, &mut self.slopes);
         self.learned.tables.step(&self.cells, weight, &self.slopes);
     }
 

@@ -18,6 +18,8 @@ use std::{
 
 pub use cutoff::{Cutoff, expect_two_classes};
 pub use explain::{Contribution, Explanation};
+#[cfg(feature = "mail")]
+pub use positive::is_spam;
 pub use refined::Rereadable;
 pub use rule::{Rule, ranked};
 

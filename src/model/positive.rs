@@ -11,11 +11,16 @@ fn flag(label: &str) -> Option<bool> {
     }
 }
 
+/// Whether a label is a usual name for spam.
+pub fn is_spam(label: &str) -> bool {
+    ["spam", "junk"].contains(&&*label.to_lowercase())
+}
+
 /// The place of the positive class, given the weight of each of the two: the yes of two flags, or spam,
 /// or else the rarer. Of two that are equally common, it is the second.
 pub fn usual_positive<L: Debug>(classes: [&L; 2], weights: [f64; 2]) -> usize {
     let labels = classes.map(|class| format!("{class:?}").trim_matches(['"', '\'']).to_lowercase());
-    let is_spam = labels.each_ref().map(|label| ["spam", "junk"].contains(&label.as_str()));
+    let is_spam = labels.each_ref().map(|label| is_spam(label));
     match labels.each_ref().map(|label| flag(label)) {
         [Some(first), Some(second)] if first != second => usize::from(second),
         _ if is_spam[0] != is_spam[1] => usize::from(is_spam[1]),

@@ -194,27 +194,19 @@ impl<L: Label> Rule<L> {
         self.check(classes)
     }
 
-    /// The place of the [positive](Self::positive) class, if there are two. `weights` gives theirs.
-    pub(crate) fn positive_among(
-        &self,
-        classes: &[L],
-        weights: impl FnOnce() -> Vec<f64>,
-    ) -> Option<usize> {
+    /// The place of the [positive](Self::positive) class, if there are two, given the weight of each.
+    pub(crate) fn positive_among(&self, classes: &[L], weights: &[f64]) -> Option<usize> {
         let [first, second] = classes else { return None };
         let named = self.positive.as_ref().or(self.cutoff.as_ref().map(|cutoff| &cutoff.positive));
-        Some(named.map_or_else(
-            || {
-                let weights = weights();
-                usual_positive([first, second], [weights[0], weights[1]])
-            },
-            |named| usize::from(named != first),
-        ))
+        Some(match named {
+            Some(named) => usize::from(named != first),
+            None => usual_positive([first, second], [weights[0], weights[1]]),
+        })
     }
 
     /// With the positive class of a model, which other rows must not change.
     pub(crate) fn with_positive_of(self, model: &Model<L>) -> Self {
-        let weights = || model.fields().class_weights().to_vec();
-        let positive = self.positive_among(model.classes(), weights);
+        let positive = self.positive_among(model.classes(), model.fields().class_weights());
         Self { positive: positive.map(|class| model.classes()[class].clone()), ..self }
     }
 

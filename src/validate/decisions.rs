@@ -109,6 +109,6 @@ impl<L: Label> Evaluation<L> {
 
     /// The place of the positive class, if there are two classes.
     pub(crate) fn positive(&self) -> Option<usize> {
-        self.rule.positive_among(self.classes(), || self.truth.class_weights())
+        self.rule.positive_among(self.classes(), &self.truth.class_weights())
     }
 }

@@ -78,9 +78,8 @@ impl<L: Label> Running<L> {
             .map(|class| AbsentClass { class: class.clone(), fold: 0 })
             .collect();
         let of_two = self.ranks.as_ref().filter(|ranks| ranks.len() == 2 && classes.len() == 2);
-        let positive = self
-            .rule
-            .positive_among(&classes, || confusion.iter().map(|row| row.iter().sum()).collect());
+        let supports: Vec<f64> = confusion.iter().map(|row| row.iter().sum()).collect();
+        let positive = self.rule.positive_among(&classes, &supports);
         let mut summary = Summary {
             average_precision: of_two.and_then(|ranks| average_precision(ranks[positive?].clone())),
             roc_auc: self.ranks.and_then(|ranks| mean_area(ranks.into_iter())),

@@ -110,9 +110,7 @@ impl MailFilter {
     fn spam_classes(&self, file: &ModelFile) -> Result<Vec<usize>> {
         let classes = file.classes();
         let Some(name) = &self.spam else {
-            let is_spam = |&class: &usize| {
-                ["spam", "junk"].contains(&&*classes[class].as_str().to_lowercase())
-            };
+            let is_spam = |&class: &usize| crate::model::is_spam(classes[class].as_str());
             return Ok((0..classes.len()).filter(is_spam).collect());
         };
         let class = file.head.class_names().get(name);

@@ -123,7 +123,7 @@ fn tables() {
                 read.set(read.get() + 1);
                 exercise(&model, &bytes);
             }
-            _ = Experiment::read(&mut input(&bytes), &recipe)
+            _ = Experiment::read(&mut input(&bytes), &recipe.refine(false))
                 .and_then(|experiment| experiment.cross_validate(&Folds::leave_one_out()));
             _ = input(&bytes).read_table();
         },

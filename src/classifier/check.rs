@@ -7,7 +7,7 @@ use crate::{
     engine::{Role, Union},
     error::{Error, Result, expect_room},
     fields::{Field, Fields},
-    input::{Class, ColumnType, MOST_CLASSES, MOST_COLUMNS, Schema},
+    input::{Class, Column, ColumnType, MOST_CLASSES, MOST_COLUMNS, Schema},
     statistics::MOST_KEYS,
 };
 
@@ -70,8 +70,16 @@ pub fn expect_room_for_sum<L: Ord>(
 fn check_columns(schema: &Schema) -> Result<()> {
     let Schema { columns, label_position, file_columns, .. } = schema;
     let positions: BTreeSet<usize> =
-        columns.iter().map(|column| column.position).chain([*label_position]).collect();
-    let are_placed = positions.len() == columns.len() + 1
+        schema.sources().map(|column| column.position).chain([*label_position]).collect();
+    // A part of a column follows that column, or another part of it.
+    let follows = |(index, column): (usize, &Column)| {
+        let is_same = |earlier: &Column| {
+            (earlier.source(), earlier.position) == (column.source(), column.position)
+        };
+        column.part_of.is_none() || columns[..index].last().is_some_and(is_same)
+    };
+    let are_placed = positions.len() == schema.sources().count() + 1
+        && columns.iter().enumerate().all(follows)
         && positions.iter().all(|position| (1..=*file_columns).contains(position));
     require(
         are_placed && !columns.is_empty() && *file_columns <= MOST_COLUMNS,

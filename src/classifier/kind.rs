@@ -66,8 +66,7 @@ impl ModelKind {
     /// The features to read for the family.
     pub(crate) fn features(self) -> Features {
         match self {
-            Self::Auto => Features::Any,
-            Self::Mixed | Self::Binned => Features::ByType,
+            Self::Auto | Self::Mixed | Self::Binned => Features::ByType,
             Self::Categorical => Features::Categories,
             _ => Features::Numbers,
         }

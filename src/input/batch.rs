@@ -1,11 +1,9 @@
 //! Rows, as every source hands them out.
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 use ndarray::ArrayView2;
 
-use super::{ColumnType, Schema, cell::Spelling};
+use super::schema::Schema;
 
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Batch {
@@ -21,8 +19,6 @@ pub struct Batch {
     pub weights: Vec<f32>,
     /// The cells of each column that is passed on as it is.
     pub carried: Vec<Vec<String>>,
-    /// The lines of rows to score that are nothing but delimiters.
-    pub bare_lines: Vec<u64>,
 }
 
 impl Batch {
@@ -37,6 +33,16 @@ impl Batch {
 
     pub fn weights(&self) -> Option<&[f32]> {
         (!self.weights.is_empty()).then_some(&self.weights)
+    }
+
+    pub fn remove_last_row(&mut self) {
+        self.values.truncate(self.values.len() - self.records().ncols());
+        self.lines.pop();
+        self.labels.pop();
+        self.weights.pop();
+        for cells in self.texts.iter_mut().chain(&mut self.carried) {
+            cells.pop();
+        }
     }
 
     /// `None` if the memory cannot be had.
@@ -71,140 +77,57 @@ impl Seen {
         }
         self.count += count;
     }
+
+    pub fn join(&mut self, later: Self) {
+        self.add(later.count, later.first_line);
+    }
 }
 
-#[derive(Clone, Copy)]
-pub enum Oddity {
-    Unlabelled,
-    RepeatedHeader,
-    EmptyCells,
-    DelimiterInText,
-    RowsInQuotes,
-    ScoredEmpty,
+/// Numbers each spelling in order of arrival, and counts it.
+#[derive(Default)]
+pub struct Spellings {
+    codes: HashMap<Box<str>, usize>,
+    pub counts: Vec<(String, u64)>,
 }
 
-/// Indexed by [`Oddity`].
-pub type Oddities = [Seen; 6];
+impl Spellings {
+    #[inline]
+    pub fn add(&mut self, spelling: &str) -> usize {
+        let code = self.codes.get(spelling).copied().unwrap_or_else(|| {
+            self.codes.insert(spelling.into(), self.counts.len());
+            self.counts.push((spelling.into(), 0));
+            self.counts.len() - 1
+        });
+        self.counts[code].1 += 1;
+        code
+    }
+}
 
 /// A batch whose labels and categories are still numbered by itself, so that threads can make one
 /// each.
+#[derive(Default)]
 pub struct Chunk {
     pub batch: Batch,
-    /// Each spelling, and how often it occurs.
-    pub labels: Vec<(String, u64)>,
-    /// The same for each feature that is not text.
-    pub categories: Vec<Vec<(String, u64)>>,
-    pub oddities: Oddities,
-    /// A label that was taken for a marker of missing values.
+    pub labels: Spellings,
+    /// For each feature that is not text.
+    pub categories: Vec<Spellings>,
+    pub unlabelled: Seen,
+    /// The first label that was taken for a marker of missing values.
     pub marker: Option<String>,
+    pub repeated_headers: Seen,
+    /// Messages with unquoted delimiters.
+    pub overflowing: Seen,
+    /// Whether it ends a table, whose last row may hold totals.
+    pub is_last: bool,
 }
 
-#[derive(Default)]
-struct Spellings<'t>(HashMap<Cow<'t, str>, (usize, u64)>);
-
-impl<'t> Spellings<'t> {
-    /// Counts a cell that has occurred before, and gives its code.
-    #[inline]
-    fn recount(&mut self, cell: &str) -> Option<usize> {
-        let (code, count) = self.0.get_mut(cell)?;
-        *count += 1;
-        Some(*code)
-    }
-
-    fn add(&mut self, cell: Cow<'t, str>) -> usize {
-        let code = self.0.len();
-        self.0.insert(cell, (code, 1));
-        code
-    }
-
-    /// A number gets a decimal point, as in any other file.
-    fn in_order(self, spelling: &Spelling) -> Vec<(String, u64)> {
-        let mut cells = vec![Default::default(); self.0.len()];
-        for (cell, (code, count)) in self.0 {
-            let has_comma =
-                spelling.decimal_comma && cell.contains(',') && spelling.number(&cell).is_some();
-            cells[code] =
-                (if has_comma { cell.replace(',', ".") } else { cell.into_owned() }, count);
-        }
-        cells
-    }
-}
-
-/// Makes a [`Chunk`] of cells.
-pub struct ChunkWriter<'t> {
-    pub batch: Batch,
-    spelling: &'t Spelling,
-    labels: Spellings<'t>,
-    categories: Vec<Spellings<'t>>,
-    oddities: Oddities,
-    marker: Option<String>,
-}
-
-impl<'t> ChunkWriter<'t> {
-    pub fn new(schema: &Schema, carried: usize, spelling: &'t Spelling) -> Self {
+impl Chunk {
+    pub fn new(schema: &Schema, carried: usize) -> Self {
         let texts = vec![Vec::new(); schema.texts().len()];
-        let carried = vec![Vec::new(); carried];
         Self {
-            batch: Batch { texts, carried, ..Batch::default() },
-            spelling,
-            labels: Spellings::default(),
+            batch: Batch { texts, carried: vec![Vec::new(); carried], ..Batch::default() },
             categories: schema.cells().iter().map(|_| Spellings::default()).collect(),
-            oddities: Oddities::default(),
-            marker: None,
+            ..Self::default()
         }
-    }
-
-    pub fn note(&mut self, oddity: Oddity, line: u64) {
-        self.oddities[oddity as usize].add(1, line);
-    }
-
-    /// Starts a row, unless its label is wanted and missing.
-    #[inline]
-    pub fn start_row(&mut self, line: u64, label: Option<Cow<'t, str>>) -> bool {
-        if let Some(label) = label {
-            if self.spelling.is_missing(&label) {
-                self.note(Oddity::Unlabelled, line);
-                self.marker =
-                    self.marker.take().or_else(|| (!label.is_empty()).then(|| label.into()));
-                return false;
-            }
-            let code = self.labels.recount(&label).unwrap_or_else(|| self.labels.add(label));
-            self.batch.labels.push(code);
-        }
-        self.batch.lines.push(line);
-        true
-    }
-
-    /// The code of a category, or NaN for a marker of missing values.
-    #[inline]
-    pub fn category(&mut self, feature: usize, cell: Cow<'t, str>) -> f64 {
-        let known = &mut self.categories[feature];
-        match known.recount(&cell) {
-            Some(code) => code as f64,
-            None if self.spelling.is_missing(&cell) => f64::NAN,
-            None => known.add(cell) as f64,
-        }
-    }
-
-    /// Adds the row's next feature that is not text, or gives back a cell that does not fit it.
-    #[inline]
-    pub fn push(
-        &mut self,
-        feature: usize,
-        kind: ColumnType,
-        cell: Cow<'t, str>,
-    ) -> Result<(), Cow<'t, str>> {
-        let value = match kind {
-            ColumnType::Category => self.category(feature, cell),
-            _ => self.spelling.value(&cell, kind).ok_or(cell)?,
-        };
-        self.batch.values.push(value);
-        Ok(())
-    }
-
-    pub fn finish(self) -> Chunk {
-        let Self { batch, spelling, labels, categories, oddities, marker } = self;
-        let categories = categories.into_iter().map(|cells| cells.in_order(spelling)).collect();
-        Chunk { batch, labels: labels.in_order(spelling), categories, oddities, marker }
     }
 }

@@ -6,8 +6,12 @@ use linfa::{Dataset, DatasetBase};
 use ndarray::{Array1, Array2, ArrayView2, Ix1};
 
 use super::{
-    Batch, Class, Column, ColumnType, Features, Input, Known, Purpose, ReadOptions, Reader, Schema,
-    schema::columns_of_type,
+    batch::Batch,
+    names::Class,
+    open::Input,
+    options::ReadOptions,
+    reader::Reader,
+    schema::{Column, ColumnType, Features, Known, Purpose, Schema, columns_of_type},
 };
 use crate::{
     error::{Error, Result},

@@ -21,21 +21,26 @@ impl Log {
     /// Gives an overflow the place of its cause.
     pub fn with_huge_cell(&self, error: Error) -> Error {
         match (&error, &self.huge_cell) {
-(Error::Overflow { .. }, Some((line, column))) => self.error(Some(*line), Some(column), "this number is too large to add up; mend it, rescale the column, or use --model binned"),
-_ => error,
-}
+            (Error::Overflow { .. }, Some((line, column))) => {
+                let cause = "this number is too large to add up; mend it, rescale the column, or use --model binned";
+                self.error(Some(*line), Some(column), cause)
+            }
+            _ => error,
+        }
     }
+
     pub fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
     }
 
     pub fn error(&self, line: Option<u64>, column: Option<&str>, cause: impl Display) -> Error {
-        Error::InvalidFile {
-            file: self.file.clone(),
-            line,
-            column: column.map(quoted),
-            cause: cause.to_string(),
-        }
+        let (file, column) = (self.file.clone(), column.map(quoted));
+        Error::InvalidFile { file, line, column, cause: cause.to_string() }
+    }
+
+    /// An error about the file as a whole.
+    pub fn refusal(&self, cause: impl Display) -> Error {
+        self.error(None, None, cause)
     }
 }
 

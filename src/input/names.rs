@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    cell::{is_padded_code, number},
-    quoted,
+    cell::number::{is_padded, plain},
+    log::quoted,
 };
 
 /// A label as a file spells it. Numbers come first, in numeric order, and then words, in
@@ -29,7 +29,7 @@ impl Class {
 
 /// A number that is short enough for `f64` to tell it from its neighbours.
 fn short_number(name: &str) -> Option<f64> {
-    number(name, false).filter(|_| name.len() <= 15).map(|value| value + 0.0)
+    plain(name).filter(|_| name.len() <= 15).map(|value| value + 0.0)
 }
 
 fn natural_order(a: &str, b: &str) -> Ordering {
@@ -114,7 +114,13 @@ impl Names {
     }
 
     fn as_number(&self, spelling: &str) -> Option<f64> {
-        short_number(spelling).filter(|_| !self.is_literal && !is_padded_code(spelling))
+        match spelling {
+            _ if self.is_literal || is_padded(spelling) => None,
+            // Programs write one value in both ways.
+            _ if spelling.eq_ignore_ascii_case("true") && !self.keep_case => Some(1.0),
+            _ if spelling.eq_ignore_ascii_case("false") && !self.keep_case => Some(0.0),
+            _ => short_number(spelling),
+        }
     }
 
     /// What all spellings of a value have in common.
@@ -207,6 +213,11 @@ impl Names {
 
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// Each spelling, and how often it was read.
+    pub fn spellings(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.spellings.iter().map(|(spelling, &(_, count))| (&**spelling, count))
     }
 
     /// The class of this spelling, under its known name if it has one.

@@ -1,6 +1,6 @@
 //! The overrides for every guess about a file.
 
-use super::ColumnType;
+use super::schema::ColumnType;
 use crate::error::{Error, Result, named_variants};
 
 /// What separates the cells of a row.
@@ -59,10 +59,11 @@ pub struct ReadOptions {
     pub(super) header: Option<bool>,
     pub(super) skip_lines: Option<usize>,
     pub(super) decimal_comma: Option<bool>,
+    pub(super) day_first: Option<bool>,
     pub(super) encoding: Option<String>,
     pub(super) missing: Option<Vec<String>>,
     pub(crate) keep_case: bool,
-    pub(crate) all_columns: bool,
+    pub(super) all_columns: bool,
     pub(crate) weight: Option<String>,
     /// Whether the weights are numbers of cases.
     pub(crate) are_cases: bool,
@@ -78,7 +79,8 @@ impl ReadOptions {
         Self::default()
     }
 
-    /// The column of labels, or `last`. By default it is the first that is not an id.
+    /// The column of labels, or `last`. By default it is the one named `label`, `class`, `target` or
+    /// `y`, or else the one of the first and the last that could hold classes.
     pub fn label(self, column: impl Into<String>) -> Self {
         Self { label: Some(column.into()), ..self }
     }
@@ -89,7 +91,7 @@ impl ReadOptions {
         self.column_type(column, ColumnType::Text)
     }
 
-    /// Whether to use every column that is not an id or ignored, texts and others together.
+    /// Whether to use the other columns beside those that [`text`](Self::text) names.
     pub fn all_columns(self, all_columns: bool) -> Self {
         Self { all_columns, ..self }
     }
@@ -127,13 +129,24 @@ impl ReadOptions {
         Self { force, ..self }
     }
 
-    pub(crate) fn names_text(&self) -> bool {
+    pub(super) fn names_text(&self) -> bool {
         self.types.iter().any(|(_, kind)| kind.is_text())
     }
 
     /// The columns that are passed on as they are.
     pub(super) fn carried(&self) -> impl Iterator<Item = &String> + Clone {
         self.ids.iter().chain(&self.group).chain(&self.order)
+    }
+
+    /// Every column that an option names.
+    pub(super) fn named(&self) -> impl Iterator<Item = &String> {
+        let typed = self.types.iter().map(|(column, _)| column);
+        self.label
+            .iter()
+            .chain(&self.ignored)
+            .chain(typed)
+            .chain(&self.weight)
+            .chain(self.carried())
     }
 
     /// Leaves a column out. For a trained model, its values are missing, and it need not be there.
@@ -173,13 +186,18 @@ impl ReadOptions {
         Self { decimal_comma: Some(decimal_comma), ..self }
     }
 
+    /// Whether `1/2/2024` is the first of February.
+    pub fn day_first(self, day_first: bool) -> Self {
+        Self { day_first: Some(day_first), ..self }
+    }
+
     /// The encoding, by a label such as `utf-8`, `windows-1250` or `shift_jis`.
     pub fn encoding(self, label: impl Into<String>) -> Self {
         Self { encoding: Some(label.into()), ..self }
     }
 
-    /// What stands for a missing value, in any case, instead of `NA`, `N/A`, `#N/A`, `NaN`, `?` and
-    /// `null`. An empty cell always does.
+    /// What stands for a missing value, in any case, instead of `NA`, `N/A`, `NaN`, `?`, `null` and
+    /// a spreadsheet's errors. An empty cell always does.
     pub fn missing(self, markers: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { missing: Some(markers.into_iter().map(Into::into).collect()), ..self }
     }

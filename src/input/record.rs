@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
-use super::{Schema, listed, quoted};
+use super::log::quoted;
 
 /// One row for a [`Classifier`](crate::classifier::Classifier): named values, or one message.
 ///
@@ -56,32 +56,6 @@ impl From<&str> for Record {
 impl From<String> for Record {
     fn from(message: String) -> Self {
         message.as_str().into()
-    }
-}
-
-impl Record {
-    /// The value of each column of a schema, or why there is none.
-    pub(crate) fn cells(&self, schema: &Schema) -> Result<Vec<&str>, String> {
-        let names = || schema.columns.iter().map(|column| &*column.name);
-        let mut cells = vec![""; schema.columns.len()];
-        for (index, (name, value)) in self.values.iter().enumerate() {
-            let place = match name {
-                // Records mostly have the columns in their order.
-                Some(name) if schema.columns.get(index).is_some_and(|own| own.name == *name) => {
-                    Some(index)
-                }
-                Some(name) => names().position(|known| known == name).or_else(|| {
-                    names().position(|known| known.to_lowercase() == name.to_lowercase())
-                }),
-                None => (schema.texts().len() == 1).then_some(schema.cells().len()),
-            };
-            let Some(place) = place else {
-                let what = name.as_deref().map_or("for a bare message".into(), quoted);
-                return Err(format!("the model has no column {what}; it has {}", listed(names())));
-            };
-            cells[place] = value;
-        }
-        Ok(cells)
     }
 }
 

@@ -1,186 +1,167 @@
-//! Records in memory as a source of rows.
+//! Records in memory as rows: many as a source, or one at a cost that does not grow with the model.
 
-use std::io::Cursor;
+use std::borrow::Cow;
 
 use super::{
-    ColumnType, Delimiter, Log, Purpose, Quotes, ReadOptions, Record, Schema,
-    batch::{Chunk, ChunkWriter},
-    cell::tidy,
-    quoted,
-    record_reader::message,
-    source::{ChunkSource, Head, Origin},
-    table::TableStream,
+    batch::Chunk,
+    cell::word::tidy,
+    columns::{
+        bind::{bind, expect_keys},
+        binding::Binding,
+        faults::Faults,
+        survey::{Entry, Survey},
+    },
+    log::Log,
+    names::Names,
+    options::ReadOptions,
+    record::Record,
+    schema::{Known, Purpose, Schema},
+    source::{Chunks, Head, Request, Source},
 };
-use crate::error::{Error, Result};
+use crate::error::Result;
 
-/// The column of messages that name none.
+/// The column of messages that name none, unless a model has just one text.
 const BARE_TEXT: &str = "text";
 
-pub struct Records {
-    records: Vec<Record>,
-    /// Made when the columns have to be found, so that they are found as those of a file are.
-    table: Option<RecordTable>,
+/// The values of a record under their keys. Mail is decoded for a model of mail.
+fn entries<'r>(record: &'r Record, schema: Option<&'r Schema>) -> Vec<Entry<'r>> {
+    let bare = match schema.map(Schema::texts) {
+        Some([only]) => &only.name,
+        _ => BARE_TEXT,
+    };
+    let entry = |(name, value): &'r (Option<String>, String)| {
+        let value = Cow::from(value);
+        #[cfg(feature = "mail")]
+        let value = match schema.filter(|schema| schema.is_mail()) {
+            Some(schema) => super::mail::decode(value.as_bytes(), &[], schema).text.into(),
+            None => value,
+        };
+        Entry { key: name.as_deref().unwrap_or(bare).into(), value, is_number: false }
+    };
+    record.values.iter().map(entry).collect()
 }
 
-impl Records {
-    pub fn new(records: Vec<Record>) -> Self {
-        Self { records, table: None }
+/// `survey` has the keys of the records. None of them may be unknown to a trained model.
+fn bind_records(mut survey: Survey, request: Request, log: &mut Log) -> Result<Binding> {
+    if let Some(known) = request.purpose.known() {
+        expect_keys(&mut survey, known.schema, request.options);
     }
+    survey.is_whole = true;
+    Ok(Binding { is_closed: true, ..bind(&mut survey, request, log)? })
 }
 
-impl Origin for Records {
-    fn open<'s>(
-        &'s mut self,
-        options: &'s ReadOptions,
-        purpose: Purpose<'s>,
-        log: &mut Log,
-    ) -> Result<(Head, Box<dyn ChunkSource + 's>)> {
-        let unlabelled = self.records.iter().position(|record| record.label.trim().is_empty());
-        if let Some(index) = unlabelled.filter(|_| purpose.reads_labels()) {
-            return Err(log.error(Some(index as u64 + 1), None, "this record has no label"));
-        }
-        if let Some(known) = purpose.known() {
-            let chunk = chunk_of(&self.records, known.schema, purpose.reads_labels(), log)?;
-            let head =
-                Head { schema: known.schema.clone(), typed: Vec::new(), carried: Vec::new() };
-            return Ok((head, Box::new(Some(chunk))));
-        }
-        let RecordTable { stream, options, lines } =
-            self.table.get_or_insert_with(|| RecordTable::new(&self.records, options));
-        let (head, source) =
-            stream.open(options, purpose, log).map_err(|error| lines.locate(error))?;
-        Ok((head, Box::new(Renumbered { source, lines })))
-    }
+pub struct Records(pub Vec<Record>);
 
-    fn rewind(&mut self) -> bool {
-        self.table.as_mut().is_none_or(|table| table.stream.rewind())
-    }
-}
-
-impl ChunkSource for Option<Chunk> {
-    fn next(&mut self, _log: &mut Log) -> Result<Option<Chunk>> {
-        Ok(self.take())
-    }
-}
-
-/// The records as rows with the columns of a trained model.
-fn chunk_of(records: &[Record], schema: &Schema, reads_labels: bool, log: &Log) -> Result<Chunk> {
-    let spelling = schema.spelling();
-    let mut rows = ChunkWriter::new(schema, 0, &spelling);
-    for (line, record) in (1..).zip(records) {
-        let cells = record.cells(schema).map_err(|cause| log.error(Some(line), None, cause))?;
-        if !rows.start_row(line, reads_labels.then(|| tidy(record.label.as_str().into()))) {
-            return Err(log.error(Some(line), None, "this record has no label"));
-        }
-        for (feature, (column, &cell)) in schema.cells().iter().zip(&cells).enumerate() {
-            if let Err(cell) = rows.push(feature, column.kind, tidy(cell.into())) {
-                let cause = format!("{} is not {}", quoted(&cell), column.kind.expected());
-                return Err(log.error(Some(line), Some(&column.name), cause));
-            }
-        }
-        for (texts, &cell) in rows.batch.texts.iter_mut().zip(&cells[schema.cells().len()..]) {
-            texts.push(message(cell, schema));
-        }
-    }
-    Ok(rows.finish())
-}
-
-/// Labelled records as CSV, with the options to read that.
-struct RecordTable {
-    stream: TableStream<'static>,
-    options: ReadOptions,
-    lines: RecordLines,
-}
-
-impl RecordTable {
-    fn new(records: &[Record], options: &ReadOptions) -> Self {
-        let mut names = vec![""];
-        let mut places = foldhash::HashMap::default();
-        let mut options = options.clone();
-        for (name, _) in records.iter().flat_map(|record| &record.values) {
-            let column = name.as_deref().unwrap_or(BARE_TEXT);
-            places.entry(column).or_insert_with(|| {
-                if name.is_none() {
-                    options.types.push((column.into(), ColumnType::Text));
-                }
-                names.push(column);
-                names.len() - 1
-            });
-        }
-        let mut label = "label".to_string();
-        while names.iter().any(|name| name.eq_ignore_ascii_case(&label)) {
+impl Source for Records {
+    fn open<'s>(&'s mut self, request: Request<'s>, log: &mut Log) -> Result<(Head, Chunks<'s>)> {
+        let schema = request.purpose.known().map(|known| known.schema);
+        let mut rows: Vec<Vec<Entry>> =
+            self.0.iter().map(|record| entries(record, schema)).collect();
+        let mut label = schema.map_or("label".into(), |schema| schema.label.clone());
+        while rows.iter().flatten().any(|entry| entry.key.eq_ignore_ascii_case(&label)) {
             label.push('_');
         }
-        names[0] = &label;
-
-        let mut text = String::new();
-        let mut line = 1 + push_row(&mut text, &names);
-        let mut starts = Vec::new();
-        for record in records {
-            let mut cells = vec![""; names.len()];
-            cells[0] = &record.label;
-            for (name, value) in &record.values {
-                cells[places[name.as_deref().unwrap_or(BARE_TEXT)]] = value;
-            }
-            starts.push(line);
-            line += push_row(&mut text, &cells);
-        }
+        let mut options = request.options.clone().label(&label);
         // Whoever builds records has chosen their columns.
         options.all_columns |= !options.names_text();
-        let options = options.label(&label).header(true).skip_lines(0).encoding("utf-8");
-        Self {
-            stream: TableStream::seekable(Cursor::new(text)),
-            options: options.delimiter(Delimiter::Byte(b',')).quotes(Quotes::Standard),
-            lines: RecordLines(starts),
+        let mut values = self.0.iter().flat_map(|record| &record.values);
+        if schema.is_none() && values.any(|(name, _)| name.is_none()) {
+            options = options.text(BARE_TEXT);
         }
-    }
-}
 
-/// Returns the number of lines that the row takes.
-fn push_row(text: &mut String, cells: &[&str]) -> u64 {
-    let start = text.len();
-    let cells: Vec<String> =
-        cells.iter().map(|cell| format!("\"{}\"", cell.replace('"', "\"\""))).collect();
-    text.extend([&cells.join(","), "\n"]);
-    text[start..].lines().count() as u64
-}
-
-/// The line of the CSV that each record starts on.
-struct RecordLines(Vec<u64>);
-
-impl RecordLines {
-    fn number(&self, line: u64) -> u64 {
-        self.0.partition_point(|&start| start <= line) as u64
-    }
-
-    fn locate(&self, mut error: Error) -> Error {
-        if let Error::InvalidFile { line: Some(line), .. } = &mut error {
-            *line = self.number(*line);
+        let mut survey = Survey::of_objects(request);
+        survey.add_key(&label);
+        for ((line, record), entries) in (1..).zip(&self.0).zip(&mut rows) {
+            if request.purpose.reads_labels() && record.label.trim().is_empty() {
+                return Err(log.error(Some(line), None, "this record has no label"));
+            }
+            entries.push(Entry {
+                key: Cow::from(&label),
+                value: Cow::from(&record.label),
+                is_number: false,
+            });
+            survey.add_object(entries);
         }
-        error
-    }
-}
-
-/// The rows of a [`RecordTable`], under the numbers of their records.
-struct Renumbered<'s> {
-    source: Box<dyn ChunkSource + 's>,
-    lines: &'s RecordLines,
-}
-
-impl ChunkSource for Renumbered<'_> {
-    fn next(&mut self, log: &mut Log) -> Result<Option<Chunk>> {
-        let mut chunk = self.source.next(log).map_err(|error| self.lines.locate(error))?;
-        if let Some(Chunk { batch, oddities, .. }) = &mut chunk {
-            for line in
-                batch.lines.iter_mut().chain(oddities.iter_mut().map(|seen| &mut seen.first_line))
-            {
-                *line = self.lines.number(*line);
+        let binding = bind_records(survey, Request { options: &options, ..request }, log)?;
+        let mut chunk = Chunk::new(&binding.schema, binding.carried.len());
+        let mut faults = Faults::default();
+        for (line, entries) in (1..).zip(&rows) {
+            match binding.arrange(entries) {
+                Ok(cells) => binding.add_row(line, &cells, &mut chunk, &mut faults),
+                Err(cause) => faults.add(line, None, || cause),
             }
         }
-        Ok(chunk)
+        if !faults.is_empty() {
+            return Err(faults.error(&binding.names, log));
+        }
+        let mut chunk = Some(chunk);
+        Ok((binding.head(), Box::new(move |_| Ok(chunk.take()))))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct RecordReader {
+    /// It reads only cells that no survey of their record could read otherwise.
+    binding: Binding,
+    categories: Vec<Names>,
+}
+
+pub struct RecordRow {
+    /// The columns that are not text. A category that the model has not seen is a gap.
+    pub values: Vec<f64>,
+    pub texts: Vec<String>,
+    /// The column and the spelling of each such category.
+    pub unseen: Vec<(usize, String)>,
+}
+
+impl RecordReader {
+    pub fn new(known: Known) -> Result<Self> {
+        let request = Request { options: &ReadOptions::new(), purpose: Purpose::Predict(known) };
+        let mut binding =
+            bind_records(Survey::of_objects(request), request, &mut Log::new("records"))?;
+        for format in &mut binding.formats {
+            (format.decimal_comma, format.day_first) =
+                (format.decimal_comma.filter(|comma| !comma), None);
+        }
+        let categories = known.schema.all_categories().into_iter().map(Names::frozen).collect();
+        Ok(Self { binding, categories })
     }
 
-    fn contradiction(&mut self, failed: bool, log: &Log) -> Option<String> {
-        self.source.contradiction(failed, log)
+    pub fn read(&self, record: &Record) -> Result<RecordRow> {
+        let schema = &*self.binding.schema;
+        let cells = self.binding.arrange(&entries(record, Some(schema)));
+        let cells = cells.map_err(|cause| Log::new("records").error(Some(1), None, cause))?;
+        self.read_by(&self.binding, &cells).or_else(|_| {
+            let columns = vec![Default::default(); cells.len()];
+            let mut survey =
+                Survey { columns, markers: schema.missing.clone(), ..Survey::default() };
+            survey.add_row(&cells);
+            let mut binding = self.binding.clone();
+            binding.settle(&survey, &ReadOptions::new());
+            self.read_by(&binding, &cells)
+        })
+    }
+
+    fn read_by(&self, binding: &Binding, cells: &[Cow<str>]) -> Result<RecordRow> {
+        let (mut values, mut unseen) = (Vec::with_capacity(self.categories.len()), Vec::new());
+        for (feature, names) in self.categories.iter().enumerate() {
+            let cell = binding.cell(cells, feature);
+            let code = |name: &str| {
+                let code = names.look_up(name);
+                unseen.extend(code.is_none().then(|| (feature, cell.into())));
+                code.map_or(f64::NAN, |code| code as f64)
+            };
+            values.push(binding.value(feature, cell, code).map_err(|misfit| {
+                let column = binding.schema.columns[feature].source();
+                Log::new("records").error(
+                    Some(1),
+                    Some(column),
+                    binding.cause(feature, cell, misfit),
+                )
+            })?);
+        }
+        let text = |feature| tidy(binding.cell(cells, feature)).into_owned();
+        let texts = (values.len()..binding.places.len()).map(text).collect();
+        Ok(RecordRow { values, texts, unseen })
     }
 }

@@ -1,9 +1,16 @@
-//! The columns of a table, as a model remembers them.
+//! The columns of a table, as a model remembers them, and what rows are read for.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Names, cell::Spelling};
+use super::{
+    cell::word::is_missing,
+    format::Format,
+    names::{Class, Names},
+};
 use crate::error::named_variants;
+
+pub const MOST_COLUMNS: usize = 100_000;
+pub const MOST_CLASSES: usize = 5_000;
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +28,7 @@ pub enum ColumnType {
     Count,
     /// A message.
     Text,
-    /// A date such as `2024-01-31`, read as a number of days. It is never guessed.
+    /// A date, with or without a time of day. In records it is the days since 1970, in UTC.
     Date,
     /// Any finite number, cut into bins in a mixed model.
     Binned,
@@ -33,15 +40,6 @@ named_variants!(ColumnType, "column type": Number = "number", Flag = "flag", Cat
 impl ColumnType {
     pub(crate) fn is_text(self) -> bool {
         matches!(self, Self::Text | Self::Mail)
-    }
-
-    /// What a cell has to be, for a message.
-    pub(super) fn expected(self) -> &'static str {
-        match self {
-            Self::Flag => "yes or no, or 1 or 0",
-            Self::Date => "a date written as 2024-01-31",
-            _ => "a finite number",
-        }
     }
 }
 
@@ -59,6 +57,44 @@ pub struct Column {
     pub kind: ColumnType,
     /// The names of its categories, if it has any.
     pub categories: Vec<String>,
+    #[serde(default, skip_serializing_if = "Format::is_empty")]
+    pub(crate) format: Format,
+    /// For a feature that is only a part of the file's column: that column's name, and the part.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) part_of: Option<(String, Part)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Part {
+    Weekday,
+    Month,
+    Hour,
+    /// Whether the cell holds this word in place of a value.
+    Word(String),
+}
+
+impl Column {
+    pub(super) fn new(name: String, position: usize, kind: ColumnType) -> Self {
+        Self {
+            name,
+            position,
+            kind,
+            categories: Vec::new(),
+            format: Format::default(),
+            part_of: None,
+        }
+    }
+
+    /// The name of the file's column that it is read from.
+    pub(crate) fn source(&self) -> &str {
+        self.part_of.as_ref().map_or(&self.name, |(source, _)| source)
+    }
+
+    /// Whether it is the weekday, month or hour of a date.
+    pub(crate) fn is_calendar(&self) -> bool {
+        matches!(self.part_of, Some((_, Part::Weekday | Part::Month | Part::Hour)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +107,9 @@ pub struct Schema {
     pub columns: Vec<Column>,
     /// The number of columns in the training file, those left out included.
     pub file_columns: usize,
+    /// The names of those that were left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<String>,
     pub has_header: bool,
     pub keep_case: bool,
     /// The markers of missing values, if not the usual ones.
@@ -80,14 +119,14 @@ pub struct Schema {
 impl Schema {
     /// A table with a header, and the label first.
     pub fn of_columns(label: &str, columns: impl Iterator<Item = (String, ColumnType)>) -> Self {
-        let column =
-            |(position, (name, kind))| Column { name, position, kind, categories: Vec::new() };
+        let column = |(position, (name, kind))| Column::new(name, position, kind);
         let columns: Vec<Column> = (2..).zip(columns).map(column).collect();
         Self {
             label: label.into(),
             label_position: 1,
             file_columns: columns.len() + 1,
             columns,
+            unused: Vec::new(),
             has_header: true,
             keep_case: false,
             missing: None,
@@ -120,12 +159,14 @@ impl Schema {
         self.cells().iter().map(|column| column.name.clone()).collect()
     }
 
-    pub fn spelling(&self) -> Spelling {
-        Spelling { missing: self.missing.clone(), ..Spelling::default() }
+    /// The features that are whole columns of a file.
+    pub fn sources(&self) -> impl Iterator<Item = &Column> + Clone {
+        self.columns.iter().filter(|column| column.part_of.is_none())
     }
 
+    #[inline]
     pub fn is_missing(&self, cell: &str) -> bool {
-        self.spelling().is_missing(cell.trim())
+        is_missing(cell, self.missing.as_deref())
     }
 
     pub fn all_categories(&self) -> Vec<Names> {
@@ -139,4 +180,51 @@ impl Schema {
 
 pub fn columns_of_type(columns: &[Column], kind: ColumnType) -> Vec<usize> {
     (0..columns.len()).filter(|&column| columns[column].kind == kind).collect()
+}
+
+/// The features that the model to be trained can take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Features {
+    /// Each column as what it is.
+    ByType,
+    /// Those, and the weekday, month and hour of each date.
+    WithCalendar,
+    /// Each column as what it is, and no text.
+    NoText,
+    /// Numbers and flags, unless there is a text.
+    Numbers,
+    /// Every column but a text as categories.
+    Categories,
+}
+
+/// The columns and classes of a trained model.
+#[derive(Clone, Copy)]
+pub struct Known<'a> {
+    pub schema: &'a Schema,
+    pub classes: &'a [Class],
+}
+
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    /// Find out what the columns are.
+    Train(Features),
+    /// Labelled rows with a model's columns. They may bring new categories.
+    Update(Known<'a>),
+    /// Labelled rows to score.
+    Evaluate(Known<'a>),
+    /// Every row to score.
+    Predict(Known<'a>),
+}
+
+impl<'a> Purpose<'a> {
+    pub fn known(self) -> Option<Known<'a>> {
+        match self {
+            Self::Train(_) => None,
+            Self::Update(known) | Self::Evaluate(known) | Self::Predict(known) => Some(known),
+        }
+    }
+
+    pub fn reads_labels(self) -> bool {
+        !matches!(self, Self::Predict(_))
+    }
 }

@@ -1,20 +1,27 @@
 //! Where rows come from: a table, mail, or records in memory.
 
-use super::{Log, Purpose, ReadOptions, Schema, batch::Chunk};
+use super::{
+    batch::Chunk,
+    log::Log,
+    options::ReadOptions,
+    schema::{Purpose, Schema},
+};
 use crate::error::Result;
 
-/// Something that can be opened as a [`ChunkSource`].
-pub trait Origin {
-    fn open<'s>(
-        &'s mut self,
-        options: &'s ReadOptions,
-        purpose: Purpose<'s>,
-        log: &mut Log,
-    ) -> Result<(Head, Box<dyn ChunkSource + 's>)>;
+/// How rows are to be read, and for what.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub options: &'a ReadOptions,
+    pub purpose: Purpose<'a>,
+}
 
-    /// Goes back to the start, if it can.
-    fn rewind(&mut self) -> bool {
-        true
+pub trait Source {
+    /// Starts at the first row. Only in training is that done more than once.
+    fn open<'s>(&'s mut self, request: Request<'s>, log: &mut Log) -> Result<(Head, Chunks<'s>)>;
+
+    /// Has the next opening judge the columns by all rows. `false` if the last one did.
+    fn survey_all(&mut self, _request: Request, _log: &mut Log) -> Result<bool> {
+        Ok(false)
     }
 }
 
@@ -24,16 +31,9 @@ pub struct Head {
     pub schema: Schema,
     /// The names of the columns whose type the user set.
     pub typed: Vec<String>,
-    /// The names of [`Batch::carried`](super::Batch::carried): the ids, then the group or order.
+    /// The names of the batches' carried columns: the ids, then the group or order.
     pub carried: Vec<String>,
 }
 
-pub trait ChunkSource {
-    fn next(&mut self, log: &mut Log) -> Result<Option<Chunk>>;
-
-    /// Once reading has ended or `failed`: the option to set, if the rows as a whole contradict a
-    /// guess. The origin then opens with the better one.
-    fn contradiction(&mut self, _failed: bool, _log: &Log) -> Option<String> {
-        None
-    }
-}
+/// Gives the next rows, and `None` at the end.
+pub type Chunks<'s> = Box<dyn FnMut(&mut Log) -> Result<Option<Chunk>> + 's>;

@@ -256,7 +256,7 @@ fn a_closed_pipe_ends_quietly() {
 fn users_text_stays_text() {
     let sandbox = Sandbox::new();
     sandbox.write("evil.csv", "k,@x\n=1+1,y\n=1+1,y\n-1,n\n-1,n\n<b>|*a*,y\n<b>|*a*,n\n");
-    sandbox.run("sweep evil.csv --folds 2 --report report -o model.json").ok();
+    sandbox.run("sweep evil.csv --label k --folds 2 --report report -o model.json").ok();
     let page = sandbox.read("report/report.md");
     assert!(
         page.contains("&lt;b&gt;\\|\\*a\\*")

@@ -129,7 +129,7 @@ fn json_lines_are_a_table() {
     }
     sandbox
         .pipe("{\"size\": 1}\n{\"size\": [1]}\n", "predict m.json -")
-        .fails(&["line 2", "\"size\" is nested"]);
+        .fails(&["line 2, column \"size\"", "\"[1]\" is not a finite number"]);
     sandbox.pipe(table("y,text", Generator::new(2).messages(20)), "train - -o m.json").ok();
     let run = sandbox.pipe(
         "{\"text\": \"the agenda\", \"folder\": \"winner lottery jackpot\"}\n",

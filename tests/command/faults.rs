@@ -11,18 +11,23 @@ fn the_model_suits_the_columns() {
     let sandbox = Sandbox::new();
     // scikit-learn, with a model for each field, added up.
     assert_eq!(
-        correct(&sandbox, "tickets.csv.gz --label queue --plain --all-columns --split interleaved"),
+        correct(
+            &sandbox,
+            "tickets.csv.gz --label queue --plain --ignore created --split interleaved"
+        ),
         1_713
     );
     for (file, least) in [
         ("auto_bernoulli.csv", 398),
         ("rare_gap.csv", 99),
         ("zero_inflated.csv", 388),
-        ("zero_variance.csv", 40),
+        ("zero_variance.csv --label status", 40),
         ("zip.csv", 120),
         ("label_last.csv", 20),
         ("chinese_cv.csv", 60),
+        ("dates_signal.csv", 195),
         ("dates_signal.csv --type day=number", 195),
+        ("thousands.csv", 40),
     ] {
         for model in ["", "--plain"] {
             assert!(correct(&sandbox, &format!("{file} {model}")) >= least, "{file} {model}");
@@ -35,19 +40,19 @@ fn rows_and_classes_are_counted_right() {
     let sandbox = Sandbox::new();
     for (file, note) in [
         ("quoted_break.csv", "201 rows"),
-        ("thousands.csv", "--decimal"),
         ("label_dotted.csv --type code=category", "3 classes"),
         ("label_zeros.csv", "3 classes"),
-        ("label_na.csv", "\"NA\" counts as missing (--missing"),
-        ("freq.csv --weight Freq", "200 rows"),
-        ("dates_signal.csv", "reads them as days"),
+        ("label_na.csv --missing NA", "\"NA\" counts as missing (--missing"),
+        ("label_na.csv --missing=", "3 classes"),
+        ("freq.csv --label admit --weight Freq", "200 rows"),
     ] {
         sandbox.run(&format!("train {file} -o m.json")).notes(note);
     }
     sandbox.run("cv weather.arff").fails(&["ARFF"]);
     sandbox.run("cv fasttext.txt").fails(&["fastText"]);
     let padded = [std::fs::read(sandbox.path("tickets.csv.gz")).unwrap(), vec![0; 512]].concat();
-    sandbox.pipe(padded, "train - --label queue -o m.json").notes("2000 rows");
+    sandbox.pipe(padded, "train - --label queue -o m.json").fails(&["gzip"]);
+    sandbox.run("cv label_na.csv").fails(&["\"NA\" could be a class", "--missing"]);
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn a_time_is_read_whole_or_refused() {
         .pipe("a,when\nu,2024-01-13T09:00Z\nu,2024-01-13T18:00+09:00\n", "predict m.json -")
         .numbers("p_p");
     assert_eq!(same[0], same[1]);
-    for cell in ["01/13/2024 02:00:00 PM", "2024-01-13 02:00 PM", "2024-01-13T02:00[Asia/Tokyo]"] {
+    for cell in ["01/02/2024 02:00:00 PM", "2024-01-13 02:00 PST", "2024-01-13T02:00[Asia/Tokyo]"] {
         sandbox.write("t.csv", format!("y,a,when\np,u,{cell}\nq,v,{cell}\np,u,{cell}\n"));
         sandbox.run("cv t.csv --order when --folds 2").fails(&["line 2", cell]);
     }
@@ -62,7 +62,6 @@ fn the_positive_class_and_unknown_labels_are_named() {
     sandbox.run("train f.csv -o m.json").ok();
     for command in [
         "predict m.json f.csv --threshold 0.2",
-        "evaluate m.json f.csv",
         "cv f.csv --false-positive-rate 0.1",
         "train f.csv --false-positive-rate 0.1 -o other.json",
         "sweep f.csv --criterion f1 --folds 2",
@@ -71,6 +70,7 @@ fn the_positive_class_and_unknown_labels_are_named() {
         sandbox.run(command).notes("class \"q\" (--positive");
         assert!(!sandbox.run(&format!("{command} --positive p")).ok().err.contains("--positive"));
     }
+    sandbox.run("evaluate m.json f.csv").prints("(of class q)");
     let models =
         &sandbox.run("compare f.csv --criterion f1 --positive p --folds 2 --json").json()["models"];
     assert_eq!(models[0]["criterion_value"], models[0]["per_class"][0]["f1"]);
@@ -199,7 +199,7 @@ fn a_stream_is_read_as_a_file_is_and_goes_on_after_a_bad_row() {
     }
     for text in [
         &b"size,town\n1.0,u\n1.2x,u\n2.0,v\n"[..],
-        b"size;town\n1,1;u\n1.250;u\n2,0;v\n",
+        b"size;town\n1,1;u\n1.25;u\n2,0;v\n",
         b"size,town\n1.0,u\n\"1,u\n2.0,v\n",
         b"size,town\n1.0,u\n1,\xb3\n2.0,v\n",
     ] {

@@ -136,7 +136,7 @@ fn a_bad_row_halfway_leaves_the_old_model() {
     let sandbox = Sandbox::new();
     let (before, count) = (sandbox.read("bernoulli.json"), files(&sandbox));
     let rows = many_rows(200_000) + "spam,oops,0,1\nham,0,1,0\n";
-    for command in ["learn bernoulli.json -", "train - -o bernoulli.json"] {
+    for command in ["learn bernoulli.json -", "train - --label kind -o bernoulli.json"] {
         sandbox.pipe(&rows, command).fails(&["line 200002, column \"free\"", "\"oops\""]);
         assert_eq!((sandbox.read("bernoulli.json"), files(&sandbox)), (before.clone(), count));
     }

@@ -120,11 +120,9 @@ fn encodings_and_line_endings() {
     }
     let accented = FRUIT.replace("lemon", "limón €");
     let clean = model(train(&accented, ""));
-    for (mark, order) in [
-        ("\u{feff}", u16::to_le_bytes as fn(u16) -> _),
-        ("\u{feff}", u16::to_be_bytes),
-        ("", u16::to_le_bytes),
-    ] {
+    for (mark, order) in
+        [("\u{feff}", u16::to_le_bytes as fn(u16) -> _), ("\u{feff}", u16::to_be_bytes)]
+    {
         assert_eq!(
             model(train(
                 format!("{mark}{accented}").encode_utf16().flat_map(order).collect::<Vec<_>>(),
@@ -133,6 +131,9 @@ fn encodings_and_line_endings() {
             clean
         );
     }
+    let unmarked: Vec<u8> = accented.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    train(&unmarked, "").fails(&["line 1", "--encoding", "utf-16le"]);
+    assert_eq!(model(train(&unmarked, "--encoding utf-16le")), clean);
     let western = encoding_rs::WINDOWS_1252.encode(&accented).0;
     assert_eq!(model(train(&western, "").notes("Windows-1252")), clean);
     assert_eq!(model(train(accented.replacen('ó', "o\u{301}", 3), "")), clean);
@@ -190,7 +191,10 @@ fn numbers_missing_values_and_flags() {
         assert_is_fruit(train(FRUIT.replace("yes", yes).replace(",no", &format!(",{no}")), ""));
     }
     train("k,x\na,\"1,234\"\nb,\"5,678\"\n", "").fails(&["line 2, column \"x\"", "--decimal"]);
-    train("k,x\na,$12\nb,$15\na,$12\n", "").fails(&["line 2, column \"x\"", "\"$12\"", "--type"]);
+    assert_eq!(
+        model(train("k,x\na,$12\nb,$15\na,$12\n", "")),
+        model(train("k,x\na,12\nb,15\na,12\n", ""))
+    );
 }
 
 /// Rust's own parser is the plain twin of the short cut for numbers.
@@ -351,12 +355,12 @@ fn a_wordy_column_does_not_swallow_the_next() {
 #[test]
 fn quoted_lines_survive_the_cuts_between_chunks() {
     let file = format!("k,note,x\r\n{}", "a,\"one,\r\n\"\"two\"\"\",1\r\nb,é,2\r\n".repeat(60_000));
-    let learned = model(train(&file, ""));
+    let learned = model(train(&file, "--label k"));
     assert_eq!(
         [&learned["class_weights"], &learned["columns"][0][1]],
         [&json!([60_000.0, 60_000.0]), &json!(["one,\n\"two\"", "é"])]
     );
-    train(file + "b,é,x\r\n", "").fails(&["line 180002"]);
+    train(file + "b,é,x\r\n", "--label k").fails(&["line 180002"]);
 }
 
 #[test]

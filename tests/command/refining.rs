@@ -113,10 +113,11 @@ fn gaps_cost_no_more_than_in_the_plain_model() {
 fn reasons_are_dates_words_and_categories_with_their_columns() {
     let sandbox = Sandbox::new();
     let day = |index: usize| {
-        format!("{},2024-{:02}-{:02}", ["p", "q"][index % 12 / 6], 1 + index % 12, 1 + index % 25)
+        let (label, year) = [("p", 2023), ("q", 2024)][index / 150];
+        format!("{label},{year}-{:02}-{:02}", 1 + index % 12, 1 + index % 25)
     };
     sandbox.write("days.csv", table("y,day", (0..300).map(day)));
-    sandbox.run("train days.csv --type day=date -o m.json").ok();
+    sandbox.run("train days.csv -o m.json").ok();
     sandbox.run("predict m.json days.csv --explain 1").prints("day 2024-");
 
     sandbox.write("mail.csv", table("y,text", Generator::new(4).messages(100)));

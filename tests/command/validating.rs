@@ -28,7 +28,7 @@ fn compare_ends_with_the_command_that_trains_the_winner() {
 #[test]
 fn misleading_scores_get_a_note() {
     let sandbox = Sandbox::new();
-    sandbox.run("cv zero_variance.csv").notes("guessing the commonest class");
+    sandbox.run("cv zero_variance.csv --label status").notes("guessing the commonest class");
     sandbox.run("cv duplicates.csv").notes("copy in another fold");
     sandbox.run("cv leak.csv").notes("\"status\" alone gives the label away");
     sandbox.run("cv leak_id.csv").notes("\"customer_no\" alone gives the label away");

@@ -238,7 +238,7 @@ fn a_model_of_version_2_reads_offsets_and_merges_with_a_new_shard() {
 
 #[test]
 fn a_text_model_of_version_1_merges_with_a_new_shard() {
-    let options = || ReadOptions::new().text("note");
+    let options = || ReadOptions::new().label("team").text("note");
     let mut model = Classifier::load(fixture("c82af68/text.json")).unwrap();
     let mut new = Classifier::train(
         &mut open("c82af68/tickets.csv", options()),

@@ -29,13 +29,13 @@ pub struct ReadingOptions {
     /// Mail: each file or stream is one message, even if its body looks like an mbox
     #[arg(long)]
     pub one_message: bool,
-    /// The column of labels, or last [default: the first that is not an id]
+    /// The column of labels, or last [default: one named label, class, target or y; else the first or the last]
     #[arg(long, value_name = "COL")]
     label: Option<String>,
     /// A column of messages; those named are the only features (repeatable)
     #[arg(long, value_name = "COL")]
     pub text: Vec<String>,
-    /// Use every column that is not an id or ignored, texts and others together
+    /// Use the other columns beside those of --text
     #[arg(long)]
     all_columns: bool,
     /// A column that says how much each row counts
@@ -65,10 +65,13 @@ pub struct ReadingOptions {
     /// The decimal mark
     #[arg(long, value_name = "MARK", value_parser = [".", ","])]
     decimal: Option<String>,
+    /// Whether the day or the month comes first in 1/2/2024
+    #[arg(long, value_name = "ORDER", value_parser = ["dmy", "mdy"])]
+    dates: Option<String>,
     /// Such as utf-8, utf-16le or windows-1250
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
-    /// What marks a missing value, beside an empty cell [default: NA,N/A,#N/A,NaN,?,null]
+    /// What marks a missing value, beside an empty cell [default: NA,N/A,NaN,?,null and a spreadsheet's errors]
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
     missing: Option<Vec<String>>,
 }
@@ -91,6 +94,8 @@ impl ReadingOptions {
         let options = set(options, self.quotes, ReadOptions::quotes);
         let options =
             set(options, self.decimal.as_ref().map(|mark| mark == ","), ReadOptions::decimal_comma);
+        let options =
+            set(options, self.dates.as_ref().map(|order| order == "dmy"), ReadOptions::day_first);
         let options = set(options, self.encoding.as_ref(), ReadOptions::encoding);
         set(options, self.missing.as_ref(), ReadOptions::missing)
     }

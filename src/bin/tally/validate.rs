@@ -109,12 +109,9 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
     }
     let summary = evaluation.summary();
     warn(&summary);
-    let what = if deciding.false_positive_rate.is_some() {
-        "the threshold, like the average precision,"
-    } else {
-        "the average precision"
-    };
-    note_positive_of(what, &summary, deciding.rule.names_positive());
+    if deciding.false_positive_rate.is_some() {
+        note_positive_of("the threshold", &summary, deciding.rule.names_positive());
+    }
     let positive = summary.positive.clone().unwrap_or_default();
     let operating_point =
         deciding.false_positive_rate.map(|rate| evaluation.cutoff(&positive, rate)).transpose()?;
@@ -143,7 +140,6 @@ pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result
     })?;
     let refined = classifier.is_refined();
     warn(&summary);
-    note_positive_of("the average precision", &summary, deciding.rule.names_positive());
     print_as(
         *json,
         &summary,
@@ -262,10 +258,6 @@ fn train_command(study: &StudyOptions, given: &ArgMatches, winner: &str) -> Stri
     let carried = study.id.iter().chain(&study.order).filter(|_| is_table);
     words.extend(carried.map(|column| format!("--ignore={column}")));
     if winner != "refined" {
-        words.extend(
-            (is_table && reading.text.is_empty() && !is_given(given, "all_columns"))
-                .then(|| "--all-columns".into()),
-        );
         words.extend(["--model", winner].map(String::from));
     }
     words.extend(["-o", if is_table { "model.json" } else { "model.tally" }].map(String::from));

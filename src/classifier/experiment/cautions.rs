@@ -80,10 +80,11 @@ impl Experiment {
         let chance = |column| {
             chance_of_a_match(sample.column(column).chunk_by(is_same_value).map(<[_]>::len))
         };
+        let sources = (0..columns.len()).filter(|&column| columns[column].part_of.is_none());
         let chance_of_a_copy =
-            if batch.texts.is_empty() { (0..columns.len()).map(chance).product() } else { 0.0 };
+            if batch.texts.is_empty() { sources.map(chance).product() } else { 0.0 };
         // A few columns of a few values must repeat, and new rows will too.
-        if chance_of_a_copy * (self.rows() as f64) < 0.01 {
+        if chance_of_a_copy * (self.rows() as f64) < 0.005 {
             let copies = self.copies_across_folds(evaluation);
             if copies > 0 && 100 * copies >= self.rows() {
                 notes.push(format!("{} of {} have a copy in another fold, which flatters the scores; remove duplicates, or keep them together with --group", counted(copies, "row"), self.rows()));

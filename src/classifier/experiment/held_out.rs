@@ -6,41 +6,31 @@ use super::Experiment;
 use crate::classifier::{predict::Sheet, train::Grouping};
 use crate::{
     error::{Error, Result},
-    input::{Batch, Class, Log, ReadOptions, Reader, counted, date, mail_date, number, quoted},
+    input::{Batch, Class, Log, ReadOptions, Reader, counted, quoted, times},
     validate::{Evaluation, Folds},
 };
 
+#[derive(Clone)]
 pub struct Carried {
     pub ids: Vec<String>,
     groups: Option<Vec<usize>>,
     times: Option<Vec<f64>>,
 }
 
-/// A number, or a date as ISO 8601 or an e-mail writes it.
-fn time(cell: &str) -> Option<f64> {
-    number(cell, false)
-        .or_else(|| number(cell, true))
-        .or_else(|| date(cell))
-        .or_else(|| mail_date(cell))
-}
-
 /// Mail often has a broken date that its owner cannot mend, and is then taken for the earliest.
-fn times(
+fn times_of(
     name: &str,
     cells: &[String],
     lines: &[u64],
+    options: &ReadOptions,
     is_mail: bool,
     log: &mut Log,
 ) -> Result<Vec<f64>> {
-    let times: Vec<Option<f64>> = cells.iter().map(|cell| time(cell.trim())).collect();
-    let undated = times.iter().filter(|time| time.is_none()).count();
-    if let Some(row) = times.iter().position(Option::is_none) {
+    let times = times(cells, options);
+    let undated = times.iter().filter(|time| time.is_err()).count();
+    if let Some((&line, Err(cause))) = lines.iter().zip(&times).find(|(_, time)| time.is_err()) {
         if !is_mail || undated == times.len() {
-            let cause = format!(
-                "{} is neither a number nor a date such as 2024-01-31 or 2024-01-31T14:00+01:00, so the rows cannot be ordered",
-                quoted(&cells[row])
-            );
-            return Err(log.error(Some(lines[row]), Some(name), cause));
+            return Err(log.error(Some(line), Some(name), cause));
         }
         log.note(format!(
             "only trained on {} without a readable {}",
@@ -56,7 +46,7 @@ impl Carried {
         let mut columns: Vec<_> = reader.carried.iter().zip(&batch.carried).collect();
         let order = options.order.as_ref().and_then(|_| columns.pop());
         let times = order.map(|(name, cells)| {
-            times(name, cells, &batch.lines, reader.schema.is_mail(), reader.log)
+            times_of(name, cells, &batch.lines, options, reader.schema.is_mail(), reader.log)
         });
         let groups = Grouping::of(options).map(|grouping| grouping.digests(batch));
         columns.truncate(options.ids.len());

@@ -31,12 +31,14 @@ use crate::{
     error::{Error, Result},
     fields::{Field, FieldRows},
     input::{
-        Batch, Class, ColumnType, Input, Log, Names, Purpose, ReadOptions, Reader, Schema, locate,
+        Batch, Class, Column, ColumnType, Input, Log, Names, Purpose, ReadOptions, Reader, Schema,
+        locate,
     },
     validate::{Design, Evaluation, Folds, Grid, Nested, Sweep, Trials, Truth},
 };
 
 /// The rows of a file, whatever is tried on them.
+#[derive(Clone)]
 struct FileRows {
     pub log: Log,
     /// With the types that were guessed before any model was chosen.
@@ -64,7 +66,6 @@ impl Experiment {
     ///
     /// If the input cannot be read or has fewer than two classes, or the recipe does not fit it.
     pub fn read(input: &mut Input, recipe: &Recipe) -> Result<Self> {
-        recipe.complete(&mut input.options);
         let options = input.options.clone();
         let rows = input.read(Purpose::Train(recipe.features()), |reader| {
             FileRows::read(reader, recipe, &options)
@@ -72,7 +73,10 @@ impl Experiment {
         Self::on(rows.into(), recipe.clone())
     }
 
-    fn on(rows: Arc<FileRows>, recipe: Recipe) -> Result<Self> {
+    fn on(mut rows: Arc<FileRows>, recipe: Recipe) -> Result<Self> {
+        if !recipe.is_refined() && rows.schema.columns.iter().any(Column::is_calendar) {
+            rows = rows.without_calendar().into();
+        }
         let choice = Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
         let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
         let mut blueprint = recipe.blueprint(&choice, &schema, &rows.log)?;
@@ -263,6 +267,17 @@ impl FileRows {
         let carried = Carried::new(options, reader, &batch)?;
         Ok(Self { log, schema, typed, batch, census, classes, carried, options: options.clone() })
     }
+
+    /// The rows as they would have been read for a plain model.
+    fn without_calendar(&self) -> Self {
+        let mut rows = self.clone();
+        let mut is_kept = self.schema.cells().iter().map(|column| !column.is_calendar()).cycle();
+        rows.batch.values.retain(|_| is_kept.next() == Some(true));
+        rows.schema.columns.retain(|column| !column.is_calendar());
+        rows.census = Census::new(&rows.schema, std::slice::from_ref(&rows.batch));
+        rows
+    }
+
     fn class_names(&self) -> Names {
         Names::new(self.schema.keep_case, self.classes.iter().map(String::as_str))
     }

@@ -4,7 +4,7 @@ use crate::{
     classifier::{Classifier, new_values::NewValues},
     engine::Usual,
     fields::Field,
-    input::{Batch, quoted},
+    input::{Batch, Column, ColumnType, quoted},
     numbers::short,
 };
 
@@ -80,6 +80,8 @@ impl<'m> Drift<'m> {
         let filled_before = observed / self.model.fields().class_weights().iter().sum::<f64>();
         // Where nearly every row had a category of its own, new ones are no news.
         let categories = self.model.columns()[column].categories.len() as f64;
+        // New rows have later dates.
+        let is_date = self.model.columns()[column].kind == ColumnType::Date;
         if filled < 0.25 * filled_before * self.rows
             && filled_before * self.rows >= FEWEST_ROWS / 2.0
         {
@@ -88,7 +90,7 @@ impl<'m> Drift<'m> {
                 100.0 * (1.0 - filled / self.rows),
                 100.0 * (1.0 - filled_before).max(0.0)
             ))
-        } else if filled < FEWEST_ROWS / 2.0 || observed < FEWEST_ROWS {
+        } else if filled < FEWEST_ROWS / 2.0 || observed < FEWEST_ROWS || is_date {
             None
         } else if unseen / filled > 0.5 + 0.5 * categories / observed {
             Some(format!(
@@ -135,8 +137,9 @@ impl<'m> Drift<'m> {
         if self.rows < FEWEST_ROWS {
             return Vec::new();
         }
-        let note = |(index, column): (usize, &crate::input::Column)| {
+        let note = |(index, column): (usize, &Column)| {
             let cause = match index.checked_sub(self.usual.len()) {
+                _ if column.part_of.is_some() => None,
                 None => self.of_cells(index),
                 Some(text) => self.of_text(text),
             };

@@ -1,6 +1,5 @@
 //! A class for each row.
 
-mod bare_rows;
 mod classify;
 mod drift;
 mod evaluate;
@@ -11,7 +10,6 @@ mod output;
 mod predictor;
 mod score;
 
-use bare_rows::BareRows;
 pub use classify::{Classified, RecordCache, Unseen};
 use drift::Drift;
 #[cfg(feature = "mail")]
@@ -172,19 +170,11 @@ impl Classifier {
                 "one of rows or lines to stream; filter takes one message at a time",
             ));
         }
-        let mut run = Predicting {
-            model: self,
-            options,
-            supply,
-            last_line: 0,
-            bare: BareRows::default(),
-            drift: None,
-        };
         input.read(Purpose::Predict(self.known()), |reader| {
-            run.bare = BareRows::default();
             // Headers make most tokens of mail new, and a model that is read in part knows no words.
             let knows_words = !self.reads_mail() && self.fields().width() > 0;
-            run.drift = knows_words.then(|| Drift::new(self));
+            let drift = knows_words.then(|| Drift::new(self));
+            let mut run = Predicting { model: self, options, supply, drift };
             sink.start(&reader.carried);
             loop {
                 if on_bad_row.is_some() {
@@ -200,12 +190,10 @@ impl Classifier {
                     (Err(error), _) => return Err(error),
                 }
             }
-            reader.log.notes.extend(
-                run.bare
-                    .notes()
-                    .chain(run.drift.iter().flat_map(Drift::notes))
-                    .chain(self.note_on_rule()),
-            );
+            reader
+                .log
+                .notes
+                .extend(run.drift.iter().flat_map(Drift::notes).chain(self.note_on_rule()));
             Ok(())
         })?;
         sink.flush()
@@ -217,9 +205,6 @@ struct Predicting<'a> {
     model: &'a Classifier,
     options: &'a PredictOptions,
     supply: Option<Supply<'a>>,
-    /// If the file has to be read again, the rows up to here have been visited.
-    last_line: u64,
-    bare: BareRows,
     drift: Option<Drift<'a>>,
 }
 
@@ -231,23 +216,8 @@ impl Predicting<'_> {
             drift.add(&batch, &reader.unseen_by_column);
         }
         let supplied = self.supply.map(|supply| supply(&batch)).transpose()?;
-        supplied.as_deref().unwrap_or(self.model).predict_batch(
-            &batch,
-            self.options,
-            reader.log,
-            |row| {
-                if row.line <= self.last_line {
-                    return Ok(());
-                }
-                if batch.bare_lines.binary_search(&row.line).is_ok() {
-                    self.bare.hold(row);
-                    return Ok(());
-                }
-                self.last_line = row.line;
-                self.bare.release(|row| sink.row(row))?;
-                sink.row(row)
-            },
-        )?;
+        let model = supplied.as_deref().unwrap_or(self.model);
+        model.predict_batch(&batch, self.options, reader.log, |row| sink.row(row))?;
         Ok(true)
     }
 }

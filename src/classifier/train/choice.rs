@@ -150,24 +150,4 @@ impl Choice {
         }
         notes
     }
-
-    /// The option that makes this choice in place of another, if they differ.
-    pub fn instead_of(&self, other: &Self) -> Option<String> {
-        if self.kind != other.kind {
-            return Some(format!("use --model {}", self.kind));
-        }
-        if let Some((tokens, _)) =
-            self.tokens.iter().zip(&other.tokens).find(|(ours, theirs)| ours != theirs)
-        {
-            return Some(format!("use --tokens {tokens}"));
-        }
-        let (column, _) =
-            self.columns.iter().zip(&other.columns).find(|(ours, theirs)| ours != theirs)?;
-        Some(format!(
-            "for {}, use --type {}={}",
-            quoted(&column.name),
-            column.position,
-            column.kind
-        ))
-    }
 }

@@ -43,6 +43,10 @@ fn match_columns(ours: &Schema, theirs: &Schema) -> Result<Vec<Option<usize>>> {
     let place = |column: &crate::input::Column| {
         let place = their_places[&*column.name];
         let name = quoted(&column.name);
+        let units = [column, &theirs.columns[place]].map(|column| &column.format.unit);
+        if units.iter().all(|unit| !unit.is_empty()) {
+            expect_same("the unit of a column", units[0], units[1])?;
+        }
         match theirs.columns[place].kind {
             kind if kind == column.kind => Ok(Some(place)),
             kind => Err(Error::Incompatible {

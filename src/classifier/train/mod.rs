@@ -54,7 +54,6 @@ impl Classifier {
         if recipe.rule.false_positive_rate.is_some() {
             return Experiment::read(input, recipe)?.fit();
         }
-        recipe.complete(&mut input.options);
         let mut hindsight = None;
         let shard = input.read(Purpose::Train(recipe.features()), |reader| {
             Self::train_once(reader, recipe, &mut hindsight)
@@ -82,9 +81,7 @@ impl Classifier {
         reader.schema.columns.clone_from(&choice.columns);
         let mut blueprint = recipe.blueprint(&choice, &reader.schema, reader.log)?;
 
-        let is_open = recipe.kind == ModelKind::Auto
-            || recipe.features() == Features::ByType
-            || !schema.texts().is_empty();
+        let is_open = recipe.kind.features() == Features::ByType || !schema.texts().is_empty();
         let mut census = is_open.then(|| known.recount());
         let mut spool = Spool::new();
         let mut sieve = Sieve::new(&blueprint.blank, Intent::Train);
@@ -102,9 +99,7 @@ impl Classifier {
             let is_unsure = recipe.kind == ModelKind::Auto
                 && better.kind == ModelKind::Mixed
                 && census.needs_recount();
-            reader.objection = better
-                .instead_of(&choice)
-                .or_else(|| is_unsure.then(|| "use --model mixed".into()));
+            reader.is_needed_again = better != choice || is_unsure;
             *hindsight = Some(EarlierReading { schema, census });
         }
         if let [only] = counted.classes[..] {

@@ -118,7 +118,7 @@ impl Recipe {
     }
 
     /// Whether to train a [`Refined`](crate::Refined) model, or a plain one, which is exact and can
-    /// always forget. A refined model uses all columns unless texts are named, and takes no smoothing.
+    /// always forget. A refined model takes no smoothing.
     pub fn refine(self, refine: bool) -> Self {
         Self { refine: Some(refine), ..self }
     }
@@ -153,11 +153,6 @@ impl Recipe {
     pub(crate) fn refinement(&self) -> Option<Refinement> {
         let refinement = || Refinement { pairs: !self.no_pairs, progress: self.progress.clone() };
         self.is_refined().then(refinement)
-    }
-
-    /// A refined model uses all columns, unless texts are named.
-    pub(crate) fn complete(&self, options: &mut ReadOptions) {
-        options.all_columns |= self.is_refined() && !options.names_text();
     }
 
     /// The tokens, unless the text is to decide.
@@ -217,7 +212,11 @@ impl Recipe {
 
     pub(crate) fn features(&self) -> Features {
         let has_threshold = self.kind == ModelKind::Auto && self.binarize.is_some();
-        if has_threshold { Features::Numbers } else { self.kind.features() }
+        match self.kind.features() {
+            _ if has_threshold => Features::Numbers,
+            Features::ByType if self.is_refined() => Features::WithCalendar,
+            features => features,
+        }
     }
 
     /// The schema has the columns of the choice.

@@ -57,7 +57,7 @@ impl<'m> UnitCheck<'m> {
 
     pub fn finish(&self, log: &Log) -> Result<()> {
         for ((usual, new), column) in self.columns.iter().zip(self.model.columns()) {
-            if let Some(sign) = Self::sign(usual, new) {
+            if let Some(sign) = Self::sign(usual, new).filter(|_| column.part_of.is_none()) {
                 let cause = format!(
                     "{sign}; has its unit changed? Nothing was learned (--force learns it as it is)"
                 );

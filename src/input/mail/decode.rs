@@ -6,9 +6,16 @@ use mail_parser::{
     Header, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
 };
 
-use super::{disguise::undisguised, html::Page, mend};
+use super::{
+    disguise::undisguised,
+    html::Page,
+    mend::{self, header_name},
+};
 use crate::{
-    input::{Schema, mail_date},
+    input::{
+        cell::date::{self, Moment},
+        schema::Schema,
+    },
     math::random::Digest,
     words::{DIGEST_FIELD, FIELD_MARK},
 };
@@ -41,12 +48,6 @@ const HEADERS: [&str; 14] = [
 /// mail-parser's reader of dates takes the line after a zone such as `UT` with it.
 static PARSER: LazyLock<MessageParser> =
     LazyLock::new(|| MessageParser::new().with_mime_headers().default_header_text());
-
-/// The name of a header, if a line starts with one.
-pub fn header_name(line: &[u8]) -> Option<&[u8]> {
-    let name = line[..memchr::memchr(b':', line)?].trim_ascii_end();
-    (!name.is_empty() && name.iter().all(u8::is_ascii_graphic)).then_some(name)
-}
 
 /// Whether the lines before the first blank one hold a header that mail has and prose has not.
 fn has_headers(raw: &[u8]) -> bool {
@@ -257,7 +258,7 @@ pub fn decode(raw: &[u8], wanted: &[String], schema: &Schema) -> Decoded {
 
 /// The days since 1970 of a date as mail programs write it. Without a zone, it is taken as UTC.
 pub fn days(date: &str) -> Option<f64> {
-    mail_date(date.trim()).or_else(|| {
+    date::of_mail(date.trim()).map(Moment::days).or_else(|| {
         let lenient = mail_parser::DateTime::parse_rfc822(&format!("{date} +0000\n"))?;
         lenient.is_valid().then(|| lenient.to_timestamp() as f64 / 86_400.0)
     })

@@ -2,15 +2,19 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufRead, Read},
     path::PathBuf,
 };
 
 use super::{
-    decode::{MOST_BYTES, header_name},
+    decode::MOST_BYTES,
     folder::{Folder, is_trashed},
+    mend::header_name,
 };
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    input::bytes::gunzipped,
+};
 
 pub struct RawMessage {
     pub name: String,
@@ -45,12 +49,7 @@ pub fn in_folder<'a>(Folder { files, is_maildir, .. }: Folder) -> RawMessages<'a
 
 /// The stream without gzip, and without a byte-order mark or blank lines before its first line.
 fn unwrapped<'a>(stream: impl Read + 'a) -> io::Result<Box<dyn BufRead + 'a>> {
-    let mut stream = BufReader::with_capacity(1 << 16, stream);
-    let mut stream: Box<dyn BufRead> = if stream.fill_buf()?.starts_with(b"\x1f\x8b") {
-        Box::new(BufReader::new(flate2::bufread::MultiGzDecoder::new(stream)))
-    } else {
-        Box::new(stream)
-    };
+    let mut stream = gunzipped(stream)?;
     let start = stream.fill_buf()?;
     let first_line = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
     if first_line.starts_with(b"From ") {

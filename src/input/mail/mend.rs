@@ -9,7 +9,11 @@ use mail_parser::{
     decoders::{base64::base64_decode, quoted_printable::quoted_printable_decode},
 };
 
-use super::decode::header_name;
+/// The name of a header, if a line starts with one.
+pub fn header_name(line: &[u8]) -> Option<&[u8]> {
+    let name = line[..memchr::memchr(b':', line)?].trim_ascii_end();
+    (!name.is_empty() && name.iter().all(u8::is_ascii_graphic)).then_some(name)
+}
 
 /// Text whose character set is not declared. `evidence` is all that is known to be in that set.
 pub fn guessed_text<'a>(bytes: &'a [u8], evidence: &[u8]) -> Cow<'a, str> {

@@ -9,17 +9,19 @@ mod mend;
 
 use std::{collections::VecDeque, fmt::Display, fs::File, io::Read, path::Path};
 
-pub(crate) use decode::{MOST_BYTES, decode, header_name};
+pub(crate) use decode::{MOST_BYTES, decode};
 use folder::Folder;
 use mailbox::{Holds, RawMessage, RawMessages};
+pub(crate) use mend::header_name;
 use rayon::prelude::*;
 
 use super::{
-    ColumnType, Input, Log, Purpose, ReadOptions, Schema,
-    batch::{Chunk, ChunkWriter},
-    cell::{Spelling, tidy},
-    counted, quoted,
-    source::{ChunkSource, Head, Origin},
+    batch::Chunk,
+    cell::word::tidy,
+    log::{Log, counted, quoted},
+    options::ReadOptions,
+    schema::{ColumnType, Schema},
+    source::{Chunks, Head, Request, Source},
 };
 use crate::error::{Error, Result};
 
@@ -122,13 +124,9 @@ impl<'a> Mail<'a> {
         self
     }
 
-    /// The mail as rows. Unless `options` name ids, they are each message's place and its subject.
-    pub fn input(self, mut options: ReadOptions) -> Input<'a> {
-        if options.ids.is_empty() {
-            options.ids = vec!["message".into(), "subject".into()];
-        }
-        let name = self.places.iter().map(|place| &*place.name).collect::<Vec<_>>().join(", ");
-        Input::of(name, self, options)
+    /// What stands for all the places in messages.
+    pub(super) fn name(&self) -> String {
+        self.places.iter().map(|place| &*place.name).collect::<Vec<_>>().join(", ")
     }
 }
 
@@ -138,13 +136,9 @@ impl std::fmt::Debug for Mail<'_> {
     }
 }
 
-impl Origin for Mail<'_> {
-    fn open<'s>(
-        &'s mut self,
-        options: &'s ReadOptions,
-        purpose: Purpose<'s>,
-        log: &mut Log,
-    ) -> Result<(Head, Box<dyn ChunkSource + 's>)> {
+impl Source for Mail<'_> {
+    fn open<'s>(&'s mut self, request: Request<'s>, log: &mut Log) -> Result<(Head, Chunks<'s>)> {
+        let Request { options, purpose } = request;
         let carried: Vec<String> = options.carried().cloned().collect();
         let for_mail = ReadOptions {
             ids: options.ids.clone(),
@@ -155,11 +149,7 @@ impl Origin for Mail<'_> {
             ..ReadOptions::new()
         };
         if *options != for_mail {
-            return Err(log.error(
-                None,
-                None,
-                "options for the columns of a table are set, but this is mail",
-            ));
+            return Err(log.refusal("options for the columns of a table are set, but this is mail"));
         }
         let own = || Schema {
             keep_case: options.keep_case,
@@ -167,35 +157,22 @@ impl Origin for Mail<'_> {
         };
         let schema = purpose.known().map_or_else(own, |known| known.schema.clone());
         if schema.only_text().is_none() {
-            return Err(log.error(None, None, "this is mail, and the model reads a table"));
+            return Err(log.refusal("this is mail, and the model reads a table"));
         }
         if let Some(place) =
             self.places.iter().find(|place| purpose.reads_labels() && place.class.trim().is_empty())
         {
-            return Err(log.error(
-                None,
-                None,
-                format!("the mail has no class; give it as --class NAME={}", place.name),
-            ));
+            return Err(log.refusal(format!(
+                "the mail has no class; give it as --class NAME={}",
+                place.name
+            )));
         }
         log.notes.append(&mut self.notes);
         let head = Head { schema: schema.clone(), typed: Vec::new(), carried: carried.clone() };
-        Ok((
-            head,
-            Box::new(MailRows {
-                places: &mut self.places,
-                schema,
-                carried,
-                reads_labels: purpose.reads_labels(),
-                rows: 0,
-                documents: 0,
-                deleted: 0,
-            }),
-        ))
-    }
-
-    fn rewind(&mut self) -> bool {
-        false
+        let (places, reads_labels) = (&mut self.places, purpose.reads_labels());
+        let mut rows =
+            MailRows { places, schema, carried, reads_labels, rows: 0, documents: 0, deleted: 0 };
+        Ok((head, Box::new(move |log| rows.next(log))))
     }
 }
 
@@ -245,9 +222,7 @@ impl MailRows<'_, '_> {
             log.note(format!("left out {} marked as deleted", counted(self.deleted, "message")));
         }
     }
-}
 
-impl ChunkSource for MailRows<'_, '_> {
     fn next(&mut self, log: &mut Log) -> Result<Option<Chunk>> {
         let raws = self.next_raw(log)?;
         if raws.is_empty() {
@@ -261,19 +236,18 @@ impl ChunkSource for MailRows<'_, '_> {
         } else {
             raws.iter().map(read).collect()
         };
-        // A class is never missing, even if it is called NA.
-        let spelling = Spelling { missing: Some(Vec::new()), ..Spelling::default() };
-        let mut chunk = ChunkWriter::new(schema, carried.len(), &spelling);
+        let mut chunk = Chunk::new(schema, carried.len());
         for ((class, raw), message) in raws.into_iter().zip(decoded) {
             self.rows += 1;
             self.documents += u64::from(!message.is_mail);
-            chunk.start_row(self.rows, self.reads_labels.then(|| tidy(class.into())));
+            chunk.batch.lines.push(self.rows);
+            chunk.batch.labels.extend(self.reads_labels.then(|| chunk.labels.add(&tidy(&class))));
             chunk.batch.texts[0].push(message.text);
             for (column, value) in message.headers.into_iter().enumerate() {
                 let is_name = self.carried[column] == "message";
                 chunk.batch.carried[column].push(if is_name { raw.name.clone() } else { value });
             }
         }
-        Ok(Some(chunk.finish()))
+        Ok(Some(chunk))
     }
 }

@@ -1,155 +1,91 @@
-//! Guessing the delimiter and the meaning of quotes.
+//! Guessing the delimiter, the meaning of quotes, and a last column of unquoted text.
 
-use std::{borrow::Cow, hash::Hash};
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::{
-    Delimiter, Quotes,
-    cell::is_number,
-    decode::count_lines,
-    split::{BadQuote, Dialect, Splitter},
+    sample::{Row, rows, usual_width},
+    split::Dialect,
+};
+use crate::input::{
+    cell::{number::is_number, word::mean_words},
+    options::{Delimiter, Quotes},
 };
 
 /// Rows that the delimiter is judged on.
 const TRIAL_ROWS: usize = 200;
 
-/// A row of the sample that is not blank.
-pub struct Row<'t> {
-    pub cells: Vec<Cow<'t, str>>,
-    /// The row as it stands in the file.
-    pub source: &'t str,
-    /// The number of lines before it, and of bytes from its start to the end of the sample.
-    pub lines_before: u64,
-    pub bytes_left: usize,
-}
-
-impl Row<'_> {
-    /// The number of cells up to the last that is not empty.
-    pub fn used(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
-    }
-
-    pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", |cell| cell)
-    }
-}
-
-/// Up to `most` rows, and the bad quote that ended them early.
-pub fn rows(dialect: Dialect, mut text: &str, most: usize) -> (Vec<Row<'_>>, Option<BadQuote>) {
-    let mut rows = Vec::new();
-    let mut fields = Vec::new();
-    let mut lines_before = 0;
-    let mut splitter = Splitter::new(dialect);
-    while !text.is_empty() && rows.len() < most {
-        let rest = match splitter.split(text, &mut fields) {
-            Ok(rest) => rest,
-            Err(bad) => return (rows, Some(bad)),
-        };
-        let source = &text[..text.len() - rest.len()];
-        let row = Row {
-            cells: fields.iter().map(|field| field.cell()).collect(),
-            source,
-            lines_before,
-            bytes_left: text.len(),
-        };
-        rows.extend(Some(row).filter(|row| row.used() > 0));
-        lines_before += count_lines(source);
-        text = rest;
-    }
-    (rows, None)
-}
-
-/// The commonest value, the largest of equally common ones, and how often it occurs.
-pub fn mode<T: Hash + Ord + Copy>(values: impl Iterator<Item = T>) -> Option<(T, usize)> {
-    let mut counts: HashMap<T, usize> = HashMap::default();
-    for value in values {
-        *counts.entry(value).or_default() += 1;
-    }
-    counts.into_iter().max_by_key(|&(value, count)| (count, value))
-}
-
-/// The share of rows that a delimiter splits, and the share that it splits into the usual number.
-fn fit(delimiter: Delimiter, sample: &str) -> (f64, f64) {
-    let shares = [Quotes::Standard, Quotes::Line].map(|quotes| {
-        let (rows, bad) = rows(Dialect { delimiter, quotes, last_text: None }, sample, TRIAL_ROWS);
-        let widths = || rows.iter().map(|row| row.cells.len()).filter(|&width| width > 1);
-        let share = |count: usize| {
-            if bad.is_some() { 0.0 } else { count as f64 / rows.len().max(1) as f64 }
-        };
-        (share(widths().count()), share(mode(widths()).map_or(0, |(_, count)| count)))
-    });
-    if shares[0] > shares[1] { shares[0] } else { shares[1] }
-}
-
 pub fn guess_delimiter(sample: &str) -> Delimiter {
-    // In order of precedence: commas can also be decimal marks, and any of these can be in text.
-    let fits = [b'\t', b';', b',', b'|']
-        .map(|byte| (Delimiter::Byte(byte), fit(Delimiter::Byte(byte), sample)));
-    let merit = |(split, regular): (f64, f64)| split + regular / 2.0;
-    let (best, (split, regular)) = fits
-        .into_iter()
-        .reduce(|best, next| if merit(next.1) > merit(best.1) { next } else { best })
-        .unwrap_or(fits[0]);
-    let spaced = fit(Delimiter::Spaces, sample);
-    let is_spaced_numbers = || {
-        let (rows, _) = rows(
-            Dialect { delimiter: Delimiter::Spaces, quotes: Quotes::Line, last_text: None },
-            sample,
-            TRIAL_ROWS,
-        );
-        let is_plain = |cell: &Cow<str>| is_number(cell) && !cell.ends_with(',');
-        2 * rows
-            .iter()
-            .filter(|row| row.cells.len() > 2 && row.cells[1..].iter().all(is_plain))
-            .count()
-            > rows.len()
+    let trial = |delimiter| rows(Dialect::new(delimiter, None), sample).take(TRIAL_ROWS).collect();
+    // The share of rows that a delimiter splits, and the share that it splits into the usual number.
+    let fit = |rows: &Vec<Row>| {
+        let split = rows.iter().filter(|row| row.cells.len() > 1).count();
+        [split, usual_width(rows).1].map(|count| count as f64 / rows.len().max(1) as f64)
     };
-    if split > 0.5 && !(spaced.1 > regular && is_spaced_numbers())
-        || (split > 0.0 && spaced.1 <= regular)
-    {
-        best
-    } else if spaced.0 > 0.5 {
+    // In order of precedence: commas can also be decimal marks, and any of these can be in text.
+    let (mut best, mut split, mut regular) = (Delimiter::None, 0.0, 0.0);
+    for delimiter in [b'\t', b';', b',', b'|'].map(Delimiter::Byte) {
+        let [its_split, its_regular] = fit(&trial(delimiter));
+        if 2.0 * its_split + its_regular > 2.0 * split + regular {
+            (best, split, regular) = (delimiter, its_split, its_regular);
+        }
+    }
+    let spaced = trial(Delimiter::Spaces);
+    let [spaced_split, spaced_regular] = fit(&spaced);
+    let is_of_numbers =
+        |row: &&Row| row.cells.len() > 2 && row.cells[1..].iter().all(|cell| is_number(cell));
+    let is_better = split <= 0.5 || 2 * spaced.iter().filter(is_of_numbers).count() > spaced.len();
+    if is_better && spaced_regular > regular && spaced_split > 0.5 {
         Delimiter::Spaces
     } else {
-        Delimiter::None
+        best
     }
 }
 
-/// Quotes are standard unless that would be an error or, in a file that seldom quotes, would
-/// swallow lines that look like rows.
-/// `is_whole` says that the sample is the whole file.
-pub fn guess_quotes(delimiter: Delimiter, sample: &str, is_whole: bool) -> Quotes {
-    // Files of tabs or bare lines seldom quote: a quote further down is then likelier to be text.
-    let seldom_quotes = matches!(delimiter, Delimiter::Byte(b'\t') | Delimiter::None);
-    if !sample.contains('"') {
-        return if seldom_quotes { Quotes::Line } else { Quotes::Standard };
-    }
-    let standard = Dialect { delimiter, quotes: Quotes::Standard, last_text: None };
-    let (rows, bad) = self::rows(standard, sample, usize::MAX);
-    let swallowed: Vec<&str> = rows.iter().flat_map(|row| row.source.lines().skip(1)).collect();
-    let starts: HashSet<&str> = rows.iter().map(|row| row.cell(0)).collect();
-    let is_row = |line: &&str| {
-        let is_delimiter = |c: char| {
-            delimiter == Delimiter::Byte(c as u8) || (delimiter == Delimiter::Spaces && c == ' ')
-        };
-        line.trim().is_empty()
-            || line
-                .split_once(|c: char| c.is_ascii() && is_delimiter(c))
-                .is_some_and(|(first, _)| starts.contains(first.trim().trim_matches('"')))
+/// The first row that spans lines, and whether each of its later lines starts as some row does.
+pub fn first_of_several_lines(dialect: Dialect, sample: &str) -> Option<(Row<'_>, bool)> {
+    // Only a line with an odd number of quotes can open such a cell.
+    sample.lines().find(|line| line.matches('"').count() % 2 == 1)?;
+    let (long, short): (Vec<Row>, Vec<Row>) =
+        rows(dialect, sample).partition(|row| row.source.lines().nth(1).is_some());
+    let starts: HashSet<&str> = short.iter().map(|row| row.cell(0)).collect();
+    let on_lines = Dialect { quotes: Some(Quotes::Line), ..dialect };
+    let row = long.into_iter().next()?;
+    let is_like_a_row = |line: Row| line.cells.len() > 1 && starts.contains(line.cell(0));
+    let swallows_rows = rows(on_lines, row.source).skip(1).all(is_like_a_row);
+    Some((row, swallows_rows))
+}
+
+/// The column of messages, if unquoted delimiters in them make some rows too long.
+pub fn overflowing_text(delimiter: Delimiter, rows: &[Row]) -> Option<usize> {
+    let (width, _) = usual_width(rows);
+    let rows: Vec<&Row> = rows.iter().filter(|row| row.used() > 1).collect();
+    let share = |test: &dyn Fn(&Row) -> bool| {
+        rows.iter().filter(|row| test(row)).count() as f64 / rows.len() as f64
     };
-    let spans_lines = match delimiter {
-        // Bare lines give no sign of where a row starts, unless the writer quoted most of them.
-        Delimiter::None => {
-            !swallowed.is_empty()
-                && 4 * rows.iter().filter(|row| row.source.starts_with('"')).count() > rows.len()
-        }
-        _ => !swallowed.iter().all(is_row),
-    };
-    match bad {
-        Some(BadQuote::TextAfterClosing) => Quotes::Line,
-        Some(BadQuote::NeverCloses) if is_whole && !spans_lines => Quotes::Line,
-        _ if spans_lines || !seldom_quotes => Quotes::Standard,
-        _ => Quotes::Line,
+    let regular = share(&|row| row.cells.len() == width);
+    if delimiter == Delimiter::Spaces {
+        let numbers = |row: &Row| row.cells.iter().filter(|cell| is_number(cell)).count();
+        let wordy = share(&|row| 2 * numbers(row) < row.cells.len());
+        return (regular <= 0.5 && wordy > 0.5).then_some(1);
     }
+    let words = |first: usize, count: usize| {
+        let cells = rows.iter().flat_map(|row| row.cells.iter().skip(first).take(count));
+        mean_words(cells.map(String::as_str))
+    };
+    // A message's first clause can be short. Then all that follows the shortest row is judged.
+    let last = rows.iter().map(|row| row.used()).min()? - 1;
+    let wordy = (1..=last.min(64)).find(|&column| words(column, 1) >= 2.0);
+    let column = wordy.or_else(|| (words(last, usize::MAX) >= 1.5).then_some(last))?;
+
+    // What follows is real columns if rows of one length often fill them, or a header names them.
+    let first = rows[0];
+    let overflowing = share(&|row| row.used() > column + 1);
+    let first_is_longer = first.used() > column + 1;
+    let first_is_names = first.cells.iter().all(|cell| !cell.contains(' '));
+    let are_filled =
+        regular >= 0.9 && first.cells.len() == width && (overflowing >= 0.2 || first_is_longer);
+    // A short first row above rows of one length is a title, unless it is bare names.
+    let is_below_title = regular >= 0.75 && overflowing > 0.5 && !first_is_names;
+    let are_columns = are_filled || is_below_title || (first_is_longer && first_is_names);
+    (overflowing > 0.0 && !are_columns).then_some(column)
 }

@@ -1,27 +1,24 @@
-//! A table as a source of rows: bytes to text, text to cells, and cells to chunks on all threads.
+//! A table as a source of rows.
+//!
+//! | Job | Where |
+//! |---|---|
+//! | bytes to text | `decode` |
+//! | text to cells | `split`, `json`, and the short cut of `plain_row` |
+//! | finding the table in a file | `sample`, `dialect`, `margins`, `header`, `layout`, `messages` |
+//! | reading it | `rows`, `blocks`, `parse`, `reading`, `file` |
 
-mod bind;
-mod chunks;
-mod decimal;
+mod blocks;
 mod decode;
 mod dialect;
-mod formats;
+pub mod file;
 mod header;
-mod infer;
 mod json;
 mod layout;
-mod live;
+mod margins;
+mod messages;
 mod parse;
 mod plain_row;
-mod profile;
-mod shape;
+mod reading;
+mod rows;
+mod sample;
 mod split;
-mod spread;
-
-pub use chunks::TableStream;
-pub use live::LiveStream;
-
-use super::{
-    Class, Column, ColumnType, Delimiter, Features, Known, LONGEST_ROW, Log, MOST_COLUMNS, Names,
-    Purpose, Quotes, ReadOptions, Schema, batch, cell, counted, listed, quoted, source,
-};

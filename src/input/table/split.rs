@@ -1,192 +1,218 @@
-//! Text to rows of cells.
+//! Delimited text to rows of cells.
 //!
-//! The csv crate reads each quoted cell. The scan around it does what that crate cannot: runs of
+//! The csv crate splits each row. One that breaks its standard is split by [`loosely`]: runs of
 //! spaces, padding before a quote, an unmatched quote as text, and a last column with delimiters.
 
 use std::borrow::Cow;
 
-use csv_core::{ReadFieldResult, ReaderBuilder};
+use csv_core::{ReadRecordResult, ReaderBuilder};
 
-use super::{
-    Delimiter, Quotes,
-    cell::{tidy, tidy_word},
-};
+use crate::input::options::{Delimiter, Quotes};
+
+/// As they stand in the file, without their quotes.
+type Cells<'t> = Vec<Cow<'t, str>>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dialect {
     pub delimiter: Delimiter,
-    pub quotes: Quotes,
+    /// `None` lets a cell span lines if it closes properly, and takes any other quote for text.
+    pub quotes: Option<Quotes>,
     /// The column of text that runs to the end of its line, delimiters and all.
     pub last_text: Option<usize>,
 }
 
-/// A cell as it stands in the file, without its quotes.
-pub struct RawCell<'t> {
-    pub raw: Cow<'t, str>,
-    pub is_quoted: bool,
-}
-
-impl<'t> RawCell<'t> {
-    #[inline(always)]
-    pub fn cell(&self) -> Cow<'t, str> {
-        match self.raw {
-            Cow::Borrowed(raw) => tidy_word(raw),
-            _ => tidy(self.raw.clone()),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum BadQuote {
-    NeverCloses,
-    TextAfterClosing,
-}
-
-impl BadQuote {
-    pub fn cause(self) -> String {
-        let what = match self {
-            Self::NeverCloses => "a quote opens here and never closes",
-            Self::TextAfterClosing => {
-                "a quoted cell starts here, and text follows its closing quote"
-            }
-        };
-        format!("{what}; if quotes can be part of the text, use --quotes line")
-    }
+/// Why the text does not start with a row.
+pub struct NoRow {
+    pub cause: String,
+    /// Whether more text may complete it.
+    pub is_unfinished: bool,
 }
 
 pub struct Splitter {
     dialect: Dialect,
-    /// Either of these ends a cell.
-    delimiters: [u8; 2],
     csv: csv_core::Reader,
     unquoted: Vec<u8>,
+    ends: Vec<usize>,
+    /// Whether the last row had unquoted delimiters in its text.
+    pub has_overflowed: bool,
+}
+
+impl Dialect {
+    pub fn new(delimiter: Delimiter, quotes: Option<Quotes>) -> Self {
+        Self { delimiter, quotes, last_text: None }
+    }
+
+    pub fn byte(self) -> u8 {
+        match self.delimiter {
+            Delimiter::Byte(byte) => byte,
+            Delimiter::Spaces => b' ',
+            // No text holds it.
+            Delimiter::None => 0xff,
+        }
+    }
+
+    pub fn is_delimiter(self, byte: u8) -> bool {
+        byte == self.byte() || (byte == b'\t' && self.delimiter == Delimiter::Spaces)
+    }
+
+    pub fn may_span_lines(self) -> bool {
+        matches!(self.quotes, None | Some(Quotes::Standard))
+    }
 }
 
 impl Splitter {
     pub fn new(dialect: Dialect) -> Self {
-        let delimiters = match dialect.delimiter {
-            Delimiter::Byte(byte) => [byte; 2],
-            Delimiter::Spaces => [b' ', b'\t'],
-            Delimiter::None => [b'\n'; 2],
-        };
-        let csv = ReaderBuilder::new().delimiter(delimiters[0]).build();
-        Self { dialect, delimiters, csv, unquoted: vec![0; 1 << 10] }
+        let csv = ReaderBuilder::new().delimiter(dialect.byte()).build();
+        Self { dialect, csv, unquoted: vec![0; 1 << 10], ends: vec![0; 64], has_overflowed: false }
     }
 
-    /// Splits the row at the start of `text` into `fields`, and returns the text after it.
-    #[inline]
+    /// Splits the row at the start of `text`, which ends in `\n`, and gives its length. `is_all` says
+    /// that no more text follows.
     pub fn split<'t>(
         &mut self,
         text: &'t str,
-        fields: &mut Vec<RawCell<'t>>,
-    ) -> Result<&'t str, BadQuote> {
-        fields.clear();
-        let bytes = text.as_bytes();
-        let [delimiter, other] = self.delimiters;
-        let Dialect { quotes, last_text, .. } = self.dialect;
-        let is_padding = |byte: &&u8| **byte == b' ' || (**byte == b'\t' && delimiter != b'\t');
-        let skip_padding = |at: usize| at + bytes[at..].iter().take_while(is_padding).count();
-        let is_spaced = delimiter == b' ';
-        let mut start = 0;
-        loop {
-            let mut first = start;
-            let mut quoted = None;
-            // Padding and the quote sort below digits and letters.
-            if bytes.get(start).is_some_and(|&byte| byte <= b'"') {
-                first = skip_padding(start);
-                if bytes.get(first) == Some(&b'"') && quotes != Quotes::None {
-                    let cell = self.quoted(&text[first..]);
-                    quoted = if quotes == Quotes::Standard { Some(cell?) } else { cell.ok() };
+        is_all: bool,
+        cells: &mut Cells<'t>,
+    ) -> Result<usize, NoRow> {
+        let Dialect { delimiter, quotes, last_text } = self.dialect;
+        let line = &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())];
+        self.has_overflowed = false;
+        if self.dialect.may_span_lines() && !line.is_empty() {
+            let is_strict = quotes.is_some();
+            let advice = "if quotes can be part of the text, use --quotes line";
+            match self.by_the_standard(text, cells) {
+                Some((length, true)) if length > line.len() + 1 => {
+                    if is_strict || !self.swallows_rows(cells) {
+                        return Ok(length);
+                    }
                 }
-            }
-            let mut end = first;
-            if let Some((raw, length)) = quoted {
-                fields.push(RawCell { raw, is_quoted: true });
-                end += length;
-            } else {
-                if last_text == Some(fields.len()) {
-                    end += memchr::memchr(b'\n', &bytes[end..]).unwrap_or(bytes.len() - end);
+                Some((length, true)) => {
+                    let fits = last_text.is_none_or(|last| cells.len() <= last + 1);
+                    if fits && delimiter != Delimiter::Spaces {
+                        return Ok(length);
+                    }
                 }
-                end += bytes[end..]
-                    .iter()
-                    .take_while(|&&byte| byte != delimiter && byte != b'\n' && byte != other)
-                    .count();
-                fields.push(RawCell {
-                    raw: text[if is_spaced { first } else { start }..end].into(),
-                    is_quoted: false,
-                });
-            }
-            if is_spaced {
-                end = skip_padding(end);
-            }
-            match bytes.get(end) {
-                None => return Ok(""),
-                Some(b'\n') => return Ok(&text[end + 1..]),
-                Some(_) => start = end + usize::from(!is_spaced),
+                Some((length, false)) if is_strict && length > line.len() + 1 => {
+                    let cause = "a quoted cell starts here, and text follows its closing quote";
+                    return Err(NoRow {
+                        cause: format!("{cause}; {advice}"),
+                        is_unfinished: false,
+                    });
+                }
+                Some(_) => {}
+                None if is_strict || !is_all => {
+                    let cause = "a quote opens here and never closes";
+                    return Err(NoRow { cause: format!("{cause}; {advice}"), is_unfinished: true });
+                }
+                // No later quote closes a cell either, so none need be followed to the end again.
+                None => self.dialect.quotes = Some(Quotes::Line),
             }
         }
+        self.has_overflowed = loosely(line, self.dialect, cells);
+        Ok(text.len().min(line.len() + 1))
     }
 
-    /// The quoted cell at the start of `text`, and the bytes up to the delimiter after it.
-    #[inline(never)]
-    fn quoted<'t>(&mut self, mut text: &'t str) -> Result<(Cow<'t, str>, usize), BadQuote> {
-        if self.dialect.quotes == Quotes::Line {
-            text = text.split('\n').next().unwrap_or_default();
-        }
-        self.csv.reset();
-        let mut read = 0;
-        let mut written = 0;
-        let length = loop {
-            let (result, more_read, more_written) =
-                self.csv.read_field(&text.as_bytes()[read..], &mut self.unquoted[written..]);
-            read += more_read;
-            written += more_written;
+    /// Files of tabs seldom quote, so there a tab on each line of a cell shows two stray quotes.
+    fn swallows_rows(&self, cells: &Cells) -> bool {
+        let holds_rows = |cell: &Cow<str>| {
+            cell.matches('\t').count() + 1
+                >= cell.lines().filter(|line| !line.is_empty()).count().max(2)
+        };
+        self.dialect.delimiter == Delimiter::Byte(b'\t') && cells.iter().any(holds_rows)
+    }
+
+    /// The length of the row unless it never ends, and whether its quotes are sound.
+    fn by_the_standard<'t>(
+        &mut self,
+        text: &'t str,
+        cells: &mut Cells<'t>,
+    ) -> Option<(usize, bool)> {
+        let (mut length, mut written, mut count) = (0, 0, 0);
+        loop {
+            let (input, output) = (&text.as_bytes()[length..], &mut self.unquoted[written..]);
+            let (result, read, more, ended) =
+                self.csv.read_record(input, output, &mut self.ends[count..]);
+            (length, written, count) = (length + read, written + more, count + ended);
             match result {
-                ReadFieldResult::Field { .. } if more_read > 0 => break read - 1,
-                ReadFieldResult::OutputFull => self.unquoted.resize(2 * written, 0),
-                _ => break read,
+                ReadRecordResult::Record => break,
+                ReadRecordResult::OutputFull => self.unquoted.resize(2 * written, 0),
+                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * count, 0),
+                ReadRecordResult::InputEmpty | ReadRecordResult::End => {
+                    self.csv.reset();
+                    return None;
+                }
+            }
+        }
+        // The csv crate forgives bad quotes. They show where a cell is not as long as its source.
+        cells.clear();
+        let (mut rest, mut start) = (&text[..length], 0);
+        for &end in &self.ends[..count] {
+            let size = end - std::mem::replace(&mut start, end);
+            let found = match rest.as_bytes().first() {
+                Some(b'"') => quoted(rest).filter(|(cell, _)| cell.len() == size),
+                Some(b' ') if rest.trim_start_matches(' ').starts_with('"') => None,
+                _ => rest.get(..size).map(|cell| (cell.into(), size)),
+            };
+            let Some((cell, after)) =
+                found.and_then(|(cell, at)| Some((cell, rest.get(at + 1..)?)))
+            else {
+                return Some((length, false));
+            };
+            cells.push(cell);
+            rest = after;
+        }
+        Some((length, rest.is_empty()))
+    }
+}
+
+/// The cell that the quote at the start of `text` opens, and the length up to its closing quote.
+fn quoted(text: &str) -> Option<(Cow<'_, str>, usize)> {
+    let mut end = 1 + text[1..].find('"')?;
+    let first = end;
+    while text[end + 1..].starts_with('"') {
+        end += 2 + text[end + 2..].find('"')?;
+    }
+    let cell = &text[1..end];
+    Some((if end == first { cell.into() } else { cell.replace("\"\"", "\"").into() }, end + 1))
+}
+
+/// Splits one line, and says whether its last text holds unquoted delimiters.
+fn loosely<'t>(mut line: &'t str, dialect: Dialect, cells: &mut Cells<'t>) -> bool {
+    let is_delimiter =
+        |character: char| character.is_ascii() && dialect.is_delimiter(character as u8);
+    let is_spaced = dialect.delimiter == Delimiter::Spaces;
+    let is_padding = |c: char| matches!(c, ' ' | '\t') && (is_spaced || !is_delimiter(c));
+    cells.clear();
+    loop {
+        let start = line.trim_start_matches(is_padding);
+        if is_spaced {
+            line = start.trim_end_matches(is_padding);
+        }
+        let is_last = dialect.last_text == Some(cells.len());
+        let closed = (start.starts_with('"') && dialect.quotes != Some(Quotes::None))
+            .then(|| quoted(start))
+            .flatten()
+            .map(|(cell, length)| (cell, start[length..].trim_start_matches(is_padding)))
+            .filter(|(_, rest)| {
+                let is_followed = is_last && !rest.chars().all(is_delimiter);
+                !is_followed && (is_spaced || rest.is_empty() || rest.starts_with(is_delimiter))
+            });
+        let (cell, rest) = match closed {
+            Some(closed) => closed,
+            None if is_last => {
+                let text = line.trim_end_matches(is_delimiter);
+                cells.push(text.into());
+                return !is_spaced && text.contains(is_delimiter);
+            }
+            None => {
+                let (cell, rest) = line.split_at(line.find(is_delimiter).unwrap_or(line.len()));
+                (cell.into(), rest)
             }
         };
-        // The csv crate forgives bad quotes. They show in what it dropped: the two around the cell,
-        // and one of each pair inside.
-        let source = text[..length].trim_end_matches([' ', '\t']);
-        let cell = &self.unquoted[..written - (length - source.len())];
-        if cell.len() + 2 == source.len() && source.ends_with('"') && !cell.contains(&b'"') {
-            return Ok((source[1..source.len() - 1].into(), length));
+        cells.push(cell);
+        if rest.is_empty() || is_last {
+            return false;
         }
-        let quotes = |bytes: &[u8]| memchr::memchr_iter(b'"', bytes).count();
-        match (length - written).checked_sub(quotes(cell)) {
-            Some(2) if source.ends_with('"') => {
-                Ok((String::from_utf8_lossy(cell).into_owned().into(), length))
-            }
-            Some(1) if length == text.len() && !self.closes(source) => Err(BadQuote::NeverCloses),
-            _ => Err(BadQuote::TextAfterClosing),
-        }
-    }
-
-    /// Whether a quote follows the opening one that is not half of a pair.
-    fn closes(&self, source: &str) -> bool {
-        source[1..].split("\"\"").any(|piece| piece.contains('"'))
-    }
-
-    /// The length of the whole rows at the start of `text`, which more text will follow.
-    pub fn whole_rows(&mut self, text: &str) -> usize {
-        let lines = &text[..memchr::memrchr(b'\n', text.as_bytes()).map_or(0, |at| at + 1)];
-        if self.dialect.quotes != Quotes::Standard
-            || memchr::memchr(b'"', lines.as_bytes()).is_none()
-        {
-            return lines.len();
-        }
-        let mut rest = lines;
-        let mut fields = Vec::new();
-        while !rest.is_empty() {
-            match self.split(rest, &mut fields) {
-                Ok(after) => rest = after,
-                Err(BadQuote::NeverCloses) => return lines.len() - rest.len(),
-                // The parser will report this one.
-                Err(BadQuote::TextAfterClosing) => break,
-            }
-        }
-        lines.len()
+        line = rest.strip_prefix(is_delimiter).unwrap_or(rest);
     }
 }

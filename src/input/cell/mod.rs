@@ -1,0 +1,6 @@
+//! What the text of one cell can mean, whatever its column holds.
+
+pub mod date;
+pub mod number;
+pub mod readings;
+pub mod word;

@@ -1,0 +1,66 @@
+//! What stands above and below a table: titles, remarks and empty rows.
+
+use super::{
+    sample::{Row, is_quantity, rows},
+    split::Dialect,
+};
+use crate::input::{
+    log::{Log, counted, quoted},
+    options::Delimiter,
+};
+
+/// The most rows above a table, and below.
+pub const MOST_REMARKS: usize = 50;
+
+/// `padded` is the usual number of cells in a row.
+pub fn count_titles(rows: &[Row], padded: usize, delimiter: Delimiter) -> usize {
+    let usual = rows.iter().filter(|row| row.cells.len() == padded);
+    let width = usual.map(Row::used).max().unwrap_or(1);
+    let is_spaced = delimiter == Delimiter::Spaces;
+    let is_title = |index: &usize| {
+        let (row, later) = (&rows[*index], &rows[index + 1..]);
+        let (used, (column, first)) = (row.used(), row.filled().next().unwrap_or_default());
+        let is_prose = row.source.contains(", ") && !later[0].source.contains(", ");
+        let is_comment = first.starts_with('#') && (is_prose || is_spaced);
+        let is_ragged = row.cells.len() != padded && used != width;
+        let is_sparse = (row.filled().count() == 1 && (column == 0 || width > 2))
+            || (2 * used <= width && (used <= 3 || is_ragged));
+        // R's header is one cell short, and a header may name columns that most rows leave off.
+        let is_names = !is_spaced && row.cells.iter().all(|cell| !cell.contains(' '));
+        let may_be_header = (used + 1 == width && !is_prose) || (used > width && is_names);
+        let is_data =
+            row.starts_like(later) || (is_quantity(first) && is_quantity(later[0].cell(column)));
+        is_comment || (!is_data && (is_sparse || (is_ragged && !may_be_header && later.len() > 1)))
+    };
+    let most = if width > 1 { MOST_REMARKS.min(rows.len() - 1) } else { 0 };
+    (0..most).take_while(is_title).count()
+}
+
+/// The length of the lines up to the last that holds more than delimiters.
+pub fn without_blank_end(text: &str, dialect: Dialect) -> usize {
+    let is_filled = |byte: u8| !byte.is_ascii_whitespace() && !dialect.is_delimiter(byte);
+    let Some(last) = text.bytes().rposition(is_filled) else { return 0 };
+    memchr::memchr(b'\n', &text.as_bytes()[last..]).map_or(text.len(), |end| last + end + 1)
+}
+
+/// The length of the last rows of a table, without what follows them.
+pub fn without_footer(text: &str, dialect: Dialect, reads_labels: bool, log: &mut Log) -> usize {
+    let text = &text[..without_blank_end(text, dialect)];
+    let all: Vec<Row> = rows(dialect, text).collect();
+    let width = all.iter().map(Row::used).max().unwrap_or(0);
+    let is_sparse = |row: &&Row| 2 * row.filled().count() <= width && !row.starts_like(&all);
+    let sparse = all.iter().skip(1).rev().take(MOST_REMARKS).take_while(is_sparse).count();
+    // A padded row may be data with gaps, and one with a number may be data that was cut short.
+    let starts_footer = |&index: &usize| {
+        let row = &all[index];
+        let is_short = row.cells.len() < width || (reads_labels && width > 2);
+        all[index - 1].end() < row.start
+            || (is_short && !row.filled().any(|(_, cell)| is_quantity(cell)))
+    };
+    let is_sound = all.last().is_some_and(|last| last.end() == text.len());
+    let first = (all.len() - sparse..all.len()).find(starts_footer).filter(|_| is_sound);
+    let Some(first) = first else { return text.len() };
+    let (count, start) = (counted(all.len() - first, "row"), quoted(all[first].source.trim()));
+    log.note(format!("skipped {count} below the table, from {start}"));
+    all[first - 1].end()
+}

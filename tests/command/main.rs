@@ -3,6 +3,7 @@
 mod commands;
 mod deciding;
 mod defaults;
+mod exports;
 mod faults;
 mod generated;
 mod honesty;

@@ -11,6 +11,7 @@ mod fields;
 mod figures;
 mod fronts;
 mod laws;
+mod layouts;
 mod learning;
 mod mangled;
 mod oracle;

@@ -91,15 +91,20 @@ pub struct Spellings {
 }
 
 impl Spellings {
-    #[inline]
-    pub fn add(&mut self, spelling: &str) -> usize {
-        let code = self.codes.get(spelling).copied().unwrap_or_else(|| {
-            self.codes.insert(spelling.into(), self.counts.len());
-            self.counts.push((spelling.into(), 0));
-            self.counts.len() - 1
-        });
+    /// Counts a spelling that has occurred before, and gives its code.
+    #[inline(always)]
+    pub fn recount(&mut self, spelling: &str) -> Option<usize> {
+        let code = *self.codes.get(spelling)?;
         self.counts[code].1 += 1;
-        code
+        Some(code)
+    }
+
+    pub fn add(&mut self, spelling: &str) -> usize {
+        self.recount(spelling).unwrap_or_else(|| {
+            self.codes.insert(spelling.into(), self.counts.len());
+            self.counts.push((spelling.into(), 1));
+            self.counts.len() - 1
+        })
     }
 }
 

@@ -40,7 +40,14 @@ fn is_unit(unit: &str) -> bool {
 
 pub fn read(cell: &str) -> Option<Number<'_>> {
     if let Some(value) = plain(cell) {
-        let with_comma = if cell.contains('.') { signed(cell, ',') } else { Some(value) };
+        let with_comma = match cell.trim_start_matches(['-', '+']).as_bytes() {
+            [b'1'..=b'9', more @ .., b'.', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9']
+                if more.len() <= 2 =>
+            {
+                Some((1000.0 * value).round())
+            }
+            digits => (!digits.contains(&b'.')).then_some(value),
+        };
         return Some(Number { readings: Readings([Some(value), with_comma]), unit: "" });
     }
     let is_digit = |character: char| character.is_ascii_digit();
@@ -66,11 +73,6 @@ pub fn read(cell: &str) -> Option<Number<'_>> {
     // `2 days` has the unit of `1 day`.
     let unit = unit.strip_suffix('s').filter(|stem| stem.len() > 1).unwrap_or(unit);
     Some(Number { readings: Readings::new(['.', ','].map(reading))?, unit })
-}
-
-fn signed(cell: &str, decimal: char) -> Option<f64> {
-    let size = unsigned(cell.trim_start_matches(['-', '+']), decimal, "")?;
-    Some(if cell.starts_with('-') { -size } else { size })
 }
 
 /// Digits with this decimal mark, whose thousands may be grouped by another.

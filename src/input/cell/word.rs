@@ -10,6 +10,7 @@ const MISSING: [&str; 5] = ["NA", "N/A", "NaN", "?", "null"];
 const SPREADSHEET_ERRORS: [&str; 7] =
     ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
 
+#[inline(always)]
 pub fn is_one_of(words: &[impl AsRef<str>], cell: &str) -> bool {
     words.iter().any(|word| word.as_ref().eq_ignore_ascii_case(cell))
 }
@@ -32,6 +33,7 @@ pub fn is_placeholder(cell: &str) -> bool {
 }
 
 /// 1 for a word that means present, 0 for one that means absent.
+#[inline]
 pub fn flag(cell: &str) -> Option<f64> {
     if is_one_of(&["y", "yes", "true"], cell) {
         Some(1.0)
@@ -41,11 +43,12 @@ pub fn flag(cell: &str) -> Option<f64> {
 }
 
 /// A cell without the space around it, and with each accent joined to its letter.
-#[inline]
+#[inline(always)]
 pub fn tidy(cell: &str) -> Cow<'_, str> {
-    if cell.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return cell.into();
-    }
+    if cell.bytes().all(|byte| byte.is_ascii_graphic()) { cell.into() } else { tidy_any(cell) }
+}
+
+fn tidy_any(cell: &str) -> Cow<'_, str> {
     let is_padding = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}');
     let cell = cell.trim_matches(is_padding);
     if cell.is_ascii() || is_nfc(cell) { cell.into() } else { cell.nfc().collect() }

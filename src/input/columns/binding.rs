@@ -123,17 +123,11 @@ impl Binding {
         if !self.start_row(line, self.label.map_or("", |place| &cells[place]), chunk) {
             return;
         }
-        let Chunk { batch, categories, .. } = chunk;
-        for (feature, known) in categories.iter_mut().enumerate() {
-            let value =
-                self.value(feature, self.cell(cells, feature), |name| known.add(name) as f64);
-            batch.values.push(value.unwrap_or_else(|misfit| {
-                faults.add(line, self.places[feature], || {
-                    self.cause(feature, self.cell(cells, feature), misfit)
-                });
-                f64::NAN
-            }));
+        for feature in 0..chunk.categories.len() {
+            let value = self.value_in(chunk, feature, self.cell(cells, feature), faults);
+            chunk.batch.values.push(value);
         }
+        let Chunk { batch, categories, .. } = chunk;
         for (texts, feature) in batch.texts.iter_mut().zip(categories.len()..) {
             texts.push(tidy(self.cell(cells, feature)).into_owned());
         }
@@ -158,7 +152,9 @@ impl Binding {
     /// The part of [`add_row`](Self::add_row) that is about the label. `false` skips the row.
     #[inline]
     pub fn start_row(&self, line: u64, label: &str, chunk: &mut Chunk) -> bool {
-        if let Some(place) = self.label {
+        if let Some(code) = chunk.labels.recount(label) {
+            chunk.batch.labels.push(code);
+        } else if let Some(place) = self.label {
             let label = self.formats[place].name(label);
             if self.schema.is_missing(&label) {
                 chunk.unlabelled.add(1, line);
@@ -176,6 +172,28 @@ impl Binding {
         self.places[feature].map_or("", |place| &cells[place])
     }
 
+    /// [`value`](Self::value) in the row that was started last.
+    #[inline(always)]
+    pub fn value_in(
+        &self,
+        chunk: &mut Chunk,
+        feature: usize,
+        cell: &str,
+        faults: &mut Faults,
+    ) -> f64 {
+        let known = &mut chunk.categories[feature];
+        let value =
+            match self.schema.columns[feature].part_of.is_none().then(|| known.recount(cell)) {
+                Some(Some(code)) => Ok(code as f64),
+                _ => self.value(feature, cell, |name| known.add(name) as f64),
+            };
+        value.unwrap_or_else(|misfit| {
+            let line = chunk.batch.lines[chunk.batch.rows() - 1];
+            faults.add(line, self.places[feature], || self.cause(feature, cell, misfit));
+            f64::NAN
+        })
+    }
+
     /// The value of a feature that is no text, which is NaN if it is missing. `code` numbers a category.
     #[inline]
     pub fn value(
@@ -187,11 +205,14 @@ impl Binding {
         let Some(place) = self.places[feature] else { return Ok(f64::NAN) };
         let Column { kind, part_of, .. } = &self.schema.columns[feature];
         let (format, has_markers) = (&self.formats[place], self.schema.missing.is_some());
-        // Most numbers need no tidying, and no usual marker of missing values is one.
-        if *kind == ColumnType::Number
-            && !(has_markers || part_of.is_some() || is_padded(cell))
-            && let Some(value) = format.plain_number(cell)
-        {
+        // Most numbers and flags need no tidying, and no usual marker of missing values is one.
+        let as_it_stands = match kind {
+            _ if has_markers || part_of.is_some() => None,
+            ColumnType::Number if !is_padded(cell) => format.plain_number(cell),
+            ColumnType::Flag => flag(cell),
+            _ => None,
+        };
+        if let Some(value) = as_it_stands {
             return Ok(value);
         }
         let cell = if *kind == ColumnType::Category { format.name(cell) } else { tidy(cell) };

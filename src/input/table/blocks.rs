@@ -13,7 +13,7 @@ use crate::{
 
 /// The text that guesses are made from. Very wide files get more, to have so many lines.
 const SAMPLE_BYTES: usize = 1 << 20;
-const SAMPLE_LINES: u64 = 100;
+const SAMPLE_LINES: u64 = 30;
 /// A footer is looked for in about so much text at the end of a file.
 const TAIL_BYTES: usize = 1 << 14;
 
@@ -36,7 +36,9 @@ pub struct Blocks<'a> {
 /// Refuses text that was not sound in its encoding.
 pub fn expect_text(text: &str, line: u64, log: &Log) -> Result<()> {
     let is_archive = line == 1 && text.starts_with("PK\x03\x04");
-    let Some(at) = text.find(BROKEN).or(is_archive.then_some(0)) else { return Ok(()) };
+    let Some(at) = memchr::memchr(BROKEN as u8, text.as_bytes()).or(is_archive.then_some(0)) else {
+        return Ok(());
+    };
     let cause = "this is not valid text; name the file's encoding with --encoding, such as utf-16le or windows-1252, or if it is a workbook, save the table as CSV";
     Err(log.error(Some(line + count_lines(&text[..at])), None, cause))
 }

@@ -16,7 +16,7 @@ pub const LONGEST_ROW: usize = 16 << 20;
 /// Bytes decoded at a time. Always as many, so that a pipe and a file give the same blocks.
 const PIECE: u64 = 1 << 18;
 /// Stands for bytes that are no text, so that the row that holds them can be named.
-pub const BROKEN: &str = "\0";
+pub const BROKEN: char = '\0';
 
 pub struct Decoder<'a> {
     stream: Box<dyn BufRead + 'a>,
@@ -80,7 +80,7 @@ impl<'a> Decoder<'a> {
         }
         let (mut piece, is_broken) = UTF_8.decode_without_bom_handling(&bytes);
         if is_broken || self.encoding.is_some_and(|encoding| encoding.output_encoding() != UTF_8) {
-            piece = piece.replace(char::REPLACEMENT_CHARACTER, BROKEN).into();
+            piece = piece.replace(char::REPLACEMENT_CHARACTER, &BROKEN.to_string()).into();
         }
 
         let after_return = std::mem::replace(&mut self.ended_in_return, piece.ends_with('\r'));

@@ -1,6 +1,6 @@
 //! JSON objects as rows: one on each line, or all in an array.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use serde::{Deserialize, de};
 use serde_json::value::RawValue;
@@ -18,7 +18,7 @@ pub enum Json {
 }
 
 /// The keys and values of an object, in its order.
-struct Object<'t>(Vec<(String, &'t RawValue)>);
+struct Object<'t>(Vec<(&'t RawValue, &'t RawValue)>);
 
 impl<'t> Deserialize<'t> for Object<'t> {
     fn deserialize<D: de::Deserializer<'t>>(deserializer: D) -> Result<Self, D::Error> {
@@ -38,6 +38,15 @@ impl<'t> de::Visitor<'t> for Object<'t> {
     }
 }
 
+/// A key or a value as the text that a cell would have.
+fn text(raw: &str) -> serde_json::Result<Cow<'_, str>> {
+    match raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) if inner.contains('\\') => serde_json::from_str(raw).map(Cow::Owned),
+        Some(inner) => Ok(inner.into()),
+        None => Ok(if raw == "null" { "" } else { raw }.into()),
+    }
+}
+
 impl<'t> Object<'t> {
     /// A nested key is named as `usage.spend`.
     fn flatten(
@@ -47,19 +56,15 @@ impl<'t> Object<'t> {
         entries: &mut Vec<Entry<'t>>,
     ) -> serde_json::Result<()> {
         for (key, value) in self.0 {
-            let (key, raw) =
-                (if prefix.is_empty() { key } else { format!("{prefix}.{key}") }, value.get());
+            let (mut key, raw) = (text(key.get())?, value.get());
+            if !prefix.is_empty() {
+                key = format!("{prefix}.{key}").into();
+            }
             if levels > 0 && raw.starts_with('{') {
                 serde_json::from_str::<Self>(raw)?.flatten(&key, levels - 1, entries)?;
                 continue;
             }
-            let is_text = raw.starts_with('"');
-            let value = match raw {
-                "null" => "".into(),
-                _ if is_text => serde_json::from_str::<String>(raw)?.into(),
-                _ => raw.into(),
-            };
-            entries.push(Entry { key: key.into(), value, is_number: !is_text });
+            entries.push(Entry { key, value: text(raw)?, is_number: !raw.starts_with('"') });
         }
         Ok(())
     }

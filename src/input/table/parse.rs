@@ -11,7 +11,7 @@ use super::{
 };
 use crate::input::{
     batch::Chunk,
-    cell::{number::is_number, word::tidy},
+    cell::word::tidy,
     columns::{binding::Binding, faults::Faults},
     log::quoted,
     options::Delimiter,
@@ -21,6 +21,8 @@ use crate::input::{
 /// Reads rows by [`plain_row`], and leaves their cells that are no numbers to the binding.
 struct ShortCut<'t> {
     delimiter: u8,
+    /// In the header.
+    first_name: &'t str,
     uses: Vec<Use>,
     values: Vec<f64>,
     /// The label and then those cells, and their features.
@@ -30,7 +32,7 @@ struct ShortCut<'t> {
 
 impl<'t> ShortCut<'t> {
     /// `None` unless the rows of a block can take it.
-    fn new(text: &str, layout: &Layout, binding: &Binding) -> Option<Self> {
+    fn new(text: &str, layout: &'t Layout, binding: &Binding) -> Option<Self> {
         let Delimiter::Byte(delimiter) = layout.dialect.delimiter else { return None };
         let (mut uses, mut named) = (vec![Use::Skip; binding.names.len()], Vec::new());
         let mut takes_points = true;
@@ -51,17 +53,14 @@ impl<'t> ShortCut<'t> {
         if let Some(label) = binding.label {
             uses[label] = Use::Name(0);
         }
-        // A row with a number where the header has a word is neither blank nor that header again.
-        let has_number =
-            |(name, used): (&String, &Use)| matches!(used, Use::Number(_)) && !is_number(name);
-        let is_plain = binding.names.iter().zip(&uses).any(has_number)
-            && (takes_points || !text.contains(['.', ',']))
+        let is_plain = (takes_points || !text.contains(['.', ',']))
             && binding.schema.missing.is_none()
             && binding.carried.is_empty()
             && binding.weight.is_none()
             && !(delimiter.is_ascii_alphanumeric() || b"+-.".contains(&delimiter));
         let (values, names) = (vec![f64::NAN; binding.places.len()], vec![""; 1 + named.len()]);
-        is_plain.then_some(Self { delimiter, uses, values, names, named })
+        let first_name = layout.header.as_ref().map_or("", |header| &header[0]);
+        is_plain.then_some(Self { delimiter, first_name, uses, values, names, named })
     }
 
     /// `false` leaves the row to the general path.
@@ -73,20 +72,18 @@ impl<'t> ShortCut<'t> {
         chunk: &mut Chunk,
         faults: &mut Faults,
     ) -> bool {
-        let Self { delimiter, uses, values, names, named } = self;
+        let Self { delimiter, first_name, uses, values, names, named } = self;
+        // Only a row whose first cell is empty or the header's can be blank, or that header again.
+        let rest = rows.text.strip_prefix(*first_name).unwrap_or(rows.text);
+        if rest.starts_with([char::from(*delimiter), ' ', '\t', '\n', '\u{feff}']) {
+            return false;
+        }
         let Some(length) = plain_row::read(rows.text, *delimiter, uses, values, names) else {
             return false;
         };
         if binding.start_row(rows.line, names[0], chunk) {
             for (&feature, cell) in named.iter().zip(&names[1..]) {
-                match binding
-                    .value(feature, cell, |name| chunk.categories[feature].add(name) as f64)
-                {
-                    Ok(value) => values[feature] = value,
-                    Err(misfit) => faults.add(rows.line, binding.places[feature], || {
-                        binding.cause(feature, cell, misfit)
-                    }),
-                }
+                values[feature] = binding.value_in(chunk, feature, cell, faults);
             }
             chunk.batch.values.extend_from_slice(values);
         }

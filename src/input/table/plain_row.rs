@@ -19,7 +19,7 @@ pub enum Use {
 }
 
 /// Writes the row at the start of `text` to `values` and `names`, and gives its length. `None`
-/// leaves the row to the general parser: it has quotes, padding, gaps or anything else.
+/// leaves the row to the general parser: it has quotes, padding or anything else.
 #[inline]
 pub fn read<'t>(
     text: &'t str,
@@ -77,10 +77,11 @@ fn read_with<'t, S: Simd>(
     }
 }
 
-/// The number in the first `length` bytes of `rest`.
+/// The number in the first `length` bytes of `rest`. An empty cell is NaN.
 #[inline(always)]
 fn number(rest: &[u8], length: usize) -> Option<f64> {
     match rest[..length] {
+        [] => return Some(f64::NAN),
         [digit @ b'0'..=b'9'] => return Some(f64::from(digit - b'0')),
         // A zero in front may mark a code.
         [b'0', second, ..] if second != b'.' => return None,

@@ -34,7 +34,8 @@ impl<'t> Rows<'t> {
             Some(json) => (self.object, length) = json.split(self.text)?,
             None => length = self.splitter.split(self.text, is_all, &mut self.cells)?,
         }
-        self.line += count_lines(&self.text[..length]);
+        let is_line = self.layout.json.is_none() && !self.splitter.has_spanned_lines;
+        self.line += if is_line { 1 } else { count_lines(&self.text[..length]) };
         self.text = &self.text[length..];
         Ok(())
     }

@@ -33,7 +33,8 @@ pub struct Splitter {
     csv: csv_core::Reader,
     unquoted: Vec<u8>,
     ends: Vec<usize>,
-    /// Whether the last row had unquoted delimiters in its text.
+    /// Whether the last row had several lines, and whether it had unquoted delimiters in its text.
+    pub has_spanned_lines: bool,
     pub has_overflowed: bool,
 }
 
@@ -63,7 +64,14 @@ impl Dialect {
 impl Splitter {
     pub fn new(dialect: Dialect) -> Self {
         let csv = ReaderBuilder::new().delimiter(dialect.byte()).build();
-        Self { dialect, csv, unquoted: vec![0; 1 << 10], ends: vec![0; 64], has_overflowed: false }
+        Self {
+            dialect,
+            csv,
+            unquoted: vec![0; 1 << 10],
+            ends: vec![0; 64],
+            has_spanned_lines: false,
+            has_overflowed: false,
+        }
     }
 
     /// Splits the row at the start of `text`, which ends in `\n`, and gives its length. `is_all` says
@@ -76,13 +84,14 @@ impl Splitter {
     ) -> Result<usize, NoRow> {
         let Dialect { delimiter, quotes, last_text } = self.dialect;
         let line = &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())];
-        self.has_overflowed = false;
+        (self.has_spanned_lines, self.has_overflowed) = (false, false);
         if self.dialect.may_span_lines() && !line.is_empty() {
             let is_strict = quotes.is_some();
             let advice = "if quotes can be part of the text, use --quotes line";
             match self.by_the_standard(text, cells) {
                 Some((length, true)) if length > line.len() + 1 => {
                     if is_strict || !self.swallows_rows(cells) {
+                        self.has_spanned_lines = true;
                         return Ok(length);
                     }
                 }

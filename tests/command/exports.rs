@@ -384,6 +384,7 @@ fn titles_footers_and_totals_are_no_data() {
     let spend: u32 = customers(200).iter().map(|own| own.spend).sum();
     for (above, below) in [
         ("2024,,,\n", String::new()),
+        ("Who,Use,,\n", String::new()),
         ("# made by the shop, in May, for us, alone\n", String::new()),
         ("", "\nReport made on 1 May 2024\n".into()),
         ("", "Source: the shop,,,\n,,,\n".into()),
@@ -441,6 +442,7 @@ fn json_is_a_table_in_any_form() {
     assert_eq!(columns(&nested, "")[2], "usage.spend: number");
     let cased = json_lines(|_, own| json!({"label": own.label, "T": own.spend, "t": own.calls}));
     assert_eq!(columns(&cased, ""), ["T: number", "t: number"]);
+    cv(lines.replacen("\"basic\"", "NaN", 1), "").fails(&["null in place of NaN"]);
     cv(&lines[..lines.len() - 9], "").fails(&["line 200", "not a JSON object"]);
 }
 

@@ -12,15 +12,14 @@ use crate::{
 /// Whole numbers are taken for classes only if they are as few as grades are.
 const MOST_GRADES: usize = 20;
 
-fn could_hold_classes(stats: &ColumnStats, is_whole_file: bool) -> bool {
+fn could_hold_classes(stats: &ColumnStats) -> bool {
     let is_of_classes = match stats.kind(false) {
         ColumnType::Number => {
             !stats.has_fractions && (stats.distinct() <= MOST_GRADES || stats.is_padded())
         }
         kind => matches!(kind, ColumnType::Category | ColumnType::Flag),
     };
-    // The start of a sorted file may have a single class.
-    is_of_classes && stats.variety() <= 0.5 && stats.distinct() > usize::from(is_whole_file)
+    is_of_classes && (stats.variety() <= 0.5 || stats.filled < MOST_GRADES as u64)
 }
 
 pub fn is_label_name(name: &str) -> bool {
@@ -35,18 +34,21 @@ pub fn guess(
     log: &Log,
 ) -> Result<Option<usize>> {
     let stats = &survey.columns;
-    let could = |column: &usize| could_hold_classes(&stats[*column], survey.is_whole);
+    let could = |column: &usize| could_hold_classes(&stats[*column]);
     let is_no_text = |column: &&usize| !stats[**column].kind(candidates.len() == 2).is_text();
     let mut ends = candidates.iter().filter(is_no_text).copied();
     let Some(first) = ends.next().or(candidates.first().copied()) else { return Ok(None) };
     // A last column of years, or one with gaps, is a feature unless nothing else could be the label.
     let is_like_labels = |last: &ColumnStats| {
-        let is_small = last.distinct() <= 2 || last.largest_whole <= MOST_GRADES as f64;
+        let is_small = last.distinct() <= 2 || last.largest <= MOST_GRADES as f64;
         survey.header.is_some() && is_small && 50 * last.filled >= 49 * survey.rows as u64
     };
-    let last = ends
-        .next_back()
-        .filter(|last| could(last) && (!could(&first) || is_like_labels(&stats[*last])));
+    // The start of a sorted file may have a single class.
+    let recurs = |last: &ColumnStats| {
+        last.variety() <= 0.5 && last.distinct() > usize::from(survey.is_whole)
+    };
+    let last = ends.next_back().filter(|last| could(last) && recurs(&stats[*last]));
+    let last = last.filter(|&last| !could(&first) || is_like_labels(&stats[last]));
 
     let is_coordinate = |&column: &usize| {
         names.0[column].eq_ignore_ascii_case("y")

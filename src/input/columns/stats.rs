@@ -60,8 +60,8 @@ pub struct ColumnStats {
     /// The last cell such as `1.234`: its mark and its digits, and how often those changed.
     pub unclear: Option<(char, f64)>,
     pub unclear_values: u64,
-    /// The size of the largest number without a mark.
-    pub largest_whole: f64,
+    /// The size of the largest other number.
+    pub largest: f64,
     pub has_fractions: bool,
     pub is_beyond_binary: bool,
     padded: u64,
@@ -117,10 +117,9 @@ impl ColumnStats {
             let unclear = Some((if cell.contains(',') { ',' } else { '.' }, value));
             self.unclear_values +=
                 u64::from(std::mem::replace(&mut self.unclear, unclear) != unclear);
-        } else if with_point == with_comma {
-            self.largest_whole = self.largest_whole.max(value.abs());
         } else {
-            self.is_grouped |= cell.matches(['.', ',']).count() > 1;
+            self.largest = self.largest.max(value.abs());
+            self.is_grouped |= value.abs() >= 1000.0 && cell.matches(['.', ',']).count() > 1;
         }
         if !is_symbol(unit) {
             self.measures += count;

@@ -149,7 +149,7 @@ impl Survey {
         let (mark, _) = stats.unclear?;
         // A program may fill the gaps among whole numbers with a mean such as 123.456.
         let is_plausible = mark == ',' || self.has_semicolons || stats.unclear_values >= 10;
-        (is_plausible && (100.0..1000.0).contains(&stats.largest_whole)).then_some(mark == '.')
+        (is_plausible && (100.0..1000.0).contains(&stats.largest)).then_some(mark == '.')
     }
 
     /// Whether the decimal mark is a comma, where no cell shows it.

@@ -17,15 +17,12 @@ pub fn header_name(line: &[u8]) -> Option<&[u8]> {
 
 /// Text whose character set is not declared. `evidence` is all that is known to be in that set.
 pub fn guessed_text<'a>(bytes: &'a [u8], evidence: &[u8]) -> Cow<'a, str> {
-    // A message can be cut within a character, and a list can add a footer in another set.
-    let broken = bytes.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count();
-    let lossy = String::from_utf8_lossy(bytes);
-    if broken == 0 || 2 * broken < lossy.chars().filter(|letter| !letter.is_ascii()).count() {
-        return lossy;
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&evidence[..evidence.len().min(1 << 14)], false);
-    detector.guess(None, Utf8Detection::Deny).decode_without_bom_handling(bytes).0
+    detector.feed(evidence, false);
+    detector.guess(None, Utf8Detection::Allow).decode_without_bom_handling(bytes).0
 }
 
 /// Joins encoded words that follow each other in one character set and encoding, since a character

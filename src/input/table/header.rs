@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::sample::{Row, is_quantity};
+use super::sample::{Row, is_quantity, usual_width};
 use crate::input::{
     cell::word::{flag, is_missing, is_one_of, mean_words},
     columns::label::is_label_name,
@@ -30,7 +30,9 @@ pub fn header_in(
     let mut names = first.cells.clone();
     // R writes no name above its row names.
     let row_names: HashSet<&str> = body.iter().map(|row| row.cell(0)).collect();
-    if row_names.len() == body.len() && body.iter().map(Row::used).max() == Some(names.len() + 1) {
+    let is_longer = usual_width(body).0 > names.len()
+        && body.iter().map(Row::used).max() == Some(names.len() + 1);
+    if is_longer && row_names.len() == body.len() {
         names.insert(0, String::new());
     }
     let is_asked_for = options.named().any(|name| !is_quantity(name) && is_one_of(&names, name));
@@ -124,6 +126,8 @@ fn by_columns(first: &[String], body: &[Row], options: &ReadOptions) -> FirstRow
     let [words, new, recurring, values] =
         [Sign::WordOverValues, Sign::NewAmongFew, Sign::Recurring, Sign::Value]
             .map(|wanted| signs.iter().filter(|&&sign| sign == wanted).count());
+    let names_label = first.iter().any(|cell| is_label_name(cell) && !is_value(cell))
+        || (new > 0 && is_label_name(&first[0]));
     let is_distinct = first.iter().collect::<HashSet<_>>().len() == first.len();
     if words > 0 && 2 * words >= recurring {
         if recurring <= words / 2 { FirstRow::Header } else { FirstRow::ProbablyHeader }
@@ -131,8 +135,7 @@ fn by_columns(first: &[String], body: &[Row], options: &ReadOptions) -> FirstRow
         FirstRow::ProbablyHeader
     } else if words > 0 || (new > 0 && (recurring > 0 || !is_distinct)) {
         FirstRow::ProbablyData
-    } else if (new > 1 && values == 0) || (new > 0 && first.iter().any(|cell| is_label_name(cell)))
-    {
+    } else if (new > 1 && values == 0) || (names_label && recurring == 0) {
         FirstRow::Header
     } else if new > 0 {
         FirstRow::ProbablyHeader

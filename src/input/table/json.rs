@@ -99,8 +99,13 @@ impl Json {
             Some(Err(error)) => {
                 let cause = error.to_string();
                 let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+                let rest = start.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+                let hint = if rest.contains("NaN") { "; write null in place of NaN" } else { "" };
                 let is_unfinished = error.is_eof() && self == Self::Document;
-                Err(NoRow { cause: format!("this is not a JSON object: {cause}"), is_unfinished })
+                Err(NoRow {
+                    cause: format!("this is not a JSON object: {cause}{hint}"),
+                    is_unfinished,
+                })
             }
         }
     }

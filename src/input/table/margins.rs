@@ -30,7 +30,15 @@ pub fn count_titles(rows: &[Row], padded: usize, delimiter: Delimiter) -> usize 
         let may_be_header = (used + 1 == width && !is_prose) || (used > width && is_names);
         let is_data =
             row.starts_like(later) || (is_quantity(first) && is_quantity(later[0].cell(column)));
-        is_comment || (!is_data && (is_sparse || (is_ragged && !may_be_header && later.len() > 1)))
+        // A spreadsheet's merged cells name groups of columns above their own names.
+        let is_above_header = later[0].filled().any(|(at, _)| at > 0 && row.cell(at).is_empty())
+            && !is_ragged
+            && !row.has_values()
+            && !later[0].has_values()
+            && later.get(1).is_some_and(Row::has_values);
+        is_comment
+            || is_above_header
+            || (!is_data && (is_sparse || (is_ragged && !may_be_header && later.len() > 1)))
     };
     let most = if width > 1 { MOST_REMARKS.min(rows.len() - 1) } else { 0 };
     (0..most).take_while(is_title).count()
@@ -54,8 +62,7 @@ pub fn without_footer(text: &str, dialect: Dialect, reads_labels: bool, log: &mu
     let starts_footer = |&index: &usize| {
         let row = &all[index];
         let is_short = row.cells.len() < width || (reads_labels && width > 2);
-        all[index - 1].end() < row.start
-            || (is_short && !row.filled().any(|(_, cell)| is_quantity(cell)))
+        all[index - 1].end() < row.start || (is_short && !row.has_values())
     };
     let is_sound = all.last().is_some_and(|last| last.end() == text.len());
     let first = (all.len() - sparse..all.len()).find(starts_footer).filter(|_| is_sound);

@@ -97,7 +97,9 @@ impl<'s> Reading<'s> {
         };
         let Some(block) = block else { return Ok(false) };
         if surveys {
-            add_to_survey(&mut self.survey, &block, &self.layout);
+            // A live stream goes on after a bad row, which the parser names.
+            let surveyed = add_to_survey(&mut self.survey, &block, &self.layout, log);
+            surveyed.or_else(|error| if self.is_live { Ok(()) } else { Err(error) })?;
         }
         self.queue.push_back(block);
         Ok(true)
@@ -144,7 +146,7 @@ impl<'s> Reading<'s> {
             };
             // A trained model's file is read once, so its formats follow its rows as they come.
             if purpose.known().is_some() && !self.is_live {
-                add_to_survey(&mut self.survey, &block, &self.layout);
+                add_to_survey(&mut self.survey, &block, &self.layout, log)?;
                 if binding.settle(&self.survey, options) {
                     self.queue.push_front(block);
                     self.parsed.clear();
@@ -161,13 +163,11 @@ impl<'s> Reading<'s> {
     }
 }
 
-/// What is wrong with a row is left for the parser to name.
-fn add_to_survey(survey: &mut Survey, block: &Block, layout: &Layout) {
+/// Fails at a row that cannot be split.
+fn add_to_survey(survey: &mut Survey, block: &Block, layout: &Layout, log: &Log) -> Result<()> {
     let mut rows = Rows::new(&block.text, block.line, layout);
-    while !rows.text.is_empty()
-        && survey.columns.len() <= MOST_COLUMNS
-        && rows.advance(true).is_ok()
-    {
+    while !rows.text.is_empty() && survey.columns.len() <= MOST_COLUMNS {
+        rows.advance(true).map_err(|no_row| log.error(Some(rows.line), None, no_row.cause))?;
         match &rows.object {
             Some(entries) => survey.add_object(entries),
             None if rows.is_blank() || rows.is_header() => {}
@@ -175,4 +175,5 @@ fn add_to_survey(survey: &mut Survey, block: &Block, layout: &Layout) {
         }
     }
     survey.is_whole = block.is_last;
+    Ok(())
 }

@@ -28,6 +28,10 @@ impl Row<'_> {
         self.cells.get(column).map_or("", |cell| cell)
     }
 
+    pub fn has_values(&self) -> bool {
+        self.cells.iter().any(|cell| is_quantity(cell))
+    }
+
     pub fn end(&self) -> usize {
         self.start + self.source.len()
     }

@@ -1,6 +1,6 @@
 //! A whole file in memory, as a linfa dataset.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use linfa::{Dataset, DatasetBase};
 use ndarray::{Array1, Array2, ArrayView2, Ix1};
@@ -86,26 +86,15 @@ impl Reader<'_> {
     /// names, and the schema gets its categories.
     pub fn read_all(&mut self) -> Result<(Batch, Vec<String>)> {
         let mut all = self.read_rest()?;
-        let (classes, places) = self
-            .labels
-            .sorted(all.labels.iter().copied().collect::<std::collections::BTreeSet<_>>());
-        for label in &mut all.labels {
-            *label = places[*label];
-        }
+        let (classes, places) = self.labels.sorted(BTreeSet::from_iter(all.labels.iter().copied()));
+        all.labels.iter_mut().for_each(|label| *label = places[*label]);
         let width = self.categories.len();
         for feature in columns_of_type(&self.schema.columns, ColumnType::Category) {
-            let cells = || (feature..all.values.len()).step_by(width);
-            let used: std::collections::BTreeSet<usize> = cells()
-                .map(|cell| all.values[cell])
-                .filter(|code| !code.is_nan())
-                .map(|code| code as usize)
-                .collect();
+            let cells = all.values.iter_mut().skip(feature).step_by(width);
+            let codes: Vec<&mut f64> = cells.filter(|code| !code.is_nan()).collect();
+            let used = BTreeSet::from_iter(codes.iter().map(|code| **code as usize));
             let (names, places) = self.categories[feature].sorted(used);
-            for value in
-                all.values.iter_mut().skip(feature).step_by(width).filter(|code| !code.is_nan())
-            {
-                *value = places[*value as usize] as f64;
-            }
+            codes.into_iter().for_each(|code| *code = places[*code as usize] as f64);
             self.schema.columns[feature].categories = names;
         }
         Ok((all, classes))

@@ -137,25 +137,15 @@ impl Names {
         self.codes.get(&self.key(spelling)).copied()
     }
 
-    /// Whether no two names are one number.
-    fn are_distinct_as_numbers(&self) -> bool {
-        let mut seen = foldhash::HashSet::default();
-        self.names
-            .iter()
-            .filter_map(|name| short_number(name))
-            .all(|value| seen.insert(value.to_bits()))
-    }
-
     /// For values that are looked up and never added: `420` finds `0420` and the other way round,
     /// unless both are there, since spreadsheets drop such zeros.
     pub fn frozen(mut self) -> Self {
-        if self.are_distinct_as_numbers() {
-            let numbers = self
-                .names
-                .iter()
-                .zip(0..)
-                .filter_map(|(name, code)| Some((format!("{:e}", short_number(name)?), code)));
-            self.codes.extend(numbers.collect::<Vec<_>>());
+        let as_number =
+            |(name, code): (&String, usize)| Some((format!("{:e}", short_number(name)?), code));
+        let numbers = || self.names.iter().zip(0..).filter_map(as_number);
+        let distinct: HashMap<String, usize> = numbers().collect();
+        if distinct.len() == numbers().count() {
+            self.codes.extend(distinct);
         }
         self
     }
@@ -253,11 +243,16 @@ impl Names {
 
     /// Says which spellings were read as others, if any were.
     pub fn note(&self, column: &str) -> Option<String> {
+        // A file that writes 1.0 throughout has no two spellings.
+        let is_read = |name: &String| self.spellings.get(name).is_some_and(|&(_, count)| count > 0);
+        let is_only_tidied = |spelling: &String, name: &String| {
+            !is_read(name) && spelling.strip_suffix(".0") == Some(name)
+        };
         let mut respelled: Vec<(&String, &String)> = self
             .spellings
             .iter()
             .map(|(spelling, &(code, _))| (spelling, &self.names[code]))
-            .filter(|(spelling, name)| spelling != name)
+            .filter(|(spelling, name)| spelling != name && !is_only_tidied(spelling, name))
             .collect();
         respelled.sort_unstable();
         respelled.truncate(6);

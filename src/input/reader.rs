@@ -6,7 +6,7 @@ use super::{
     log::Log,
     names::{Class, Names},
     remarks::Remarks,
-    schema::{Column, ColumnType, Features, MOST_CLASSES, Purpose, Schema},
+    schema::{ColumnType, Features, MOST_CLASSES, Purpose, Schema},
     source::{Chunks, Head, Request, Source},
 };
 use crate::error::{Error, Result};
@@ -120,21 +120,18 @@ impl<'r> Reader<'r> {
             return;
         };
         let last = &batch.values[batch.values.len() - self.sums.len()..];
-        let is_sum = |((&value, sum), column): ((&f64, &f64), &Column)| {
+        let is_sum = |(feature, (&value, sum)): (usize, (&f64, &f64))| {
             // The sum has the last row in it. A spreadsheet rounds what it shows.
             let is_equal = (sum - 2.0 * value).abs() <= 1e-3 * value.abs();
-            column.kind != ColumnType::Category
-                && column.kind != ColumnType::Flag
+            is_equal
                 && value.abs() > 1.0
-                && is_equal
+                && self.schema.columns[feature].kind != ColumnType::Category
         };
-        let is_new = self.labels.get(label).is_none()
-            && (batch.rows() > 3 || !self.labels.names().is_empty());
-        if is_new && last.iter().zip(&self.sums).zip(&self.schema.columns).any(is_sum) {
-            self.log.note(format!(
-                "skipped the row of totals on line {}",
-                batch.lines[batch.rows() - 1]
-            ));
+        let has_rows_above = batch.rows() > 3 || !self.labels.names().is_empty();
+        let is_own = self.labels.get(label).is_none();
+        if has_rows_above && is_own && last.iter().zip(&self.sums).enumerate().any(is_sum) {
+            let line = batch.lines[batch.rows() - 1];
+            self.log.note(format!("skipped the row of totals on line {line}"));
             batch.remove_last_row();
             labels.counts.pop();
         }
@@ -208,15 +205,9 @@ impl<'r> Reader<'r> {
                     && guessed_type(&column.name, &stats, is_alone) != ColumnType::Category;
             }
         }
-        let is_label_typed = self.typed.contains(&self.schema.label);
-        self.remarks.tell(&self.schema, &self.labels, &self.categories, self.purpose, self.log);
-        self.remarks.check_labels(
-            &self.schema,
-            &self.labels,
-            self.purpose,
-            is_label_typed,
-            self.log,
-        )
+        let Self { schema, labels, categories, purpose, typed, log, remarks, .. } = self;
+        remarks.tell(schema, labels, categories, *purpose, log);
+        remarks.check_labels(schema, labels, *purpose, typed.contains(&schema.label), log)
     }
 
     /// Gives an error about a row of a batch the line and column that it has in the file.

@@ -75,11 +75,8 @@ impl Source for Records {
             if request.purpose.reads_labels() && record.label.trim().is_empty() {
                 return Err(log.error(Some(line), None, "this record has no label"));
             }
-            entries.push(Entry {
-                key: Cow::from(&label),
-                value: Cow::from(&record.label),
-                is_number: false,
-            });
+            let (key, value) = (Cow::from(&label), Cow::from(&record.label));
+            entries.push(Entry { key, value, is_number: false });
             survey.add_object(entries);
         }
         let binding = bind_records(survey, Request { options: &options, ..request }, log)?;
@@ -153,11 +150,8 @@ impl RecordReader {
             };
             values.push(binding.value(feature, cell, code).map_err(|misfit| {
                 let column = binding.schema.columns[feature].source();
-                Log::new("records").error(
-                    Some(1),
-                    Some(column),
-                    binding.cause(feature, cell, misfit),
-                )
+                let cause = binding.cause(feature, cell, misfit);
+                Log::new("records").error(Some(1), Some(column), cause)
             })?);
         }
         let text = |feature| tidy(binding.cell(cells, feature)).into_owned();

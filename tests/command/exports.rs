@@ -399,6 +399,10 @@ fn titles_footers_and_totals_are_no_data() {
         format!("{},{},{}", own.calls, own.spend, own.label)
     });
     assert_eq!(columns(&hash, ""), ["# of calls: number", "spend: number"]);
+    let ticked = file("name,a,b,c,d,e,label", |index, own| {
+        format!("n{index},{0}x{1},{2}", &",,,,"[..index % 5], &",,,,"[index % 5..], own.label)
+    });
+    assert_eq!(cv(ticked, "").json()["rows"], 200);
     // These are rows that were cut short, or that stand within the table.
     cv(clean() + "stay,12\n", "").fails(&["line 202", "found 2"]);
     cv(clean() + "Second page\nstay,900,1,pro\n", "").fails(&["line 202", "found 1"]);

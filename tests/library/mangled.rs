@@ -14,12 +14,15 @@ use serde_json::{Value, json};
 
 use crate::common::check;
 
-const TABLES: [&str; 5] = [
+const TABLES: [&str; 8] = [
     include_str!("../fixtures/fruit.csv"),
     include_str!("../fixtures/counts.csv"),
     include_str!("../fixtures/messages.tsv"),
     "sep=;\nTitle;;\nk;x;\"y\"\na;1,5;\"p\nq\"\nb;2;r\na;;r\n",
     "1 0 2.5\n0  1 0\n1 0 3\n",
+    "y;cost;day\na;1.200,50 €;13/1/24 2:00 PM\nb;T;2-Feb-24\na;(7 €);-\nb;T;1/3/24\na;9 €;4/4/24\n\nEnd\n",
+    "{\"y\": \"a\", \"x\": {\"u\": 1.125, \"v\": \"é\"}}\n{\"y\": \"b\", \"x\": {\"u\": 2}}\n",
+    "[\n{\"y\": true, \"x\": 1},\n{\"y\": 0,\n \"x\": 5}\n]",
 ];
 
 const JUNK: [&[u8]; 22] = [
@@ -77,6 +80,8 @@ fn exercise(model: &Classifier, table: &[u8]) -> usize {
         assert!((row.probabilities.iter().sum::<f64>() - 1.0).abs() < 1e-9, "{row:?}");
         Ok(())
     });
+    let mut live = Input::live("mangled", table, ReadOptions::new(), |_| {});
+    _ = model.write_predictions(&mut live, &PredictOptions::new(), std::io::sink());
     _ = (model.evaluate(&mut input(table)), model.describe(3).to_string());
     let mut updated = model.clone();
     _ = (updated.learn(&mut input(table)), updated.forget(&mut input(table)), updated.merge(model));
@@ -111,7 +116,7 @@ fn tables() {
         ][..],
     );
     check(
-        1_500,
+        2_400,
         (0..TABLES.len(), edits(), kinds, any::<bool>()),
         |(which, edits, kind, refine)| {
             let (bytes, recipe) = (
@@ -128,8 +133,8 @@ fn tables() {
             _ = input(&bytes).read_table();
         },
     );
-    assert!((150..1_350).contains(&read.get()), "{read:?} tables were read");
-    assert!(scored.get() > 1_000, "{scored:?} rows were scored");
+    assert!((240..2_160).contains(&read.get()), "{read:?} tables were read");
+    assert!(scored.get() > 1_600, "{scored:?} rows were scored");
 }
 
 fn model_files() -> Vec<String> {

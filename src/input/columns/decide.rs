@@ -27,7 +27,7 @@ pub struct Decider<'a> {
 impl Decider<'_> {
     /// It has no categories yet.
     pub fn schema(&self, features: Features, log: &mut Log) -> Result<Schema> {
-        let Self { survey, names: ColumnNames(names), options, types } = self;
+        let Self { survey, names, options, types } = self;
         let mut used = self.candidates(log)?;
         let label = self.take_label(&mut used, log)?;
         if options.names_text() && !options.all_columns {
@@ -52,7 +52,7 @@ impl Decider<'_> {
     /// The columns that are neither ids nor put to another use by an option.
     fn candidates(&self, log: &mut Log) -> Result<Vec<usize>> {
         let Self { survey, names, options, types } = self;
-        let mut is_taken = vec![false; names.0.len()];
+        let mut is_taken = vec![false; names.len()];
         for column in options.carried() {
             let column = names.expect(column, log)?;
             is_taken[column] = types[column].is_none();
@@ -62,7 +62,7 @@ impl Decider<'_> {
         }
         let (mut used, mut ids) = (Vec::new(), Vec::new());
         for column in (0..is_taken.len()).filter(|&column| !is_taken[column]) {
-            let (name, stats) = (&names.0[column], &survey.columns[column]);
+            let (name, stats) = (&names[column], &survey.columns[column]);
             let is_index =
                 column == 0 && survey.header.as_ref().is_some_and(|own| own[0].is_empty());
             // Later rows may fill a column within the table.
@@ -93,20 +93,20 @@ impl Decider<'_> {
         };
         used.retain(|&column| Some(column) != label);
         let Some(label) = label.filter(|_| !used.is_empty()) else {
-            let remedy = match names.0.len() {
+            let remedy = match names.len() {
                 1 => "only one column was found; set --delimiter",
                 _ => "--type keeps a column that was left out",
             };
             let cause = format!("a label and at least one feature are needed: {remedy}");
             return Err(log.refusal(cause));
         };
-        let (name, position) = (&names.0[label], label + 1);
+        let (name, position) = (&names[label], label + 1);
         if types[label].is_none() {
             label::check(&survey.columns[label], name, position, survey.is_whole, log)?;
         }
         // A name such as `1` wins over that position, which the user may have meant.
         let asked = options.label.as_ref().and_then(|wanted| wanted.parse::<usize>().ok());
-        if asked.is_some_and(|asked| asked != position && asked <= names.0.len()) {
+        if asked.is_some_and(|asked| asked != position && asked <= names.len()) {
             let name = quoted(name);
             log.note(format!("the labels are in the column named {name}, at position {position}"));
         }
@@ -115,7 +115,7 @@ impl Decider<'_> {
 
     /// The type of a column for the model that it will serve.
     fn kind(&self, column: usize, features: Features, is_alone: bool) -> ColumnType {
-        let own = guessed_type(&self.names.0[column], &self.survey.columns[column], is_alone);
+        let own = guessed_type(&self.names[column], &self.survey.columns[column], is_alone);
         match (self.types[column].unwrap_or(own), features) {
             (ColumnType::Text, _) => ColumnType::Text,
             (_, Features::Categories) => ColumnType::Category,
@@ -137,7 +137,7 @@ impl Decider<'_> {
         match (features, texts.first()) {
             (Features::NoText, Some(&text)) if cells.is_empty() => {
                 let cause = "this is text, which a table of numbers cannot take";
-                return Err(log.error(None, Some(&self.names.0[text]), cause));
+                return Err(log.error(None, Some(&self.names[text]), cause));
             }
             (Features::NoText, Some(_)) => {
                 log.note(format!("left out as free text: {}", self.names.listed(texts.drain(..))));
@@ -149,7 +149,7 @@ impl Decider<'_> {
         let format_of = self.survey.formats(self.options);
         let mut columns = Vec::new();
         for place in cells.into_iter().chain(texts) {
-            let (name, stats) = (&self.names.0[place], &self.survey.columns[place]);
+            let (name, stats) = (&self.names[place], &self.survey.columns[place]);
             let kind = self.kind(place, features, used.len() == 1);
             let format = self.to_save(kind, &format_of(place, &Format::default()), stats);
             if !format.words.is_empty() {
@@ -159,7 +159,7 @@ impl Decider<'_> {
             let column = Column { format, ..Column::new(name.clone(), place + 1, kind) };
             let parts = parts(&column, stats, features);
             columns.push(column);
-            columns.extend(parts.into_iter().filter(|part| !self.names.0.contains(&part.name)));
+            columns.extend(parts.into_iter().filter(|part| !self.names.contains(&part.name)));
         }
         Ok(columns)
     }

@@ -47,11 +47,11 @@ pub fn find(
         options.types.iter().filter(|(_, kind)| kind.is_text() && !schema.texts().is_empty());
     let mut texts: Vec<usize> = texts.map(|(text, _)| column(text)).collect::<Result<_>>()?;
 
-    let has_our_names = schema.has_header || names.0.contains(&schema.columns[0].name);
-    let found = if has_header && has_our_names && names.0.len() > 1 {
-        Some(by_name(&names.0, schema))
+    let has_our_names = schema.has_header || names.contains(&schema.columns[0].name);
+    let found = if has_header && has_our_names && names.len() > 1 {
+        Some(by_name(names, schema))
     } else {
-        [names.0.len(), width].into_iter().find_map(|width| by_position(width, schema, &apart))
+        [names.len(), width].into_iter().find_map(|width| by_position(width, schema, &apart))
     };
     let is_text_named = !texts.is_empty() && schema.only_text().is_some();
     let Some(mut places) =
@@ -76,7 +76,7 @@ pub fn find(
     match places.label {
         Some(label) if places.features.contains(&Some(label)) => {
             let cause = "this is one of the model's features, so it cannot be the label";
-            Err(log.error(None, Some(&names.0[label]), cause))
+            Err(log.error(None, Some(&names[label]), cause))
         }
         None if purpose.reads_labels() => {
             let name = quoted(&schema.label);
@@ -100,7 +100,7 @@ fn leave_out(
     for wanted in ignored {
         match names.find(wanted) {
             Some(place) => of_file.push(Some(place)),
-            None => of_model.push(&*own.0[own.expect(wanted, log)?]),
+            None => of_model.push(&*own[own.expect(wanted, log)?]),
         }
     }
     let mut absent = Vec::new();

@@ -51,13 +51,13 @@ pub fn guess(
     let last = last.filter(|&last| !could(&first) || is_like_labels(&stats[last]));
 
     let is_coordinate = |&column: &usize| {
-        names.0[column].eq_ignore_ascii_case("y")
-            && is_one_of(&names.0, "x")
+        names[column].eq_ignore_ascii_case("y")
+            && is_one_of(names, "x")
             && column != first
             && !could(&column)
     };
     let mut rivals = candidates.to_vec();
-    rivals.retain(|column| is_label_name(&names.0[*column]) && !is_coordinate(column));
+    rivals.retain(|column| is_label_name(&names[*column]) && !is_coordinate(column));
     if rivals.is_empty() {
         rivals.extend([first].into_iter().chain(last));
     }

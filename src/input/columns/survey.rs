@@ -164,26 +164,34 @@ impl Survey {
 #[derive(Clone, Debug)]
 pub struct ColumnNames(pub Vec<String>);
 
+impl std::ops::Deref for ColumnNames {
+    type Target = [String];
+
+    fn deref(&self) -> &[String] {
+        &self.0
+    }
+}
+
 impl ColumnNames {
     /// The index of a column given by name, by position from 1, or as `last`.
     pub fn find(&self, wanted: &str) -> Option<usize> {
         let folded = wanted.trim().to_lowercase();
-        let by_any_case = || self.0.iter().position(|name| name.to_lowercase() == folded);
-        let position = if wanted == "last" { Some(self.0.len()) } else { wanted.parse().ok() };
-        let by_position = position.filter(|position| (1..=self.0.len()).contains(position));
-        let by_name = self.0.iter().position(|name| name == wanted);
+        let by_any_case = || self.iter().position(|name| name.to_lowercase() == folded);
+        let position = if wanted == "last" { Some(self.len()) } else { wanted.parse().ok() };
+        let by_position = position.filter(|position| (1..=self.len()).contains(position));
+        let by_name = self.iter().position(|name| name == wanted);
         by_name.or_else(by_any_case).or(by_position.map(|position| position - 1))
     }
 
     pub fn expect(&self, wanted: &str, log: &Log) -> Result<usize> {
         self.find(wanted).ok_or_else(|| {
-            let (wanted, count) = (quoted(wanted), self.0.len());
+            let (wanted, count) = (quoted(wanted), self.len());
             let known = self.listed(0..count);
             log.refusal(format!("there is no column {wanted}; the {count} columns are {known}"))
         })
     }
 
     pub fn listed(&self, columns: impl IntoIterator<Item = usize>) -> String {
-        listed(columns.into_iter().map(|column| &*self.0[column]))
+        listed(columns.into_iter().map(|column| &*self[column]))
     }
 }

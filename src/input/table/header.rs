@@ -11,14 +11,6 @@ use crate::input::{
     schema::Known,
 };
 
-#[derive(Clone, Copy, PartialEq)]
-enum FirstRow {
-    Header,
-    ProbablyHeader,
-    ProbablyData,
-    Data,
-}
-
 /// The cells of the first row, if they name the columns.
 pub fn header_in(
     rows: &[Row],
@@ -36,19 +28,9 @@ pub fn header_in(
         names.insert(0, String::new());
     }
     let is_asked_for = options.named().any(|name| !is_quantity(name) && is_one_of(&names, name));
-    let verdict = match options.header.or(is_asked_for.then_some(true)) {
-        Some(true) => FirstRow::Header,
-        Some(false) => FirstRow::Data,
-        None => known
-            .and_then(|known| by_model(&names, known))
-            .unwrap_or_else(|| by_columns(&names, body, options)),
-    };
-    if verdict == FirstRow::ProbablyData {
-        log.note("the first row is read as data (--header takes it for column names)");
-    } else if verdict == FirstRow::ProbablyHeader {
-        log.note("the first row is taken for column names (--no-header reads it as data)");
-    }
-    matches!(verdict, FirstRow::Header | FirstRow::ProbablyHeader).then_some(names)
+    let is_known =
+        options.header.or(is_asked_for.then_some(true)).or_else(|| by_model(&names, known?));
+    is_known.unwrap_or_else(|| by_columns(&names, body, options, log)).then_some(names)
 }
 
 fn is_value(cell: &str) -> bool {
@@ -56,13 +38,13 @@ fn is_value(cell: &str) -> bool {
 }
 
 /// The names of a model's columns mark a header, and its classes and categories a row of data.
-fn by_model(first: &[String], Known { schema, classes }: Known) -> Option<FirstRow> {
+fn by_model(first: &[String], Known { schema, classes }: Known) -> Option<bool> {
     let names = schema.sources().map(|column| &column.name).chain([&schema.label]);
     let names: HashSet<String> = names.map(|name| name.to_lowercase()).collect();
     let named =
         || first.iter().filter(|cell| schema.has_header && names.contains(&cell.to_lowercase()));
     if named().any(|cell| !is_value(cell)) && 2 * named().count() >= first.len().min(names.len()) {
-        return Some(FirstRow::Header);
+        return Some(true);
     }
     let words =
         schema.sources().flat_map(|column| column.categories.iter().chain(&column.format.words));
@@ -70,37 +52,24 @@ fn by_model(first: &[String], Known { schema, classes }: Known) -> Option<FirstR
     let is_known = |cell: &String| {
         !is_quantity(cell) && values.clone().any(|value| value.eq_ignore_ascii_case(cell))
     };
-    first.iter().take(64).any(is_known).then_some(FirstRow::Data)
+    first.iter().take(64).any(is_known).then_some(false)
 }
 
-/// How a cell of the first row stands to the column below it.
-#[derive(Clone, Copy, PartialEq)]
-enum Sign {
-    /// These two speak for a header.
-    WordOverValues,
-    NewAmongFew,
-    /// These two speak against.
-    Recurring,
-    Value,
-}
-
-fn sign(cell: &str, below: &[&str]) -> Option<Sign> {
-    let is_short_over_text = !cell.contains(' ') && mean_words(below.iter().copied()) >= 3.0;
-    let distinct = below.iter().collect::<HashSet<_>>().len();
-    if below.iter().any(|other| other.eq_ignore_ascii_case(cell)) {
-        Some(Sign::Recurring)
-    } else if is_quantity(cell) || cell.starts_with(|first: char| first.is_ascii_digit()) {
-        Some(Sign::Value)
-    } else if 2 * below.iter().filter(|cell| is_value(cell)).count() > below.len() {
-        // A lone `yes` may stand above `no`, but a `y` names a column of labels.
-        Some(if is_value(cell) && !is_label_name(cell) {
-            Sign::Value
-        } else {
-            Sign::WordOverValues
-        })
-    } else {
-        let is_few = below.len() > 1 && 2 * distinct <= below.len() + 1;
-        (is_short_over_text || is_few).then_some(Sign::NewAmongFew)
+/// How much a cell of the first row speaks for a header, given the column below it.
+fn vote(cell: &str, below: &[&str]) -> i32 {
+    let mostly = |count: usize| 2 * count > below.len();
+    let has_few = below.len() > 1 && !mostly(below.iter().collect::<HashSet<_>>().len() - 1);
+    let is_name_of_text = !cell.contains(' ') && mean_words(below.iter().copied()) >= 3.0;
+    match cell {
+        _ if is_one_of(below, cell) => -1,
+        _ if is_label_name(cell) && flag(cell).is_none() => 2,
+        _ if is_quantity(cell) || cell.starts_with(|first: char| first.is_ascii_digit()) => 0,
+        _ if mostly(below.iter().filter(|cell| is_value(cell)).count()) => {
+            // A lone `yes` may stand above `no`.
+            if is_value(cell) && !is_label_name(cell) { 0 } else { 2 }
+        }
+        _ if has_few || is_name_of_text => 1 + i32::from(is_label_name(cell)),
+        _ => 0,
     }
 }
 
@@ -113,35 +82,22 @@ fn counts_up(cells: &[String]) -> bool {
         && numbers.windows(2).all(|pair| pair[0] + 1 == pair[1])
 }
 
-fn by_columns(first: &[String], body: &[Row], options: &ReadOptions) -> FirstRow {
+fn by_columns(first: &[String], body: &[Row], options: &ReadOptions, log: &mut Log) -> bool {
     let is_filled = |cell: &&str| !is_missing(cell, options.missing.as_deref());
-    // Files that were joined repeat their header.
-    let may_repeat = !first.iter().any(|cell| is_quantity(cell));
-    let is_other = |row: &&Row| !(may_repeat && row.cells == first);
-    let sign_of = |(column, cell): (usize, &String)| {
-        let below = body.iter().filter(is_other).map(|row| row.cell(column)).filter(is_filled);
-        sign(Some(&**cell).filter(is_filled)?, &below.collect::<Vec<_>>())
+    let has_values = first.iter().any(|cell| is_quantity(cell));
+    let vote_of = |(column, cell): (usize, &String)| {
+        // Files that were joined repeat their header.
+        let others = body.iter().filter(|row| has_values || row.cells != first);
+        let below: Vec<&str> = others.map(|row| row.cell(column)).filter(is_filled).collect();
+        is_filled(&&**cell).then(|| vote(cell, &below))
     };
-    let signs: Vec<Sign> = first.iter().enumerate().filter_map(sign_of).collect();
-    let [words, new, recurring, values] =
-        [Sign::WordOverValues, Sign::NewAmongFew, Sign::Recurring, Sign::Value]
-            .map(|wanted| signs.iter().filter(|&&sign| sign == wanted).count());
-    let names_label = first.iter().any(|cell| is_label_name(cell) && !is_value(cell))
-        || (new > 0 && is_label_name(&first[0]));
-    let is_distinct = first.iter().collect::<HashSet<_>>().len() == first.len();
-    if words > 0 && 2 * words >= recurring {
-        if recurring <= words / 2 { FirstRow::Header } else { FirstRow::ProbablyHeader }
-    } else if counts_up(first) && !body.is_empty() {
-        FirstRow::ProbablyHeader
-    } else if words > 0 || (new > 0 && (recurring > 0 || !is_distinct)) {
-        FirstRow::ProbablyData
-    } else if (new > 1 && values == 0) || (names_label && recurring == 0) {
-        FirstRow::Header
-    } else if new > 0 {
-        FirstRow::ProbablyHeader
-    } else if recurring + values > 0 {
-        FirstRow::Data
-    } else {
-        FirstRow::ProbablyData
+    let votes: Vec<i32> = first.iter().enumerate().filter_map(vote_of).collect();
+    let lead: i32 = if counts_up(first) && !body.is_empty() { 1 } else { votes.iter().sum() };
+    let is_plainly_data = votes.iter().all(|&vote| vote <= 0) && (has_values || lead < 0);
+    if lead == 1 {
+        log.note("the first row is taken for column names (--no-header reads it as data)");
+    } else if lead <= 0 && !is_plainly_data {
+        log.note("the first row is read as data (--header takes it for column names)");
     }
+    lead > 0
 }

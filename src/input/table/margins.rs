@@ -56,16 +56,20 @@ pub fn without_footer(text: &str, dialect: Dialect, reads_labels: bool, log: &mu
     let text = &text[..without_blank_end(text, dialect)];
     let all: Vec<Row> = rows(dialect, text).collect();
     let width = all.iter().map(Row::used).max().unwrap_or(0);
-    let is_sparse = |row: &&Row| 2 * row.filled().count() <= width && !row.starts_like(&all);
-    let sparse = all.iter().skip(1).rev().take(MOST_REMARKS).take_while(is_sparse).count();
-    // A padded row may be data with gaps, and one with a number may be data that was cut short.
+    let is_remark = |row: &&Row| {
+        (row.cells.len() < width || 2 * row.filled().count() <= width.min(4))
+            && !row.starts_like(&all)
+    };
+    let remarks = all.iter().skip(1).rev().take(MOST_REMARKS).take_while(is_remark).count();
+    // Unless it stands apart, a row with a number may be data that was cut short, and a padded one
+    // may be data with gaps.
     let starts_footer = |&index: &usize| {
-        let row = &all[index];
-        let is_short = row.cells.len() < width || (reads_labels && width > 2);
-        all[index - 1].end() < row.start || (is_short && !row.has_values())
+        let (row, filled) = (&all[index], all[index].filled().count());
+        let is_short = row.cells.len() < width || (reads_labels && width > 2 && filled == 1);
+        all[index - 1].end() < row.start || (is_short && 2 * filled <= width && !row.has_values())
     };
     let is_sound = all.last().is_some_and(|last| last.end() == text.len());
-    let first = (all.len() - sparse..all.len()).find(starts_footer).filter(|_| is_sound);
+    let first = (all.len() - remarks..all.len()).find(starts_footer).filter(|_| is_sound);
     let Some(first) = first else { return text.len() };
     let (count, start) = (counted(all.len() - first, "row"), quoted(all[first].source.trim()));
     log.note(format!("skipped {count} below the table, from {start}"));

@@ -29,6 +29,8 @@ use crate::{
 /// Each block of messages costs a merge of vocabularies, so they are longer.
 const TABLE_BLOCKS: (usize, usize) = (1 << 19, 8);
 const TEXT_BLOCKS: (usize, usize) = (1 << 22, 2);
+/// An absent key takes no room in a block, but a cell in its batch.
+const MOST_BLOCK_CELLS: usize = 1 << 24;
 
 pub struct Reading<'s> {
     request: Request<'s>,
@@ -165,8 +167,17 @@ impl<'s> Reading<'s> {
 
 /// Fails at a row that cannot be split.
 fn add_to_survey(survey: &mut Survey, block: &Block, layout: &Layout, log: &Log) -> Result<()> {
-    let mut rows = Rows::new(&block.text, block.line, layout);
+    let (mut rows, earlier) = (Rows::new(&block.text, block.line, layout), survey.rows);
     while !rows.text.is_empty() && survey.columns.len() <= MOST_COLUMNS {
+        if layout.json.is_some()
+            && (survey.rows - earlier) * survey.columns.len() > MOST_BLOCK_CELLS
+        {
+            let keys = survey.columns.len();
+            let cause = format!(
+                "the objects have {keys} different keys and each only a few, which makes too many empty cells"
+            );
+            return Err(log.error(Some(rows.line), None, cause));
+        }
         rows.advance(true).map_err(|no_row| log.error(Some(rows.line), None, no_row.cause))?;
         match &rows.object {
             Some(entries) => survey.add_object(entries),

@@ -68,7 +68,8 @@ impl ModelKind {
         match self {
             Self::Auto | Self::Mixed | Self::Binned => Features::ByType,
             Self::Categorical => Features::Categories,
-            _ => Features::Numbers,
+            Self::Gaussian => Features::Numbers,
+            _ => Features::Counts,
         }
     }
 

@@ -107,6 +107,10 @@ impl Format {
 }
 
 fn chosen<T: Copy + PartialEq>(readings: Readings<T>, way: Option<bool>) -> Result<T, Misfit> {
-    let misfit = if readings.is_unclear() { Misfit::Unclear } else { Misfit::OtherWay };
+    let misfit = match readings.only_way() {
+        Some(_) => Misfit::OtherWay,
+        None if readings.is_unclear() => Misfit::Unclear,
+        None => Misfit::NoValue,
+    };
     readings.under(way).ok_or(misfit)
 }

@@ -1,6 +1,6 @@
 //! Users' files as linfa datasets, however they were saved.
 //!
-//! The delimiter, encoding, header and column types are guessed, and
+//! The delimiter, encoding, header, label, and each column's type and format are guessed, and
 //! [`ReadOptions`] overrides each guess. Whatever is skipped or merged is told in a note. Whatever
 //! is ambiguous is an error that names the line, the column and the option that settles it; the
 //! options are named as the `tally` command spells them.

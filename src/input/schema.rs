@@ -191,8 +191,10 @@ pub enum Features {
     WithCalendar,
     /// Each column as what it is, and no text.
     NoText,
-    /// Numbers and flags, unless there is a text.
+    /// Numbers, flags and texts.
     Numbers,
+    /// The same, but beside a text the family is that of the text, and the rest is by type.
+    Counts,
     /// Every column but a text as categories.
     Categories,
 }

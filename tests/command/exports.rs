@@ -146,6 +146,12 @@ fn every_column_is_used_unless_a_text_is_named() {
     let titled = file("label,title,calls", |index, own| {
         format!("{0},word{index} {0}{1},{2}", own.label, index % 5, own.calls)
     });
+    let planned = noted
+        .replace("label,", "label,plan,")
+        .replace("stay,", "stay,pro,")
+        .replace("leave,", "leave,pro,");
+    cv(&planned, "--model bernoulli").ok();
+    cv(&planned, "--model gaussian").fails(&["line 2, column \"plan\"", "--model mixed"]);
     for model in ["", "--plain"] {
         assert_eq!(columns(&noted, model), ["spend: number", "note: text"]);
         assert_eq!(columns(&noted, &format!("{model} --text note")), ["note: text"]);
@@ -183,11 +189,12 @@ fn a_date_is_the_same_moment_in_any_form() {
         ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
     let iso = dated(|year, month, day| format!("{year}-{month:02}-{day:02}"));
     assert!(accuracy(&iso, "") > 0.95 && accuracy(&iso, "--plain") > 0.9);
-    let forms: [fn(usize, usize, usize) -> String; 10] = [
+    let forms: [fn(usize, usize, usize) -> String; 11] = [
         |year, month, day| format!("{month}/{day}/{year}"),
         |year, month, day| format!("{day:02}/{month:02}/{}", year - 2000),
         |year, month, day| format!("{day:02}.{month:02}.{year}"),
         |year, month, day| format!("{year}/{month}/{day}"),
+        |year, month, day| format!("Friday, {day}th {} {year}", MONTHS[month - 1]),
         |year, month, day| format!("{day:02}-{}-{}", MONTHS[month - 1], year - 2000),
         |year, month, day| format!("{} {day}, {year}", MONTHS[month - 1]),
         |year, month, day| format!("{year}-{month:02}-{day:02} 02:00:00 +0200"),
@@ -211,6 +218,10 @@ fn an_unclear_date_is_refused_until_an_option_or_the_model_settles_it() {
     assert_eq!(loss(&unclear, "--dates dmy"), loss(&iso, ""));
     run(&unclear, "train - --dates dmy -o m.json").ok();
     assert_eq!(run(&unclear, "predict m.json -").ok().out, run(&iso, "predict m.json -").ok().out);
+    let short = dated(|year, month, day| format!("{}-{month:02}-{day:02}", year - 2000));
+    cv(short, "").fails(&["line 2", "--dates"]);
+    let zoned = dated(|year, month, day| format!("{year}-{month:02}-{day:02} 10:00 PST"));
+    cv(zoned, "").fails(&["line 2", "time zone as an offset"]);
     let mixed = "label,day\na,13/1/2024\nb,14/1/2024\na,1/15/2024\n";
     cv(mixed, "").fails(&["line 4", "another order"]);
 }

@@ -213,7 +213,7 @@ impl Recipe {
     pub(crate) fn features(&self) -> Features {
         let has_threshold = self.kind == ModelKind::Auto && self.binarize.is_some();
         match self.kind.features() {
-            _ if has_threshold => Features::Numbers,
+            _ if has_threshold => Features::Counts,
             Features::ByType if self.is_refined() => Features::WithCalendar,
             features => features,
         }

@@ -27,7 +27,8 @@ impl Moment {
     }
 }
 
-/// A time without an offset is taken as UTC.
+/// A time without an offset is taken as UTC. One with the name of a zone is a date with no reading,
+/// since that would need a database of zones.
 pub fn read(cell: &str) -> Option<Readings<Moment>> {
     if !(6..=48).contains(&cell.len()) {
         return None;
@@ -41,7 +42,6 @@ pub fn read(cell: &str) -> Option<Readings<Moment>> {
 fn iso(cell: &str) -> Option<Moment> {
     let pieces = (cell.as_bytes()[4] == b'-').then(|| Pieces::parse(cell).ok())??;
     let local = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
-    // The name of a zone would need a database of zones.
     let unnamed = pieces.time_zone_annotation().is_none().then_some(Offset::UTC);
     Some(Moment { local, offset: pieces.to_numeric_offset().or(unnamed)? })
 }
@@ -62,27 +62,34 @@ fn split_part(text: &str) -> (&str, &str) {
 }
 
 fn by_parts(cell: &str) -> Option<Readings<Moment>> {
+    let (weekday, rest) = split_part(cell);
+    let cell = if weekday.ends_with("day") { rest } else { cell };
     let (first, rest) = split_part(cell);
     let (second, rest) = split_part(rest);
     let (third, rest) = split_part(rest);
     let is_dotted = cell[first.len()..].starts_with('.');
+    let is_year = first.len() == 4 && first.ends_with(|last: char| last.is_ascii_digit());
     let is_name = |part: &str| part.starts_with(char::is_alphabetic);
     let [month_first, day_first] = [[third, first, second], [third, second, first]];
     let orders = match cell.as_bytes().get(first.len())? {
         _ if is_name(first) => [month_first; 2],
-        _ if is_name(second) && first.len() <= 2 => [day_first; 2],
+        _ if is_name(second) && !is_year => [day_first; 2],
         b' ' | b',' => return None,
-        _ if first.len() == 4 => [[first, second, third]; 2],
+        _ if is_year => [[first, second, third]; 2],
         // `1.2.10` is a version.
         _ if is_dotted && first.len() + second.len() + third.len() < 6 => return None,
         // No country puts the month first between points.
         _ if is_dotted => [day_first; 2],
         _ => [month_first, day_first],
     };
-    let dates = Readings::new(orders.map(date))?;
+    let mut dates = Readings::new(orders.map(date))?;
+    // Some countries write `24-01-31` with the year first, so that cell shows no order.
+    if cell[first.len()..].starts_with('-') && third.len() == 2 {
+        dates.0[0] = dates.0[0].or(date([first, second, third]));
+    }
     let (time, offset) = time_of_day(rest)?;
-    let moment = |date: Date| Moment { local: date.to_datetime(time), offset };
-    Some(Readings(dates.0.map(|date| date.map(moment))))
+    let moment = |date: Date| Some(Moment { local: date.to_datetime(time), offset: offset? });
+    Some(Readings(dates.0.map(|date| moment(date?))))
 }
 
 fn date([year, month, day]: [&str; 3]) -> Option<Date> {
@@ -95,20 +102,21 @@ fn date([year, month, day]: [&str; 3]) -> Option<Date> {
     let small = |part: &str| part.parse().ok().filter(|_| part.len() <= 2);
     let named = |pattern| BrokenDownTime::parse(pattern, month).ok()?.month();
     let month = small(month).or_else(|| named("%b")).or_else(|| named("%B"))?;
-    Date::new(year, month, small(day)?).ok()
+    Date::new(year, month, small(day.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']))?).ok()
 }
 
-fn time_of_day(text: &str) -> Option<(Time, Offset)> {
+fn time_of_day(text: &str) -> Option<(Time, Option<Offset>)> {
     if text.is_empty() {
-        return Some((Time::midnight(), Offset::UTC));
+        return Some((Time::midnight(), Some(Offset::UTC)));
     }
     let mut patterns = TIMES.iter().skip(if text.contains(['M', 'm']) { 0 } else { 2 });
     let (time, end) = patterns.find_map(|time| BrokenDownTime::parse_prefix(time, text).ok())?;
     let zone = text[end..].trim_start().trim_start_matches("UTC").trim_start_matches("GMT");
     let offset = |pattern| BrokenDownTime::parse(pattern, zone).ok()?.offset();
     let offset = match zone {
-        "" | "Z" => Offset::UTC,
-        _ => offset("%z").or_else(|| offset("%:::z"))?,
+        "" | "Z" => Some(Offset::UTC),
+        _ if zone.contains(' ') => return None,
+        _ => offset("%z").or_else(|| offset("%:::z")),
     };
     Some((time.to_time().ok()?, offset))
 }

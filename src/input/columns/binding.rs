@@ -245,17 +245,19 @@ impl Binding {
         let is_number = *kind == ColumnType::Flag && number::is_number(&cell);
         let option = match self.features {
             None => String::new(),
-            Some(Features::Numbers) => format!(", or use --ignore {position} or --model mixed"),
+            Some(Features::Numbers | Features::Counts) => {
+                format!(", or use --ignore {position} or --model mixed")
+            }
             Some(_) if is_number => format!(", or use --type {position}=number"),
             Some(_) => format!(", or use --type {position}=category"),
         };
         let expected = match (misfit, kind) {
-            (Misfit::Unclear | Misfit::OtherWay, _) => return misfit.of_two_ways(&cell),
+            (Misfit::Unclear | Misfit::OtherWay, _) => return misfit.of_two_ways(&cell) + &option,
             (Misfit::OtherUnit, _) if !format.unit.is_empty() => {
                 &format!("in the column's unit, {}", quoted(&format.unit))
             }
             (_, ColumnType::Flag) => "yes or no, or 1 or 0",
-            (_, ColumnType::Date) => "a date",
+            (_, ColumnType::Date) => "a date, with any time zone as an offset",
             _ => "a finite number",
         };
         format!(

@@ -121,7 +121,7 @@ impl Decider<'_> {
             (_, Features::Categories) => ColumnType::Category,
             (ColumnType::Number, _) if own == ColumnType::Date => ColumnType::Date,
             // Its first cell that is no number is then named.
-            (ColumnType::Category, Features::Numbers) => ColumnType::Number,
+            (ColumnType::Category, Features::Numbers | Features::Counts) => ColumnType::Number,
             (kind, _) => kind,
         }
     }
@@ -142,8 +142,7 @@ impl Decider<'_> {
             (Features::NoText, Some(_)) => {
                 log.note(format!("left out as free text: {}", self.names.listed(texts.drain(..))));
             }
-            // Beside a text, the family that takes only numbers is that of the text.
-            (Features::Numbers, Some(_)) => features = Features::ByType,
+            (Features::Counts, Some(_)) => features = Features::ByType,
             _ => {}
         }
         let format_of = self.survey.formats(self.options);

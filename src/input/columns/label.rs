@@ -35,8 +35,9 @@ pub fn guess(
 ) -> Result<Option<usize>> {
     let stats = &survey.columns;
     let could = |column: &usize| could_hold_classes(&stats[*column]);
-    let is_no_text = |column: &&usize| !stats[**column].kind(candidates.len() == 2).is_text();
-    let mut ends = candidates.iter().filter(is_no_text).copied();
+    let kind = |column: usize| stats[column].kind(candidates.len() == 2);
+    let is_end = |&end: &usize| !matches!(kind(end), ColumnType::Text | ColumnType::Date);
+    let mut ends = candidates.iter().copied().filter(is_end);
     let Some(first) = ends.next().or(candidates.first().copied()) else { return Ok(None) };
     // A last column of years, or one with gaps, is a feature unless nothing else could be the label.
     let is_like_labels = |last: &ColumnStats| {

@@ -420,6 +420,13 @@ fn titles_footers_and_totals_are_no_data() {
 }
 
 #[test]
+fn a_whole_sheet_of_empty_rows_below_the_table_is_not_scored() {
+    run(clean(), "train - --plain -o m.json").ok();
+    let sheet = clean() + &format!("{}\n", ",".repeat(19)).repeat(1_000_000);
+    assert_eq!(run(sheet, "predict m.json -").column("prediction").len(), 200);
+}
+
+#[test]
 fn a_bad_quote_costs_no_row() {
     let note = |index: usize| {
         format!("{},\"first line of {index}\nsecond, of it\"", ["p", "q"][index % 2])

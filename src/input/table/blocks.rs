@@ -16,6 +16,8 @@ const SAMPLE_BYTES: usize = 1 << 20;
 const SAMPLE_LINES: u64 = 30;
 /// A footer is looked for in about so much text at the end of a file.
 const TAIL_BYTES: usize = 1 << 14;
+/// Empty rows are held back to see whether data follows. A spreadsheet can leave a million of them.
+const MOST_BLANK_BYTES: usize = 1 << 27;
 
 pub struct Block {
     pub text: String,
@@ -48,9 +50,14 @@ impl<'a> Blocks<'a> {
         Self { decoder, pending: String::new(), line: 1, is_done: false, reads_labels }
     }
 
-    /// Reads until `pending` is enough, or over any limit.
-    fn fill(&mut self, mut is_enough: impl FnMut(&str) -> bool, log: &mut Log) -> Result<()> {
-        while !self.is_done && self.pending.len() <= LONGEST_ROW && !is_enough(&self.pending) {
+    /// Reads until `pending` is enough, or longer than `most`.
+    fn fill(
+        &mut self,
+        mut is_enough: impl FnMut(&str) -> bool,
+        most: usize,
+        log: &mut Log,
+    ) -> Result<()> {
+        while !self.is_done && self.pending.len() <= most && !is_enough(&self.pending) {
             self.is_done = !self.decoder.read_into(&mut self.pending, log)?;
         }
         if self.is_done && !self.pending.is_empty() && !self.pending.ends_with('\n') {
@@ -61,7 +68,11 @@ impl<'a> Blocks<'a> {
 
     /// The whole lines at the start of a file, or its start if that is one long line.
     pub fn sample(&mut self, log: &mut Log) -> Result<&str> {
-        self.fill(|text| text.len() >= SAMPLE_BYTES && count_lines(text) >= SAMPLE_LINES, log)?;
+        self.fill(
+            |text| text.len() >= SAMPLE_BYTES && count_lines(text) >= SAMPLE_LINES,
+            LONGEST_ROW,
+            log,
+        )?;
         expect_text(&self.pending, 1, log)?;
         Ok(&self.pending[..self.pending.rfind('\n').map_or(self.pending.len(), |end| end + 1)])
     }
@@ -70,7 +81,7 @@ impl<'a> Blocks<'a> {
     pub fn first_lines(&mut self, skip: usize, takes_blank: bool, log: &mut Log) -> Result<&str> {
         let tells =
             |line: &str| announced(line).is_none() && (takes_blank || !line.trim().is_empty());
-        self.fill(|text| text.lines().skip(skip).any(tells), log)?;
+        self.fill(|text| text.lines().skip(skip).any(tells), LONGEST_ROW, log)?;
         Ok(&self.pending)
     }
 
@@ -96,16 +107,19 @@ impl<'a> Blocks<'a> {
         let mut wanted = size + TAIL_BYTES;
         self.pending.reserve((2 * wanted).saturating_sub(self.pending.len()));
         loop {
-            self.fill(
-                |text| text.len() >= wanted && without_blank_end(text, layout.dialect) >= wanted,
-                log,
-            )?;
+            let mut seen = 0;
+            let is_enough = |text: &str| {
+                let start = std::mem::replace(&mut seen, text.len());
+                let filled = without_blank_end(&text[start..], layout.dialect);
+                filled > 0 && start + filled >= wanted
+            };
+            self.fill(is_enough, MOST_BLANK_BYTES, log)?;
             if self.is_done {
                 break;
             }
             match whole_rows(&self.pending, size, false, layout) {
                 0 if self.pending.len() > LONGEST_ROW => return Err(self.too_long(log)),
-                0 => wanted = 2 * self.pending.len(),
+                0 => wanted = (2 * self.pending.len()).min(LONGEST_ROW + 1),
                 length => return Ok(Some(self.take(length))),
             }
         }
@@ -129,7 +143,7 @@ impl<'a> Blocks<'a> {
             seen = text.len();
             may_end && whole_rows(text, 1, false, layout) > 0
         };
-        self.fill(is_whole, log)?;
+        self.fill(is_whole, LONGEST_ROW, log)?;
         match whole_rows(&self.pending, 1, self.is_done, layout) {
             0 if self.pending.is_empty() => Ok(None),
             length @ 1..=LONGEST_ROW => Ok(Some(self.take(length))),

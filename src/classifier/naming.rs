@@ -33,7 +33,10 @@ fn dates(name: &str, below: f64, top: f64) -> String {
     // Between whole days, an edge is at midnight or at noon.
     let is_of_days =
         [below, top].iter().all(|edge| !edge.is_finite() || (2.0 * edge).fract() == 0.0);
-    let [first, last] = if is_of_days { [below.floor() + 1.0, top.floor()] } else { [below, top] };
+    // In a range of weeks, the time of day is no help.
+    let is_long = (7.0..f64::INFINITY).contains(&(top - below));
+    let [first, last] =
+        if is_of_days || is_long { [below.floor() + 1.0, top.floor()] } else { [below, top] };
     match (below.is_finite(), top.is_finite()) {
         (true, true) if first == last => format!("{name} = {}", written_date(first)),
         (true, true) => format!("{name} {} to {}", written_date(first), written_date(last)),

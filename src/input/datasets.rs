@@ -86,16 +86,18 @@ impl Reader<'_> {
     /// names, and the schema gets its categories.
     pub fn read_all(&mut self) -> Result<(Batch, Vec<String>)> {
         let mut all = self.read_rest()?;
-        let (classes, places) = self.labels.sorted(BTreeSet::from_iter(all.labels.iter().copied()));
+        let (classes, places) =
+            self.labels.sorted(BTreeSet::from_iter(all.labels.iter().copied()), false);
         all.labels.iter_mut().for_each(|label| *label = places[*label]);
         let width = self.categories.len();
         for feature in columns_of_type(&self.schema.columns, ColumnType::Category) {
             let cells = all.values.iter_mut().skip(feature).step_by(width);
             let codes: Vec<&mut f64> = cells.filter(|code| !code.is_nan()).collect();
             let used = BTreeSet::from_iter(codes.iter().map(|code| **code as usize));
-            let (names, places) = self.categories[feature].sorted(used);
+            let column = &mut self.schema.columns[feature];
+            let (names, places) = self.categories[feature].sorted(used, column.is_calendar());
             codes.into_iter().for_each(|code| *code = places[*code as usize] as f64);
-            self.schema.columns[feature].categories = names;
+            column.categories = names;
         }
         Ok((all, classes))
     }

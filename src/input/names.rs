@@ -6,7 +6,10 @@ use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    cell::number::{is_padded, plain},
+    cell::{
+        date::place_in_calendar,
+        number::{is_padded, plain},
+    },
     log::quoted,
 };
 
@@ -215,10 +218,17 @@ impl Names {
         Class::new(self.get(spelling).map_or(spelling, |code| &self.names[code]))
     }
 
-    /// The names of `codes` in natural order, and the place of each code among them.
-    pub fn sorted(&self, codes: impl IntoIterator<Item = usize>) -> (Vec<String>, Vec<usize>) {
+    /// The names of `codes` in natural order or that of the calendar, and the place of each code among them.
+    pub fn sorted(
+        &self,
+        codes: impl IntoIterator<Item = usize>,
+        is_calendar: bool,
+    ) -> (Vec<String>, Vec<usize>) {
         let mut codes: Vec<usize> = codes.into_iter().collect();
         codes.sort_by(|&a, &b| natural_order(&self.names[a], &self.names[b]));
+        if is_calendar {
+            codes.sort_by_key(|&code| place_in_calendar(&self.names[code]));
+        }
         let mut places = vec![0; self.names.len()];
         for (place, &code) in codes.iter().enumerate() {
             places[code] = place;

@@ -113,7 +113,8 @@ impl<'a> Input<'a> {
             let (is_contradicted, is_needed_again) =
                 (reader.is_contradicted, reader.is_needed_again);
             drop(reader);
-            if !(is_contradicted && source.survey_all(request, log)?) && !is_needed_again {
+            let has_new_survey = is_contradicted && source.survey_all(request, log)?;
+            if !has_new_survey && !is_needed_again {
                 return result.map_err(|error| log.with_huge_cell(error));
             }
         }

@@ -241,6 +241,7 @@ fn a_refined_model_uses_the_weekday_and_the_hour_where_they_tell() {
         run(&rows, "train - -o m.json").ok();
         run(&rows, "predict m.json - --explain 1").prints(reason);
         assert_eq!(run(rows.replace("2024-07", "2025-08"), "predict m.json -").ok().err, "");
+        assert_eq!(schema(&rows, "")["columns"][1]["categories"][0], "Monday");
         assert_eq!(columns(&rows, "--plain"), ["at: date"]);
         // `compare` reads once, and still gives a plain model its own columns.
         let models = run(&rows, "compare - --folds 4 --json").json()["models"].take();
@@ -251,7 +252,8 @@ fn a_refined_model_uses_the_weekday_and_the_hour_where_they_tell() {
 
 #[test]
 fn a_number_is_read_in_any_dress() {
-    let dresses: [(&str, fn(u32) -> String); 9] = [
+    type Dress = fn(u32) -> String;
+    let dresses: [(&str, Dress); 9] = [
         (",", |spend| format!("${}.00", grouped(spend, ","))),
         (";", |spend| format!("{},00 €", grouped(spend, "."))),
         (",", |spend| format!("CHF {}", grouped(spend, "'"))),
@@ -273,7 +275,7 @@ fn a_number_is_read_in_any_dress() {
             assert_eq!(run(&rows, "predict clean.json -").ok().out, expected, "{}", dress(1234));
         }
     }
-    let debts = |written: fn(u32) -> String| spelled(",", |_, spend| written(spend));
+    let debts = |written: Dress| spelled(",", |_, spend| written(spend));
     let expected = schema(debts(|spend| format!("-${spend}")), "--plain");
     assert_eq!(schema(debts(|spend| format!("(${spend})")), "--plain"), expected);
     run(debts(|spend| format!("(${spend})")), "train - --plain -o m.json").ok();

@@ -205,7 +205,8 @@ impl Classifier {
                 continue;
             }
             let used = tally.categories(column).into_iter().map(|code| code as usize);
-            (self.schema.columns[column].categories, places[column]) = names.sorted(used);
+            let own = &mut self.schema.columns[column];
+            (own.categories, places[column]) = names.sorted(used, own.is_calendar());
             columns.push(column);
         }
         self.model.recode(&columns, &|column, code| places[column][code as usize] as f64);

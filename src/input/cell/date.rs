@@ -121,6 +121,13 @@ fn time_of_day(text: &str) -> Option<(Time, Option<Offset>)> {
     Some((time.to_time().ok()?, offset))
 }
 
+/// The number of a month or a weekday.
+pub fn place_in_calendar(name: &str) -> Option<i8> {
+    let parse = |pattern| BrokenDownTime::parse(pattern, name).ok();
+    let weekday = || Some(parse("%A")?.weekday()?.to_monday_one_offset());
+    parse("%B").map_or_else(weekday, |named| named.month())
+}
+
 /// Undoes [`Moment::days`], to the minute.
 pub fn written_date(days: f64) -> String {
     match jiff::Timestamp::from_second((days * SECONDS_A_DAY).round() as i64) {

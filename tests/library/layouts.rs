@@ -1,7 +1,7 @@
 //! A generated table, written in random layouts and formats, reads back as the same values.
 
 use linfa_tally::{
-    classifier::{Classifier, PredictOptions, Recipe},
+    classifier::{Classifier, PredictOptions, PredictedRow, Recipe},
     input::{Input, ReadOptions, Record},
 };
 use proptest::prelude::*;
@@ -220,8 +220,9 @@ fn a_file_a_stream_json_and_records_get_the_same_answers() {
         let model = Classifier::train(&mut open(), &Recipe::new().refine(false)).unwrap();
         let answers = |mut input: Input| {
             let mut all = Vec::new();
-            let keep = |row: linfa_tally::classifier::PredictedRow| {
-                Ok(all.push(row.probabilities.to_vec()))
+            let keep = |row: PredictedRow| {
+                all.push(row.probabilities.to_vec());
+                Ok(())
             };
             model.predict(&mut input, &PredictOptions::new(), keep).map(|()| all).unwrap()
         };
@@ -244,5 +245,45 @@ fn a_file_a_stream_json_and_records_get_the_same_answers() {
         let theirs =
             delimited(&rows.iter().map(|row| dress.cells(row)).collect::<Vec<_>>(), false, random);
         assert_eq!(answers(Input::new("theirs", theirs.as_bytes(), ReadOptions::new())), expected);
+    });
+}
+
+/// Bare cells take the short cut for rows, quoted ones that for cells, and padded ones neither.
+#[test]
+fn the_short_cuts_read_what_the_general_path_does() {
+    check(100, any::<u64>(), |seed| {
+        let random = &mut SmallRng::seed_from_u64(seed);
+        let (delimiter, mark) = *[(",", "."), (";", "."), (";", ",")].choose(random).unwrap();
+        let mut rows = vec![["label", "x", "town", "paid", "y"].map(String::from)];
+        rows.extend((0..80).map(|_| {
+            let places = random.gen_range(0..6);
+            let numbers = [(); 2].map(|()| format!("{:.places$}", random.gen_range(-2e3..2e3)));
+            let [x, y] = numbers.map(|number| number.replace('.', mark));
+            let cells = [
+                &["a", "b", ""][..],
+                &[&x, "0", ""],
+                &["Ely", "ely", "NA", "0"],
+                &["y", "N", ""],
+                &[&y],
+            ];
+            cells.map(|some| some.choose(random).unwrap().to_string())
+        }));
+        rows.insert(40, rows[0].clone());
+        let [bare, quoted, padded] = ["{}", "\"{}\"", " {} "].map(|dress| {
+            let line = |row: &[String; 5]| {
+                row.each_ref().map(|cell| dress.replace("{}", cell)).join(delimiter) + "\n"
+            };
+            let text: String = rows.iter().map(line).collect();
+            let table =
+                Input::new("rows", text.as_bytes(), ReadOptions::new()).read_table().unwrap();
+            (
+                table.dataset.records.mapv(f64::to_bits),
+                table.dataset.targets,
+                table.columns,
+                table.notes,
+            )
+        });
+        assert_eq!(bare, padded);
+        assert_eq!(quoted, padded);
     });
 }

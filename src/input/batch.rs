@@ -99,6 +99,10 @@ impl Spellings {
         Some(code)
     }
 
+    pub fn contains(&self, spelling: &str) -> bool {
+        self.codes.contains_key(spelling)
+    }
+
     pub fn add(&mut self, spelling: &str) -> usize {
         self.recount(spelling).unwrap_or_else(|| {
             self.codes.insert(spelling.into(), self.counts.len());
@@ -122,6 +126,8 @@ pub struct Chunk {
     pub repeated_headers: Seen,
     /// Messages with unquoted delimiters.
     pub overflowing: Seen,
+    /// Quoted cells whose second line looks like a row.
+    pub quoted_rows: Seen,
     /// Whether it ends a table, whose last row may hold totals.
     pub is_last: bool,
 }

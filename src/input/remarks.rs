@@ -14,11 +14,12 @@ use crate::error::Result;
 
 #[derive(Default)]
 pub struct Remarks {
-    /// These four are as in a [`Chunk`].
+    /// These five are as in a [`Chunk`].
     unlabelled: Seen,
     marker: Option<String>,
     repeated_headers: Seen,
     overflowing: Seen,
+    quoted_rows: Seen,
     /// Cells with a category that the model has not seen.
     pub unseen: Seen,
     class_rows: Vec<Seen>,
@@ -32,6 +33,7 @@ impl Remarks {
         self.unlabelled.join(chunk.unlabelled);
         self.repeated_headers.join(chunk.repeated_headers);
         self.overflowing.join(chunk.overflowing);
+        self.quoted_rows.join(chunk.quoted_rows);
         self.marker = self.marker.take().or_else(|| chunk.marker.clone());
         self.class_rows.resize(classes, Seen::default());
         for (&label, &line) in chunk.batch.labels.iter().zip(&chunk.batch.lines) {
@@ -94,10 +96,12 @@ impl Remarks {
         let marker = self.marker.as_deref().map_or(String::new(), |marker| {
             format!("; the label {} counts as missing (--missing lists what does)", quoted(marker))
         });
+        let by_line = " (--quotes line ends each row with its line)";
         for (seen, verb, noun, what, remedy) in [
             (self.unlabelled, "skipped", "row", "without a label", &*marker),
             (self.repeated_headers, "skipped", "row", "repeating the header", ""),
             (self.overflowing, "kept", "message", "whole despite unquoted delimiters", ""),
+            (self.quoted_rows, "kept", "cell", "whole over a line like a row", by_line),
             (self.unseen, "left out", "cell", "with a category that the model has not seen", ""),
         ] {
             if seen.count > 0 {

@@ -106,7 +106,9 @@ fn the_order_of_rows_does_not_matter() {
         "y,text\n{0}a,\"win it all\n{0}a,it is 5\"\n",
         "a,win some cash now\nb,see you at lunch\n".repeat(50)
     );
-    sandbox.pipe(stray, "train - -o m.json").notes("--quotes line");
+    sandbox.pipe(&stray, "train - -o m.json").fails(&["line 102", "--quotes line"]);
+    let late = stray.replacen("\na,", &("\nb,see you at lunch".repeat(70_000) + "\na,"), 1);
+    sandbox.pipe(late, "train - --plain -o m.json").fails(&["line 70102", "--quotes line"]);
 }
 
 #[test]

@@ -1,14 +1,12 @@
 //! Guessing the delimiter, the meaning of quotes, and a last column of unquoted text.
 
-use foldhash::HashSet;
-
 use super::{
     sample::{Row, rows, usual_width},
     split::Dialect,
 };
 use crate::input::{
     cell::{number::is_number, word::mean_words},
-    options::{Delimiter, Quotes},
+    options::Delimiter,
 };
 
 /// Rows that the delimiter is judged on.
@@ -41,18 +39,11 @@ pub fn guess_delimiter(sample: &str) -> Delimiter {
     }
 }
 
-/// The first row that spans lines, and whether each of its later lines starts as some row does.
-pub fn first_of_several_lines(dialect: Dialect, sample: &str) -> Option<(Row<'_>, bool)> {
-    // Only a line with an odd number of quotes can open such a cell.
-    sample.lines().find(|line| line.matches('"').count() % 2 == 1)?;
-    let (long, short): (Vec<Row>, Vec<Row>) =
-        rows(dialect, sample).partition(|row| row.source.lines().nth(1).is_some());
-    let starts: HashSet<&str> = short.iter().map(|row| row.cell(0)).collect();
-    let on_lines = Dialect { quotes: Some(Quotes::Line), ..dialect };
-    let row = long.into_iter().next()?;
-    let is_like_a_row = |line: Row| line.cells.len() > 1 && starts.contains(line.cell(0));
-    let swallows_rows = rows(on_lines, row.source).skip(1).all(is_like_a_row);
-    Some((row, swallows_rows))
+/// Whether some cell is soundly quoted over several lines.
+pub fn has_long_cells(dialect: Dialect, sample: &str) -> bool {
+    // Only a line with an odd number of quotes can open one.
+    sample.lines().any(|line| line.matches('"').count() % 2 == 1)
+        && rows(dialect, sample).any(|row| row.source.lines().nth(1).is_some())
 }
 
 /// The column of messages, if unquoted delimiters in them make some rows too long.

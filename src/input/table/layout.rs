@@ -1,8 +1,7 @@
 //! Finding the table in the start of a file: its kind, its titles, its header and its width.
 
 use super::{
-    decode::count_lines,
-    dialect::{first_of_several_lines, guess_delimiter, overflowing_text},
+    dialect::{guess_delimiter, has_long_cells, overflowing_text},
     header::header_in,
     json::Json,
     margins::{MOST_REMARKS, count_titles},
@@ -70,15 +69,9 @@ impl Layout {
             return Err(Error::parameter("delimiter", byte.escape_ascii(), expected));
         }
         let mut dialect = Dialect::new(delimiter, options.quotes);
-        if options.quotes.is_none()
-            && let Some((row, swallows_rows)) = first_of_several_lines(dialect, text)
-        {
-            // Beside sound cells of several lines, a bad quote cannot be taken to end with its line.
+        // Beside sound cells of several lines, a bad quote cannot be taken to end with its line.
+        if options.quotes.is_none() && has_long_cells(dialect, text) {
             dialect.quotes = Some(Quotes::Standard);
-            if swallows_rows {
-                let line = count_lines(&sample[..start + row.start]) + 1;
-                log.note(format!("a quoted cell on line {line} goes on over lines that look like rows (--quotes line ends each row with its line)"));
-            }
         }
         let mut all: Vec<Row> = rows(dialect, text).take(JUDGED_ROWS).collect();
         dialect.last_text = overflowing_text(delimiter, &all);

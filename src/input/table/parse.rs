@@ -8,13 +8,15 @@ use super::{
     layout::Layout,
     plain_row::{self, Use},
     rows::Rows,
+    sample::{self, Row},
+    split::Dialect,
 };
 use crate::input::{
     batch::Chunk,
     cell::word::tidy,
     columns::{binding::Binding, faults::Faults},
     log::quoted,
-    options::Delimiter,
+    options::{Delimiter, Quotes},
     schema::ColumnType,
 };
 
@@ -92,24 +94,26 @@ impl<'t> ShortCut<'t> {
     }
 }
 
-/// `is_live` says that even a blank line is a row to score.
+/// `is_live` says that even a blank line is a row to score. Unless the user has said what `quotes`
+/// mean, cells that seem to hold rows are refused.
 pub fn parse(
     block: &Block,
     layout: &Layout,
     binding: &Binding,
     is_live: bool,
+    quotes: Option<Quotes>,
 ) -> Result<Chunk, Faults> {
     let mut chunk = Chunk::new(&binding.schema, binding.carried.len());
     let mut faults = Faults::default();
     let mut rows = Rows::new(&block.text, block.line, layout);
     let mut short_cut = ShortCut::new(&block.text, layout, binding);
-    let width = binding.names.len();
+    let (width, mut long_rows) = (binding.names.len(), Vec::new());
     // A value takes at least a delimiter, however many blank lines there are.
     let values = count_lines(&block.text) as usize * chunk.categories.len();
     chunk.batch.values.reserve(values.min(block.text.len()));
 
     while !rows.text.is_empty() {
-        let line = rows.line;
+        let (line, start) = (rows.line, rows.text);
         if short_cut
             .as_mut()
             .is_some_and(|cut| cut.read(&mut rows, binding, &mut chunk, &mut faults))
@@ -119,6 +123,9 @@ pub fn parse(
         if let Err(cause) = next_cells(&mut rows, binding) {
             faults.add(line, None, || cause);
             break;
+        }
+        if rows.splitter.has_spanned_lines && quotes.is_none() {
+            long_rows.push((line, &start[..start.len() - rows.text.len()]));
         }
         if rows.is_blank() {
             // To be scored, a record keeps its place, or all later ones would shift.
@@ -137,7 +144,27 @@ pub fn parse(
             binding.add_row(line, &rows.cells, &mut chunk, &mut faults);
         }
     }
+    // Two stray quotes swallow the rows between them. A single line may look like a row by chance.
+    for (line, source) in long_rows {
+        match binding.label.map_or(0, |label| rows_within(source, label, layout, &chunk)) {
+            0 => {}
+            1 => chunk.quoted_rows.add(1, line),
+            _ => faults.add(line, None, || {
+                "a quoted cell goes on over lines that look like rows; say which they are with --quotes standard or --quotes line".into()
+            }),
+        }
+    }
     if faults.is_empty() { Ok(Chunk { is_last: block.is_last, ..chunk }) } else { Err(faults) }
+}
+
+/// The number of a row's later lines, if each of them has a label where a row would.
+fn rows_within(source: &str, label: usize, layout: &Layout, chunk: &Chunk) -> usize {
+    let on_lines = Dialect { quotes: Some(Quotes::Line), ..layout.dialect };
+    let later = source.lines().skip(1).filter(|line| !line.trim().is_empty());
+    let is_row = |line: Row| chunk.labels.contains(line.cell(label));
+    // Most texts show themselves by a line without a delimiter, which is quick to see.
+    let are_split = later.clone().all(|line| line.bytes().any(|byte| on_lines.is_delimiter(byte)));
+    if are_split && sample::rows(on_lines, source).skip(1).all(is_row) { later.count() } else { 0 }
 }
 
 fn next_cells(rows: &mut Rows, binding: &Binding) -> Result<(), String> {

@@ -122,7 +122,8 @@ impl<'s> Reading<'s> {
         if self.is_live {
             binding.settle(&self.survey, self.request.options);
         }
-        let parse = |block| parse(block, &self.layout, binding, self.is_live);
+        let quotes = self.request.options.quotes;
+        let parse = |block| parse(block, &self.layout, binding, self.is_live, quotes);
         self.parsed = match self.queue.len() {
             0 | 1 => self.queue.iter().map(parse).collect(),
             _ => self.queue.par_iter().map(parse).collect(),

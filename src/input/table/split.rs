@@ -30,7 +30,8 @@ pub struct NoRow {
 
 pub struct Splitter {
     dialect: Dialect,
-    csv: csv_core::Reader,
+    /// Made on first use, since that takes longer than a row of a live stream.
+    csv: Option<csv_core::Reader>,
     unquoted: Vec<u8>,
     ends: Vec<usize>,
     /// Whether the last row had several lines, and whether it had unquoted delimiters in its text.
@@ -63,10 +64,9 @@ impl Dialect {
 
 impl Splitter {
     pub fn new(dialect: Dialect) -> Self {
-        let csv = ReaderBuilder::new().delimiter(dialect.byte()).build();
         Self {
             dialect,
-            csv,
+            csv: None,
             unquoted: vec![0; 1 << 10],
             ends: vec![0; 64],
             has_spanned_lines: false,
@@ -136,18 +136,20 @@ impl Splitter {
         text: &'t str,
         cells: &mut Cells<'t>,
     ) -> Option<(usize, bool)> {
+        let delimiter = self.dialect.byte();
+        let csv = self.csv.get_or_insert_with(|| ReaderBuilder::new().delimiter(delimiter).build());
         let (mut length, mut written, mut count) = (0, 0, 0);
         loop {
             let (input, output) = (&text.as_bytes()[length..], &mut self.unquoted[written..]);
             let (result, read, more, ended) =
-                self.csv.read_record(input, output, &mut self.ends[count..]);
+                csv.read_record(input, output, &mut self.ends[count..]);
             (length, written, count) = (length + read, written + more, count + ended);
             match result {
                 ReadRecordResult::Record => break,
                 ReadRecordResult::OutputFull => self.unquoted.resize(2 * written, 0),
                 ReadRecordResult::OutputEndsFull => self.ends.resize(2 * count, 0),
                 ReadRecordResult::InputEmpty | ReadRecordResult::End => {
-                    self.csv.reset();
+                    csv.reset();
                     return None;
                 }
             }

@@ -1,7 +1,9 @@
 //! Every model that suits a file, on the same folds.
 
-use super::Experiment;
-use crate::classifier::{ModelKind, Recipe, train::Choice};
+use std::sync::Arc;
+
+use super::{Experiment, FileRows};
+use crate::classifier::{ModelKind, train::Choice};
 use crate::{
     error::Result,
     input::{Class, ColumnType},
@@ -21,22 +23,19 @@ impl Experiment {
         // All evaluations are kept: those of the families, and of refined, auto and majority.
         expect_room_to_score(self.rows(), self.rows.classes.len(), kinds.len() + 3)?;
         let plain = self.recipe.without_model();
-        let run = |recipe: Recipe| Self::on(self.rows.clone(), recipe)?.cross_validate(folds);
+        let run =
+            |rows: &Arc<FileRows>, recipe| Self::on(rows.clone(), recipe)?.cross_validate(folds);
         let mut comparison =
-            Comparison::new().with("refined", || run(plain.clone().refine(true)))?;
-        let choice = |kind| {
-            Choice::new(
-                &plain.clone().kind(kind),
-                &self.rows.schema,
-                &self.rows.typed,
-                &self.rows.census,
-            )
-        };
+            Comparison::new().with("refined", || run(&self.rows, plain.clone().refine(true)))?;
+        let rows = self.rows.clone().without_calendar();
+        let choice =
+            |kind| Choice::new(&plain.clone().kind(kind), &rows.schema, &rows.typed, &rows.census);
         if !kinds.iter().any(|&kind| choice(kind) == choice(ModelKind::Auto)) {
             kinds.push(ModelKind::Auto);
         }
         for kind in kinds {
-            comparison = comparison.with(kind.to_string(), || run(plain.clone().kind(kind)))?;
+            comparison =
+                comparison.with(kind.to_string(), || run(&rows, plain.clone().kind(kind)))?;
         }
         comparison
             .with("majority", || self.decided(self.run(folds, |trials, _| trials.majority())?))

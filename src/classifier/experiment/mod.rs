@@ -73,10 +73,8 @@ impl Experiment {
         Self::on(rows.into(), recipe.clone())
     }
 
-    fn on(mut rows: Arc<FileRows>, recipe: Recipe) -> Result<Self> {
-        if !recipe.is_refined() && rows.schema.columns.iter().any(Column::is_calendar) {
-            rows = rows.without_calendar().into();
-        }
+    fn on(rows: Arc<FileRows>, recipe: Recipe) -> Result<Self> {
+        let rows = if recipe.is_refined() { rows } else { rows.without_calendar() };
         let choice = Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
         let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
         let mut blueprint = recipe.blueprint(&choice, &schema, &rows.log)?;
@@ -269,13 +267,16 @@ impl FileRows {
     }
 
     /// The rows as they would have been read for a plain model.
-    fn without_calendar(&self) -> Self {
-        let mut rows = self.clone();
+    fn without_calendar(self: Arc<Self>) -> Arc<Self> {
+        if !self.schema.columns.iter().any(Column::is_calendar) {
+            return self;
+        }
+        let mut rows = Self::clone(&self);
         let mut is_kept = self.schema.cells().iter().map(|column| !column.is_calendar()).cycle();
         rows.batch.values.retain(|_| is_kept.next() == Some(true));
         rows.schema.columns.retain(|column| !column.is_calendar());
         rows.census = Census::new(&rows.schema, std::slice::from_ref(&rows.batch));
-        rows
+        rows.into()
     }
 
     fn class_names(&self) -> Names {

@@ -83,7 +83,8 @@ impl Experiment {
         let sources = (0..columns.len()).filter(|&column| columns[column].part_of.is_none());
         let chance_of_a_copy =
             if batch.texts.is_empty() { sources.map(chance).product() } else { 0.0 };
-        // A few columns of a few values must repeat, and new rows will too.
+        // A few columns of a few values must repeat, and new rows will too. Chance must give
+        // under half the share that is noted, or it would often reach that.
         if chance_of_a_copy * (self.rows() as f64) < 0.005 {
             let copies = self.copies_across_folds(evaluation);
             if copies > 0 && 100 * copies >= self.rows() {

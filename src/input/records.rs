@@ -23,27 +23,33 @@ use crate::error::Result;
 /// The column of messages that name none, unless a model has just one text.
 const BARE_TEXT: &str = "text";
 
-/// The values of a record under their keys. Mail is decoded for a model of mail.
+/// A text as a model with this schema takes it.
+fn message<'c>(cell: &'c str, _schema: &Schema) -> Cow<'c, str> {
+    #[cfg(feature = "mail")]
+    if _schema.is_mail() {
+        return super::mail::decode(cell.as_bytes(), &[], _schema).text.into();
+    }
+    tidy(cell)
+}
+
+/// The values of a record under their keys.
 fn entries<'r>(record: &'r Record, schema: Option<&'r Schema>) -> Vec<Entry<'r>> {
     let bare = match schema.map(Schema::texts) {
         Some([only]) => &only.name,
         _ => BARE_TEXT,
     };
-    let entry = |(name, value): &'r (Option<String>, String)| {
-        let value = Cow::from(value);
-        #[cfg(feature = "mail")]
-        let value = match schema.filter(|schema| schema.is_mail()) {
-            Some(schema) => super::mail::decode(value.as_bytes(), &[], schema).text.into(),
-            None => value,
-        };
-        Entry { key: name.as_deref().unwrap_or(bare).into(), value, is_number: false }
+    let entry = |(name, value): &'r (Option<String>, String)| Entry {
+        key: name.as_deref().unwrap_or(bare).into(),
+        value: value.into(),
+        is_number: false,
     };
     record.values.iter().map(entry).collect()
 }
 
 /// `survey` has the keys of the records. None of them may be unknown to a trained model.
 fn bind_records(mut survey: Survey, request: Request, log: &mut Log) -> Result<Binding> {
-    if let Some(known) = request.purpose.known() {
+    // Records name their columns even for a model whose file did not.
+    if let Some(known) = request.purpose.known().filter(|known| !known.schema.has_header) {
         expect_keys(&mut survey, known.schema, request.options);
     }
     survey.is_whole = true;
@@ -84,7 +90,12 @@ impl Source for Records {
         let mut faults = Faults::default();
         for (line, entries) in (1..).zip(&rows) {
             match binding.arrange(entries) {
-                Ok(cells) => binding.add_row(line, &cells, &mut chunk, &mut faults),
+                Ok(mut cells) => {
+                    if let Some(place) = binding.places[0].filter(|_| binding.schema.is_mail()) {
+                        cells[place] = message(&cells[place], &binding.schema).into_owned().into();
+                    }
+                    binding.add_row(line, &cells, &mut chunk, &mut faults);
+                }
                 Err(cause) => faults.add(line, None, || cause),
             }
         }
@@ -103,12 +114,14 @@ pub struct RecordReader {
     categories: Vec<Names>,
 }
 
-pub struct RecordRow {
+pub struct RecordRow<'r> {
     /// The columns that are not text. A category that the model has not seen is a gap.
     pub values: Vec<f64>,
     pub texts: Vec<String>,
-    /// The column and the spelling of each such category.
-    pub unseen: Vec<(usize, String)>,
+    /// The column of each such category.
+    pub unseen: Vec<usize>,
+    /// For each column, as it was given.
+    pub cells: Vec<Cow<'r, str>>,
 }
 
 impl RecordReader {
@@ -124,7 +137,7 @@ impl RecordReader {
         Ok(Self { binding, categories })
     }
 
-    pub fn read(&self, record: &Record) -> Result<RecordRow> {
+    pub fn read<'r>(&'r self, record: &'r Record) -> Result<RecordRow<'r>> {
         let schema = &*self.binding.schema;
         let cells = self.binding.arrange(&entries(record, Some(schema)));
         let cells = cells.map_err(|cause| Log::new("records").error(Some(1), None, cause))?;
@@ -139,13 +152,13 @@ impl RecordReader {
         })
     }
 
-    fn read_by(&self, binding: &Binding, cells: &[Cow<str>]) -> Result<RecordRow> {
+    fn read_by<'r>(&self, binding: &Binding, cells: &[Cow<'r, str>]) -> Result<RecordRow<'r>> {
         let (mut values, mut unseen) = (Vec::with_capacity(self.categories.len()), Vec::new());
         for (feature, names) in self.categories.iter().enumerate() {
             let cell = binding.cell(cells, feature);
             let code = |name: &str| {
                 let code = names.look_up(name);
-                unseen.extend(code.is_none().then(|| (feature, cell.into())));
+                unseen.extend(code.is_none().then_some(feature));
                 code.map_or(f64::NAN, |code| code as f64)
             };
             values.push(binding.value(feature, cell, code).map_err(|misfit| {
@@ -154,8 +167,9 @@ impl RecordReader {
                 Log::new("records").error(Some(1), Some(column), cause)
             })?);
         }
-        let text = |feature| tidy(binding.cell(cells, feature)).into_owned();
+        let text = |feature| message(binding.cell(cells, feature), &binding.schema).into_owned();
         let texts = (values.len()..binding.places.len()).map(text).collect();
-        Ok(RecordRow { values, texts, unseen })
+        let given = |place: &Option<usize>| place.map(|at| cells[at].clone()).unwrap_or_default();
+        Ok(RecordRow { values, texts, unseen, cells: binding.places.iter().map(given).collect() })
     }
 }

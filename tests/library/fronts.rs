@@ -151,3 +151,11 @@ fn records_and_answers_go_through_serde_and_name_what_is_unseen() {
     assert_eq!(message, bincode::deserialize(&bincode::serialize(&message).unwrap()).unwrap());
     assert!(serde_json::from_str::<Record>(r#"{"a": [1]}"#).is_err());
 }
+
+#[test]
+fn a_text_of_unknown_words_is_named_as_it_was_given() {
+    let messages =
+        [Record::from("win cash").labelled("spam"), Record::from("lunch").labelled("ham")];
+    let model = Classifier::train(&mut Input::from_records(messages), &Recipe::new()).unwrap();
+    assert_eq!(model.classify(" cafe\u{301} ").unwrap().unseen[0].value, " cafe\u{301} ");
+}

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     classifier::Classifier,
-    error::{Error, Result},
+    error::Result,
     fields::Field,
     input::{Class, Log, Record, RecordReader, locate},
     math::posterior::{log_normalize, normalize, winner},
@@ -41,7 +41,7 @@ pub struct Unseen {
 
 /// What finds the columns and categories of a record, made when the first is classified.
 #[derive(Clone, Debug, Default)]
-pub struct RecordCache(OnceLock<Option<RecordReader>>);
+pub struct RecordCache(OnceLock<RecordReader>);
 
 /// It follows from the rest of a classifier.
 impl PartialEq for RecordCache {
@@ -51,6 +51,14 @@ impl PartialEq for RecordCache {
 }
 
 impl Classifier {
+    fn record_reader(&self) -> Result<&RecordReader> {
+        if let Some(reader) = self.record_reader.0.get() {
+            return Ok(reader);
+        }
+        let reader = RecordReader::new(self.known())?;
+        Ok(self.record_reader.0.get_or_init(|| reader))
+    }
+
     /// Scores one row of named values, or one message. For reasons, or for many rows, give
     /// [`Input::from_records`](crate::input::Input::from_records) to [`predict`](Self::predict).
     ///
@@ -59,11 +67,7 @@ impl Classifier {
     /// If the record names a column that the model lacks, or a value does not fit its column.
     pub fn classify(&self, record: impl Into<Record>) -> Result<Classified> {
         let record = record.into();
-        let reader = self.record_reader.0.get_or_init(|| RecordReader::new(self.known()).ok());
-        let row = reader
-            .as_ref()
-            .ok_or_else(|| Error::model("its columns cannot be told apart"))?
-            .read(&record)?;
+        let row = self.record_reader()?.read(&record)?;
         let words: Vec<_> = self
             .fields()
             .all
@@ -86,21 +90,20 @@ impl Classifier {
             class = self.rule.clone().among(self.classes()).decide(self.classes(), &logs);
         }
         normalize(&mut probabilities);
-        let mut left_out = row.unseen;
-        for (text, value) in row.texts.into_iter().enumerate() {
-            let own = words.iter().find(|(own, _)| *own == text);
-            if own.is_some_and(|(_, rows)| rows.as_csr().nnz() == 0)
-                && !self.schema.is_missing(&value)
+        let is_left_out = |column: usize| match column.checked_sub(row.values.len()) {
+            None => row.unseen.contains(&column),
+            Some(text) => words
+                .iter()
+                .find(|(own, _)| *own == text)
+                .is_some_and(|(_, rows)| rows.as_csr().nnz() == 0),
+        };
+        let mut unseen = Vec::new();
+        for (index, (column, value)) in self.columns().iter().zip(&row.cells).enumerate() {
+            if is_left_out(index) && !column.is_calendar() && !self.schema.is_missing(value.trim())
             {
-                left_out.push((row.values.len() + text, value));
+                unseen.push(Unseen { column: column.name.clone(), value: value.to_string() });
             }
         }
-        left_out.retain(|&(column, _)| !self.columns()[column].is_calendar());
-        let named = |(column, value): (usize, _)| Unseen {
-            column: self.columns()[column].name.clone(),
-            value,
-        };
-        let unseen = left_out.into_iter().map(named).collect();
         Ok(Classified {
             class: self.classes()[class].clone(),
             is_sure: self.rule.is_sure(probabilities[class]),

@@ -422,6 +422,7 @@ fn labels_that_are_no_classes() {
 fn limits() {
     train("a".repeat(17 << 20), "").fails(&["line 1", "limit of 16 MiB"]);
     train(format!("a{}\n", ",1".repeat(100_000)), "").fails(&["100001 columns", "limit is 100000"]);
+    train(format!("a{}\n", ",1".repeat(150_000)), "").fails(&["150001 columns"]);
     let classes: String = (0..5_001).map(|class| format!("c{class},1\n").repeat(3)).collect();
     train(classes, "").fails(&["over 5000 classes", "--label"]);
 }

@@ -25,11 +25,8 @@ pub fn bind(survey: &mut Survey, request: Request, log: &mut Log) -> Result<Bind
     if let Some(schema) = known.filter(|schema| schema.has_header && survey.keys.is_some()) {
         expect_keys(survey, schema, options);
     }
+    expect_columns(survey.columns.len(), log)?;
     let mut names = survey.names();
-    if names.len() > MOST_COLUMNS {
-        let cause = format!("there are {} columns, and the limit is {MOST_COLUMNS}", names.len());
-        return Err(log.refusal(cause));
-    }
     let width = (0..names.len()).rfind(|&at| !survey.is_margin(at)).map_or(0, |last| last + 1);
     let mut types = vec![None; names.len()];
     let (places, schema) = match purpose {
@@ -78,6 +75,15 @@ pub fn bind(survey: &mut Survey, request: Request, log: &mut Log) -> Result<Bind
     };
     binding.settle(survey, options);
     Ok(binding)
+}
+
+pub fn expect_columns(count: usize, log: &Log) -> Result<()> {
+    if count > MOST_COLUMNS {
+        return Err(
+            log.refusal(format!("there are {count} columns, and the limit is {MOST_COLUMNS}"))
+        );
+    }
+    Ok(())
 }
 
 fn folded<'a>(names: impl Iterator<Item = &'a String>) -> HashSet<String> {

@@ -17,7 +17,7 @@ use crate::{
     input::{
         batch::Chunk,
         bytes::Bytes,
-        columns::{binding::Binding, faults::Faults, survey::Survey},
+        columns::{bind::expect_columns, binding::Binding, faults::Faults, survey::Survey},
         log::Log,
         options::{Delimiter, Quotes},
         schema::{Known, MOST_COLUMNS},
@@ -66,6 +66,7 @@ impl<'s> Reading<'s> {
             Some(known) => messages::sniff(sample, options, known, log)?,
             None => Layout::sniff(sample, options, purpose.known(), log)?,
         };
+        expect_columns(layout.width, log)?;
         let size = (sample.len() - layout.body_start).max(1);
         blocks.take(layout.body_start);
         // In a live stream, an open quote is a slip unless some text may go on, and its writer is waiting.
@@ -79,7 +80,7 @@ impl<'s> Reading<'s> {
         }
         let mut survey = match layout.json {
             Some(_) => Survey::of_objects(request),
-            None => Survey::new(layout.header.clone(), layout.width.min(MOST_COLUMNS + 1), request),
+            None => Survey::new(layout.header.clone(), layout.width, request),
         };
         survey.has_semicolons = layout.dialect.delimiter == Delimiter::Byte(b';');
         let (queue, parsed) = Default::default();

@@ -61,7 +61,7 @@ const INPUT: [(&str, &str); 5] = [
         "table",
         "decode split json plain_row sample dialect margins header layout messages rows blocks parse reading file",
     ),
-    ("mail", "folder disguise html mend decode mailbox"),
+    ("mail", "folder disguise html head encoding part decode mailbox"),
 ];
 
 #[test]

@@ -1,15 +1,15 @@
 //! One raw message to the text that its tokens are cut from. Nothing in it is fetched or opened.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
-use mail_parser::{
-    Header, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
-};
+use mail_parser::{Header, HeaderValue};
 
 use super::{
     disguise::undisguised,
+    encoding::{guessed_text, join_encoded_words},
+    head::{OF_SENDER, Sections, is_mail},
     html::Page,
-    mend::{self, header_name},
+    part::{Piece, for_each_piece, headers},
 };
 use crate::{
     input::{
@@ -22,45 +22,9 @@ use crate::{
 
 /// Only so many bytes of a message are read, which bounds time and memory.
 pub const MOST_BYTES: usize = 1 << 20;
-/// Likewise for its parts, each of which may nest the next.
-const MOST_PARTS: usize = 100;
-/// Likewise for the decoded text.
+/// Likewise for its decoded words, and apart from them for its fields, so that no padding of
+/// headers, parts or links takes the room of the words.
 const MOST_TEXT: usize = 1 << 18;
-
-/// The headers that say something of the sender. Others say more of the route or the time.
-const HEADERS: [&str; 14] = [
-    "subject",
-    "from",
-    "to",
-    "cc",
-    "reply-to",
-    "message-id",
-    "x-mailer",
-    "user-agent",
-    "organization",
-    "importance",
-    "x-priority",
-    "x-msmail-priority",
-    "content-type",
-    "content-transfer-encoding",
-];
-
-/// mail-parser's reader of dates takes the line after a zone such as `UT` with it.
-static PARSER: LazyLock<MessageParser> =
-    LazyLock::new(|| MessageParser::new().with_mime_headers().default_header_text());
-
-/// Whether the lines before the first blank one hold a header that mail has and prose has not.
-fn has_headers(raw: &[u8]) -> bool {
-    let head = raw.split(|&byte| byte == b'\n').take_while(|line| !line.trim_ascii().is_empty());
-    let is_known = |name: &[u8]| {
-        HEADERS
-            .iter()
-            .chain(&["received", "date", "return-path"])
-            .any(|known| known.as_bytes().eq_ignore_ascii_case(name))
-    };
-    head.clone().next().and_then(header_name).is_some()
-        && head.filter_map(header_name).any(is_known)
-}
 
 pub struct Decoded {
     pub text: String,
@@ -70,75 +34,71 @@ pub struct Decoded {
     pub headers: Vec<String>,
 }
 
-fn push_field(text: &mut String, name: &str, value: &str) {
-    text.push(FIELD_MARK);
-    text.extend([name, ":"]);
-    text.extend(
-        value.chars().map(|character| if character.is_control() { ' ' } else { character }),
-    );
-    text.push('\n');
+/// The text of a message as it grows, and the bytes that its words and its fields have taken.
+#[derive(Default)]
+struct Text {
+    text: String,
+    of_words: usize,
+    of_fields: usize,
 }
 
-/// `source` is what the links are looked for in, since HTML has them in its tags.
-fn push_body(text: &mut String, source: &str, body: &str) {
-    let room = MOST_TEXT.saturating_sub(text.len());
-    text.extend(body[..body.floor_char_boundary(room)].split(FIELD_MARK));
-    text.push('\n');
-    let mut rest = source;
-    while let Some((_, link)) = rest.split_once("://").filter(|_| text.len() < 2 * MOST_TEXT) {
-        let end =
-            link.find(|c: char| c.is_whitespace() || "\"'<>".contains(c)).unwrap_or(link.len());
-        push_field(text, "url", &link[..end].replace(|c: char| !c.is_alphanumeric(), " "));
-        rest = &link[end..];
-    }
+/// As much of a text as there is still room for.
+fn fitting<'a>(text: &'a str, taken: &mut usize) -> &'a str {
+    let start = &text[..text.floor_char_boundary(MOST_TEXT.saturating_sub(*taken))];
+    *taken += text.len();
+    start
 }
 
-fn push_html(text: &mut String, html: &str) {
-    let page = Page::read(html);
-    push_body(text, &(page.links + &page.text), &page.text);
+fn field(name: &str, value: &str) -> String {
+    format!("{FIELD_MARK}{name}:{}\n", value.replace(char::is_control, " "))
 }
 
-/// The text of a part, if it has one, and whether that is HTML.
-fn content<'a>(part: &'a MessagePart, message: &Message) -> Option<(Cow<'a, str>, bool)> {
-    let (PartType::Text(body) | PartType::Html(body)) = &part.body else { return None };
-    let is_html = matches!(part.body, PartType::Html(_));
-    if !(part.is_encoding_problem || body.contains('\u{fffd}')) {
-        return Some((Cow::Borrowed(body), is_html));
-    }
-    let is_text =
-        part.content_type().is_none_or(|kind| ["text", "multipart"].contains(&kind.ctype()));
-    is_text.then(|| {
-        (
-            mend::recovered_text(part, &message.raw_message).into(),
-            part.is_content_type("text", "html"),
-        )
-    })
-}
-
-/// Returns whether some part had text. `depth` counts the messages around this one.
-fn push_parts(text: &mut String, message: &Message, depth: usize) -> bool {
-    let mut has_text = false;
-    for part in &message.parts {
-        let kind = part.content_type();
-        let about = [
-            kind.map(|kind| kind.ctype()),
-            kind.and_then(|kind| kind.subtype()),
-            kind.and_then(|kind| kind.attribute("charset")),
-            part.content_transfer_encoding(),
-        ];
-        push_field(text, "part", &about.map(Option::unwrap_or_default).join(" "));
-        if let Some((body, is_html)) = content(part, message) {
-            if is_html {
-                push_html(text, &body)
-            } else {
-                push_body(text, &body, &body)
-            }
-            has_text |= !body.trim().is_empty();
-        } else if let Some(inner) = part.message().filter(|_| depth < MOST_PARTS) {
-            has_text |= push_parts(text, inner, depth + 1);
+impl Text {
+    fn push_field(&mut self, name: &str, value: &str) {
+        if self.of_fields < MOST_TEXT {
+            self.of_fields += name.len();
+            self.text += &field(name, fitting(value, &mut self.of_fields));
         }
     }
-    has_text
+
+    /// `source` is what the links are looked for in, since HTML has them in its tags.
+    fn push_body(&mut self, source: &str, body: &str) {
+        // A reader sees any run of spaces as one.
+        for word in body.split_ascii_whitespace() {
+            if self.of_words < MOST_TEXT {
+                self.text.extend(fitting(word, &mut self.of_words).split(FIELD_MARK).chain([" "]));
+                self.of_words += 1;
+            }
+        }
+        let mut rest = source;
+        while let Some((_, link)) = rest.split_once("://") {
+            let end = link.find(|c: char| c.is_whitespace() || "\"'<>".contains(c));
+            let (link, after) = link.split_at(end.unwrap_or(link.len()));
+            self.push_field("url", &link.replace(|c: char| !c.is_alphanumeric(), " "));
+            rest = after;
+        }
+    }
+
+    fn push(&mut self, piece: Piece) {
+        match piece {
+            Piece::Declared(about) => self.push_field("part", &about.join(" ")),
+            Piece::Text(body) => self.push_body(body, body),
+            Piece::Html(html) => {
+                let page = Page::read(html);
+                self.push_body(&(page.links + &page.text), &page.text);
+            }
+        }
+    }
+
+    fn push_header(&mut self, name: &str, value: &str) {
+        if name == "received" {
+            let words = value.split(|c: char| !(c.is_ascii_alphanumeric() || ".-".contains(c)));
+            let hosts: Vec<&str> = words.filter(|word| word.contains('.')).collect();
+            self.push_field(name, &hosts.join(" "));
+        } else if OF_SENDER.contains(&name) {
+            self.push_field(name, value);
+        }
+    }
 }
 
 /// The start of a message that is read, without the line that a mailbox puts above it.
@@ -147,47 +107,21 @@ fn readable(raw: &[u8]) -> &[u8] {
     let raw = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw);
     let after_envelope =
         raw.strip_prefix(b"From ").and_then(|rest| rest.splitn(2, |&byte| byte == b'\n').nth(1));
-    let raw = after_envelope.filter(|rest| has_headers(rest)).unwrap_or(raw);
-    let is_type = |&at: &usize| {
-        raw.get(at.wrapping_sub(7)..at + 5)
-            .is_some_and(|name| name.eq_ignore_ascii_case(b"content-type"))
-    };
-    &raw[..memchr::memchr_iter(b'-', raw).filter(is_type).nth(MOST_PARTS).unwrap_or(raw.len())]
+    after_envelope.filter(|rest| is_mail(rest)).unwrap_or(raw)
 }
 
-fn header_value<'a>(header: &'a Header, raw: &'a [u8]) -> Cow<'a, str> {
+fn header_value<'a>(header: &'a Header, head: &'a str) -> Cow<'a, str> {
     let seconds = |date: &str| Some(format!("{:.0}", days(date)? * 86_400.0));
     match header.value() {
         HeaderValue::Text(value) if header.name().eq_ignore_ascii_case("date") => {
             seconds(value).map_or(value.clone(), Cow::Owned)
         }
         HeaderValue::Text(value) => value.clone(),
-        _ => String::from_utf8_lossy(
-            raw.get(header.offset_start as usize..header.offset_end as usize).unwrap_or_default(),
-        ),
-    }
-}
-
-/// Returns the values of the `wanted` headers.
-fn push_headers(text: &mut String, message: &Message, wanted: &[String]) -> Vec<String> {
-    let mut values = vec![String::new(); wanted.len()];
-    for header in message.headers() {
-        let name = header.name().to_ascii_lowercase();
-        let value = header_value(header, &message.raw_message);
-        if name == "received" {
-            let words = value.split(|c: char| !(c.is_ascii_alphanumeric() || ".-".contains(c)));
-            let hosts: Vec<&str> = words.filter(|word| word.contains('.')).collect();
-            push_field(text, &name, &hosts.join(" "));
-        } else if HEADERS.contains(&&*name) {
-            push_field(text, &name, &value);
-        }
-        for (cell, wanted) in values.iter_mut().zip(wanted) {
-            if cell.is_empty() && wanted.eq_ignore_ascii_case(&name) {
-                value.trim().clone_into(cell);
-            }
+        _ => {
+            let value = head.get(header.offset_start as usize..header.offset_end as usize);
+            value.unwrap_or_default().into()
         }
     }
-    values
 }
 
 /// The same for a message wherever it is stored: it skips the headers that filters and mail programs
@@ -201,59 +135,37 @@ fn digest(text: &str, date: &str) -> String {
     format!("{:016x}", Digest::of_bytes(&kept))
 }
 
-fn decode_here(raw: &[u8], wanted: &[String], schema: &Schema) -> Decoded {
-    let mended = has_headers(raw).then(|| mend::with_sound_head(raw));
-    let raw = mended.as_deref().unwrap_or(raw);
-    let message = has_headers(raw).then(|| PARSER.parse(raw)).flatten();
-    let as_text = |bytes| mend::guessed_text(bytes, bytes);
-    let mut text = String::new();
-    let mut headers = vec![String::new(); wanted.len()];
-    let mut date = "";
-    let message = message.as_ref().filter(|message| !message.parts.is_empty());
-    if let Some(message) = message {
-        headers = push_headers(&mut text, message, wanted);
-        date = message.header("date").and_then(HeaderValue::as_text).unwrap_or_default();
-        // A multipart message whose boundary never comes has no parts, but its reader still sees text.
-        let is_multipart = message
-            .content_type()
-            .is_some_and(|kind| kind.ctype().eq_ignore_ascii_case("multipart"));
-        if !push_parts(&mut text, message, 0) && is_multipart && message.parts.len() == 1 {
-            let body = raw.get(message.root_part().offset_body as usize..).unwrap_or_default();
-            push_html(&mut text, &as_text(body));
-        }
-    } else {
-        let body = as_text(raw);
-        push_body(&mut text, &body, &body);
-    }
-    // A model of other texts has learned its words as they were spelled, and keeps no digests.
-    if schema.is_mail() {
-        let digest = digest(&text, date);
-        text = undisguised(text);
-        push_field(&mut text, DIGEST_FIELD, &digest);
-    }
-    Decoded { text, is_mail: message.is_some(), headers }
-}
-
 /// Decodes a message as a model with this schema takes it.
 pub fn decode(raw: &[u8], wanted: &[String], schema: &Schema) -> Decoded {
-    /// mail-parser copies and drops nested messages by recursion, and a few bytes make a level.
-    const STACK_FOR_A_BYTE: usize = 256;
     let raw = readable(raw);
-    let decode = || decode_here(raw, wanted, schema);
-    // A folded header can part a subtype from its type, so the subtype alone is looked for.
-    let lower = raw.to_ascii_lowercase();
-    if ["rfc822", "global", "digest"]
-        .iter()
-        .all(|subtype| memchr::memmem::find(&lower, subtype.as_bytes()).is_none())
-    {
-        return decode();
+    let is_mail = is_mail(raw);
+    let head = if is_mail { Sections::of(raw).head } else { &[] };
+    let head = join_encoded_words(&guessed_text(head, raw)) + "\n";
+    let headers = headers(head.as_bytes());
+
+    let mut text = Text::default();
+    for header in &headers {
+        text.push_header(&header.name().to_ascii_lowercase(), &header_value(header, &head));
     }
-    std::thread::scope(|scope| {
-        let roomy =
-            std::thread::Builder::new().stack_size((1 << 21) + STACK_FOR_A_BYTE * raw.len());
-        let decoded = roomy.spawn_scoped(scope, decode).ok().and_then(|thread| thread.join().ok());
-        decoded.unwrap_or_else(|| decode_here(&[], wanted, schema))
-    })
+    if is_mail {
+        for_each_piece(raw, &mut |piece| text.push(piece));
+    } else {
+        text.push(Piece::Text(&guessed_text(raw, raw)));
+    }
+    let mut text = text.text;
+
+    // A model of other texts has learned its words as they were spelled, and keeps no digests.
+    if schema.is_mail() {
+        let date = headers.iter().rfind(|header| header.name().eq_ignore_ascii_case("date"));
+        let digest = digest(&text, date.and_then(|date| date.value().as_text()).unwrap_or(""));
+        text = undisguised(text) + &field(DIGEST_FIELD, &digest);
+    }
+    let first_value = |name: &String| {
+        let named = headers.iter().filter(|header| header.name().eq_ignore_ascii_case(name));
+        let mut values = named.map(|header| header_value(header, &head).trim().to_owned());
+        values.find(|value| !value.is_empty()).unwrap_or_default()
+    };
+    Decoded { text, is_mail, headers: wanted.iter().map(first_value).collect() }
 }
 
 /// The days since 1970 of a date as mail programs write it. Without a zone, it is taken as UTC.

@@ -9,7 +9,7 @@ use std::{
 use super::{
     decode::MOST_BYTES,
     folder::{Folder, is_trashed},
-    mend::header_name,
+    head::header_name,
 };
 use crate::{
     error::{Error, Result},

@@ -2,17 +2,19 @@
 
 mod decode;
 mod disguise;
+mod encoding;
 mod folder;
+mod head;
 mod html;
 mod mailbox;
-mod mend;
+mod part;
 
 use std::{collections::VecDeque, fmt::Display, fs::File, io::Read, path::Path};
 
 pub(crate) use decode::{MOST_BYTES, decode};
 use folder::Folder;
+pub(crate) use head::header_name;
 use mailbox::{Holds, RawMessage, RawMessages};
-pub(crate) use mend::header_name;
 use rayon::prelude::*;
 
 use super::{

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// Longer runs are encoded data.
+/// In characters. A longer run of ASCII is encoded data, and of any other the start counts.
 const LONGEST_WORD: usize = 40;
 
 /// Marks a line of a decoded message that is not its body: the mark, a name, a colon and a value.
@@ -54,8 +54,14 @@ pub fn cut(text: &str, min_length: usize, words: &mut Vec<Range<usize>>) {
             at += text[at..at + run].trim_end_matches(['\'', '.', '-', '_']).len();
             at += usize::from(text[at..].starts_with(['!', '%']));
         }
-        if (min_length..=LONGEST_WORD).contains(&(at - start)) {
-            words.push(start..at);
+        let word = &text[start..at];
+        match word.char_indices().nth(LONGEST_WORD) {
+            Some(_) if word.is_ascii() => {}
+            Some((end, _)) => words.push(start..start + end),
+            None if is_ideograph(first) || word.chars().take(min_length).count() == min_length => {
+                words.push(start..at)
+            }
+            None => {}
         }
     }
 }

@@ -7,10 +7,7 @@ use unicode_security::confusable_detection::skeleton;
 
 use crate::words::{is_mark, is_unspaced, normalize_unicode};
 
-/// A longer word is cut, since a long run is otherwise taken for encoded data.
-const LONGEST_WORD: usize = 36;
-
-/// The ASCII letter that a letter looks like in either case, by Unicode's list of confusables.
+/// The ASCII letter that a letter looks like by Unicode's skeleton, or else that its lower case does.
 fn latin_twin(letter: char) -> Option<char> {
     if letter.is_ascii() {
         return Some(letter);
@@ -19,7 +16,11 @@ fn latin_twin(letter: char) -> Option<char> {
         let alike: String = skeleton(letter.encode_utf8(&mut [0; 4])).collect();
         alike.parse().ok().filter(char::is_ascii_alphabetic)
     };
-    letter.to_lowercase().find_map(twin).or_else(|| twin(letter))
+    match twin(letter) {
+        // The skeleton of a capital I is l.
+        Some('l') if letter.is_uppercase() => Some('I'),
+        own => own.or_else(|| letter.to_lowercase().find_map(twin)),
+    }
 }
 
 /// The letter of a script that looks like an ASCII one.
@@ -28,10 +29,10 @@ fn foreign_twin(letter: char, script: Script) -> Option<char> {
         let alphabets = ('α'..='ω').chain('Α'..='Ω').chain('а'..='я').chain('А'..='Я');
         alphabets.filter_map(|own| Some((latin_twin(own)?, own))).collect()
     });
-    let is_twin = |(latin, own): &&(char, char)| {
-        latin.eq_ignore_ascii_case(&letter) && own.script() == script
-    };
-    TWINS.iter().find(is_twin).map(|&(_, own)| own)
+    let twin =
+        |letter: char| TWINS.iter().find(|(latin, own)| *latin == letter && own.script() == script);
+    let cases = [letter, letter.to_ascii_lowercase(), letter.to_ascii_uppercase()];
+    cases.into_iter().find_map(twin).map(|&(_, own)| own)
 }
 
 /// A word of mixed scripts in one of them. In a Latin text, so is a word that only looks Latin.
@@ -44,10 +45,7 @@ fn in_one_script(word: &str, is_latin_text: bool) -> Option<String> {
         !matches!(letter.script(), Script::Latin | Script::Common | Script::Inherited)
     };
     match word.chars().find(|&letter| is_foreign(letter) && latin_twin(letter).is_none()) {
-        None => word
-            .chars()
-            .map(|letter| if is_foreign(letter) { latin_twin(letter) } else { Some(letter) })
-            .collect(),
+        None => Some(word.chars().map(|letter| latin_twin(letter).unwrap_or(letter)).collect()),
         Some(own) if has_latin && matches!(own.script(), Script::Cyrillic | Script::Greek) => word
             .chars()
             .map(|letter| {
@@ -64,18 +62,15 @@ fn in_one_script(word: &str, is_latin_text: bool) -> Option<String> {
 
 /// Each letter of a script without spaces becomes a word, so that pairs of words are pairs of those.
 fn push_spaced(word: &str, plain: &mut String) {
-    let mut length = 0;
     let mut after_unspaced = false;
     for letter in word.chars() {
         if !is_mark(letter) {
-            if length >= LONGEST_WORD || after_unspaced || is_unspaced(letter) {
+            if after_unspaced || is_unspaced(letter) {
                 plain.push(' ');
-                length = 0;
             }
             after_unspaced = is_unspaced(letter);
         }
         plain.push(letter);
-        length += letter.len_utf8();
     }
 }
 

@@ -1,108 +1,50 @@
-//! What a reader sees of an HTML page. html5gum cuts it into tags as the standard does.
-
-use std::collections::VecDeque;
+//! The text of an HTML page. html5gum cuts it into tags as the standard does.
+//!
+//! Text counts unless it is surely hidden. To count hidden text costs little, while to miss text that
+//! is seen blinds the filter. So colours, sizes and positions hide nothing here.
 
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
-
-/// Of more open elements, the outermost are forgotten, which bounds the search for an end tag.
-const MOST_OPEN: usize = 256;
 
 /// Elements that part words. Any other, even one that no standard has, stands within a line.
 const BLOCKS: &str = "address article aside blockquote body br button caption center dd details \
     div dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr img input legend \
     li main nav ol option p pre section select summary table td textarea th tr ul";
-const WITHOUT_END: &str = "area base br col embed hr img input link meta source track wbr";
-const NEVER_SHOWN: &str = "script style template title";
+/// Elements whose start closes no other.
+const INLINE: &str = "b em font i span strong u";
+const NEVER_SHOWN: &str = "script style title";
+/// Within these, browsers end a `<title/>` or a comment elsewhere than html5gum does. After one,
+/// nothing is left out.
+const FOREIGN: &str = "math noframes svg";
+/// With one of these on a page, a hidden element may be shown after all.
+const REVEALING: &str = "link math noframe noscript option select style svg";
+/// Browsers move an element out of its parent where more than 512 are open.
+const MOST_TAGS: usize = 128;
 
 fn is_among(names: &str, name: &str) -> bool {
     names.split(' ').any(|own| own == name)
 }
 
-/// The part of an element's style that decides whether its text can be seen.
-#[derive(Clone)]
-struct Look {
-    /// Nothing within can undo this, as it can the others.
-    is_removed: bool,
-    is_invisible: bool,
-    is_tiny: bool,
-    colour: String,
-    background: String,
+fn attribute(tag: &StartTag<()>, name: &str) -> Option<String> {
+    tag.attributes.get(name.as_bytes()).map(|value| String::from_utf8_lossy(value).into())
 }
 
-/// Six hexadecimal digits for black, white and the short form, and any other colour as it is.
-fn colour(value: &str) -> String {
-    match value.trim_start_matches('#').replace(' ', "").as_str() {
-        "white" | "rgb(255,255,255)" => "ffffff".into(),
-        "black" | "rgb(0,0,0)" => "000000".into(),
-        short if short.len() == 3 => short.chars().flat_map(|digit| [digit, digit]).collect(),
-        other => other.into(),
-    }
-}
-
-/// The number of a length, and its unit.
-fn length(value: &str) -> Option<(f32, &str)> {
-    let number = value.trim_end_matches(|unit: char| unit.is_ascii_alphabetic() || unit == '%');
-    Some((number.parse().ok()?, &value[number.len()..]))
-}
-
-impl Look {
-    fn of_page() -> Self {
-        Self {
-            is_removed: false,
-            is_invisible: false,
-            is_tiny: false,
-            colour: colour("black"),
-            background: colour("white"),
-        }
-    }
-
-    fn is_seen(&self) -> bool {
-        let blends_in = self.colour == self.background || self.colour == "transparent";
-        !(self.is_removed || self.is_invisible || self.is_tiny || blends_in)
-    }
-
-    fn within(mut self, name: &str, tag: &StartTag<()>) -> Self {
-        self.is_removed |= is_among(NEVER_SHOWN, name);
-        for (attribute, value) in &tag.attributes {
-            let value = || String::from_utf8_lossy(value).to_ascii_lowercase();
-            match &attribute[..] {
-                b"hidden" => self.is_removed = true,
-                b"color" | b"text" => self.colour = colour(&value()),
-                b"bgcolor" | b"background" => self.background = colour(&value()),
-                b"style" => self.apply(&value()),
-                _ => {}
-            }
-        }
-        self
-    }
-
-    fn apply(&mut self, style: &str) {
-        let is_clipped = style.contains("overflow") && style.contains("hidden");
-        for (property, value) in style.split(';').filter_map(|rule| rule.split_once(':')) {
-            let value = value.split('!').next().unwrap_or_default().trim();
-            match (property.trim(), length(value)) {
-                ("display", _) => self.is_removed |= value == "none",
-                ("visibility", _) => self.is_invisible = value != "visible",
-                ("opacity", Some((share, _))) => self.is_removed |= share < 0.05,
-                ("font-size", Some((size, "px" | "pt" | ""))) => self.is_tiny = size < 2.0,
-                ("font-size", Some((size, "em" | "%"))) => self.is_tiny |= size < 0.15,
-                ("font-size", size) => self.is_tiny = size.is_some_and(|(size, _)| size == 0.0),
-                ("height" | "max-height" | "width" | "max-width", Some((size, _))) => {
-                    self.is_removed |= is_clipped && size == 0.0;
-                }
-                ("left" | "top" | "margin-left" | "text-indent", Some((shift, _))) => {
-                    self.is_removed |= shift <= -999.0;
-                }
-                ("color", _) => self.colour = colour(value),
-                ("background" | "background-color" | "background-image", _)
-                    if !is_among("transparent none", value) =>
-                {
-                    self.background = colour(value);
-                }
-                _ => {}
-            }
-        }
-    }
+/// Whether a tag has `display: none` in a style that is simple enough to be sure of, or has no style
+/// and is `hidden`.
+fn hides(tag: &StartTag<()>) -> bool {
+    let Some(style) = attribute(tag, "style") else {
+        return attribute(tag, "hidden").is_some_and(|value| value.is_empty() || value == "hidden");
+    };
+    let style = style.to_ascii_lowercase();
+    let is_simple = style.chars().all(|c| c.is_ascii_alphanumeric() || " :;!#%.,-".contains(c));
+    let mut displays = style
+        .split(';')
+        .filter_map(|rule| rule.split_once(':'))
+        .filter(|(property, _)| is_among("all display", property.trim()))
+        .map(|(property, value)| (property.trim(), value.trim()));
+    let is_none = |value| matches!(value, "none" | "none!important" | "none !important");
+    is_simple
+        && displays.next().is_some_and(|(property, value)| property == "display" && is_none(value))
+        && displays.next().is_none()
 }
 
 /// The text of a page, and the addresses of its links and images.
@@ -110,66 +52,86 @@ impl Look {
 pub struct Page {
     pub text: String,
     pub links: String,
-    open: VecDeque<(String, Look)>,
+    can_hide: bool,
+    is_foreign: bool,
+    tags: usize,
+    /// A hidden element, and those that are open within it.
+    hidden: Vec<String>,
 }
 
 impl Page {
     pub fn read(html: &str) -> Self {
-        let mut page = Self::default();
+        let lower = html.to_ascii_lowercase();
+        let can_hide = !REVEALING.split(' ').any(|name| lower.contains(&format!("<{name}")));
+        let mut page = Self { can_hide, ..Self::default() };
+        page.push(html, false);
+        page
+    }
+
+    /// The content of a `<style>` and the like comes as one token. Where that may be markup after all,
+    /// it `is_read_again`, and then all of its text counts.
+    fn push(&mut self, html: &str, is_read_again: bool) {
         let mut emitter = DefaultEmitter::default();
-        emitter.naively_switch_states(true);
+        emitter.naively_switch_states(!is_read_again);
+        // The element that has just started, and whether a style of its own may show it.
+        let (mut parent, mut is_styled) = (String::new(), false);
         for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
+            let keeps_all = is_read_again || self.is_foreign;
             match token {
-                Token::StartTag(tag) => page.start(&tag),
-                Token::EndTag(tag) => page.end(&String::from_utf8_lossy(&tag.name)),
-                Token::String(text) if page.is_seen() => {
-                    page.text += &String::from_utf8_lossy(&text)
+                Token::StartTag(tag) => {
+                    parent = String::from_utf8_lossy(&tag.name).into();
+                    is_styled = tag.attributes.contains_key(&b"style"[..]);
+                    self.start(&parent, &tag);
+                }
+                Token::EndTag(tag) => {
+                    parent.clear();
+                    self.end(&String::from_utf8_lossy(&tag.name));
+                }
+                Token::String(text) if self.hidden.is_empty() => {
+                    let text = String::from_utf8_lossy(&text);
+                    let is_unshown = is_among(NEVER_SHOWN, &parent) && !is_styled;
+                    let may_be_markup =
+                        is_among("noframe noscript", &parent) || (is_unshown && keeps_all);
+                    if may_be_markup && !is_read_again {
+                        self.push(&text, true);
+                    } else if keeps_all || !is_unshown {
+                        self.text += &text;
+                    }
+                }
+                Token::Comment(comment) if keeps_all => {
+                    self.text += &String::from_utf8_lossy(&comment);
                 }
                 _ => {}
             }
         }
-        page
     }
 
-    fn is_seen(&self) -> bool {
-        self.open.back().is_none_or(|(_, look)| look.is_seen())
-    }
-
-    fn start(&mut self, tag: &StartTag<()>) {
-        let name = String::from_utf8_lossy(&tag.name);
-        let is_block = is_among(BLOCKS, &name);
-        // These need no end tag.
-        let is_ended = |(open, _): &(String, Look)| match &**open {
-            "p" => is_block && !is_among("br button img input", &name),
-            "li" | "dd" | "dt" | "td" | "th" | "tr" | "option" => *open == name || name == "tr",
-            _ => false,
-        };
-        while self.open.back().is_some_and(is_ended) {
-            self.open.pop_back();
+    /// Any tag that may close a hidden element is taken to.
+    fn start(&mut self, name: &str, tag: &StartTag<()>) {
+        self.tags += 1;
+        self.is_foreign |= is_among(FOREIGN, name);
+        let is_in_div = self.hidden.first().is_some_and(|outer| outer == "div");
+        let is_plain =
+            |has_blocks| is_among(INLINE, name) || (has_blocks && is_among("div p", name));
+        if self.tags > MOST_TAGS || !(is_plain(is_in_div) || name == "br") {
+            self.hidden.clear();
         }
-        let outer = self.open.back().map_or_else(Look::of_page, |(_, look)| look.clone());
-        let look = outer.within(&name, tag);
-        if !look.is_removed {
-            self.text.extend(is_block.then_some('\n'));
-            for address in
-                [&b"href"[..], b"src"].into_iter().filter_map(|name| tag.attributes.get(name))
-            {
-                self.links.extend([&String::from_utf8_lossy(address), " "]);
-            }
+        let may_hide = self.can_hide && self.tags <= MOST_TAGS && is_plain(true);
+        if may_hide && (!self.hidden.is_empty() || hides(tag)) {
+            self.hidden.push(name.into());
         }
-        if !is_among(WITHOUT_END, &name) {
-            if self.open.len() == MOST_OPEN {
-                self.open.pop_front();
-            }
-            self.open.push_back((name.into_owned(), look));
+        if self.hidden.is_empty() && is_among(BLOCKS, name) {
+            self.text.push('\n');
+        }
+        for address in ["href", "src"].into_iter().filter_map(|name| attribute(tag, name)) {
+            self.links.extend([&address, " "]);
         }
     }
 
     fn end(&mut self, name: &str) {
-        let place = self.open.iter().rposition(|(open, _)| open == name);
-        if is_among(BLOCKS, name) && place.is_none_or(|place| !self.open[place].1.is_removed) {
-            self.text.push('\n');
+        if self.hidden.pop().is_none_or(|open| open != name) {
+            self.hidden.clear();
+            self.text.extend(is_among(BLOCKS, name).then_some('\n'));
         }
-        self.open.truncate(place.unwrap_or(MOST_OPEN));
     }
 }

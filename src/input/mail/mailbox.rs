@@ -1,15 +1,17 @@
 //! The raw messages of an mbox, of a folder, or of one file.
 
 use std::{
-    fs::File,
-    io::{self, BufRead, Read},
-    path::PathBuf,
+    io::{self, BufRead, BufReader, Read},
+    iter,
+    path::Path,
 };
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{
     decode::MOST_BYTES,
     folder::{Folder, is_trashed},
-    head::header_name,
+    head::{first_lines, header_name, is_continuation, is_mail, is_mail_header},
 };
 use crate::{
     error::{Error, Result},
@@ -21,6 +23,8 @@ pub struct RawMessage {
     /// The first [`MOST_BYTES`], or a little more.
     pub bytes: Vec<u8>,
     pub is_deleted: bool,
+    /// Whether it is a file in a folder that is neither mail nor text, such as a picture.
+    pub is_binary: bool,
 }
 
 pub type RawMessages<'a> = Box<dyn Iterator<Item = Result<RawMessage>> + 'a>;
@@ -32,31 +36,35 @@ pub enum Holds {
     MessageOrMbox,
 }
 
-pub fn in_folder<'a>(Folder { files, is_maildir, .. }: Folder) -> RawMessages<'a> {
-    let holds = if is_maildir { Holds::OneMessage } else { Holds::MessageOrMbox };
-    Box::new(files.into_iter().flat_map(move |path: PathBuf| {
-        let name = path.display().to_string();
-        let file = File::open(&path).map_err(Error::io(&name));
-        let messages = file.and_then(|file| in_stream(name, file, holds));
+pub fn in_folder<'a>(mut folder: Folder) -> RawMessages<'a> {
+    let names: Vec<_> = folder.files.keys().cloned().collect();
+    let mut in_file = move |name: &Path| -> Result<RawMessages<'a>> {
+        let Some((file, stream)) = folder.open(name)? else { return Ok(Box::new(iter::empty())) };
+        let holds = if file.is_in_maildir { Holds::OneMessage } else { Holds::MessageOrMbox };
+        let messages = in_stream(file.path.display().to_string(), stream, holds)?;
         let flagged = move |raw: RawMessage| RawMessage {
-            is_deleted: raw.is_deleted || is_trashed(&path),
+            is_deleted: raw.is_deleted || is_trashed(&file.path),
+            is_binary: raw.bytes.contains(&0) && !is_mail(&raw.bytes),
             ..raw
         };
-        let messages = messages.unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
-        messages.map(move |raw| raw.map(&flagged))
+        Ok(Box::new(messages.map(move |raw| raw.map(&flagged))))
+    };
+    Box::new(names.into_iter().flat_map(move |name| {
+        in_file(&name).unwrap_or_else(|error| Box::new(iter::once(Err(error))))
     }))
 }
 
-/// The stream without gzip, and without a byte-order mark or blank lines before its first line.
+/// The stream without gzip, as UTF-8 if it has a byte-order mark, and without blank lines at its start.
 fn unwrapped<'a>(stream: impl Read + 'a) -> io::Result<Box<dyn BufRead + 'a>> {
-    let mut stream = gunzipped(stream)?;
-    let start = stream.fill_buf()?;
-    let first_line = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
-    if first_line.starts_with(b"From ") {
-        let padding = start.len() - first_line.len();
-        stream.consume(padding);
+    let stream = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(gunzipped(stream)?);
+    let mut stream = BufReader::new(stream);
+    while stream.fill_buf()?.first().is_some_and(u8::is_ascii_whitespace) {
+        stream.consume(1);
     }
-    Ok(stream)
+    Ok(Box::new(stream))
 }
 
 /// Apple Mail puts the length of a message on a line above it, and a property list below.
@@ -73,15 +81,18 @@ fn without_emlx_frame(bytes: Vec<u8>) -> Vec<u8> {
 
 /// Whether Thunderbird or an IMAP server has marked a message of an mbox as deleted.
 fn is_marked_deleted(bytes: &[u8]) -> bool {
-    let mut head =
-        bytes.split(|&byte| byte == b'\n').take_while(|line| !line.trim_ascii().is_empty());
-    head.any(|line| {
+    first_lines(bytes).any(|line| {
         let value = |name: &[u8]| str::from_utf8(line.strip_prefix(name)?.trim_ascii()).ok();
         let status =
             value(b"X-Mozilla-Status:").and_then(|bits| u16::from_str_radix(bits, 16).ok());
         status.is_some_and(|bits| bits & 0x0008 != 0)
             || value(b"X-Status:").is_some_and(|flags| flags.contains('D') && flags.len() <= 4)
     })
+}
+
+/// Whether the first message of an mbox is the record that some IMAP servers keep there.
+fn is_folder_record(bytes: &[u8]) -> bool {
+    first_lines(bytes).any(|line| line.starts_with(b"X-IMAP:"))
 }
 
 pub fn in_stream<'a>(
@@ -93,33 +104,35 @@ pub fn in_stream<'a>(
     let is_mbox = (holds == Holds::OneMessage).then_some(false);
     let mut mbox = Mbox { stream, message: Vec::new(), is_mbox };
     let mut number = 0;
-    Ok(Box::new(std::iter::from_fn(move || {
+    Ok(Box::new(iter::from_fn(move || {
         number += 1;
-        let bytes = mbox.next().map_err(Error::io(&name)).transpose()?;
+        let mut next = mbox.next();
         let is_mbox = mbox.is_mbox == Some(true);
-        Some(bytes.map(|bytes| RawMessage {
+        if is_mbox && number == 1 && matches!(&next, Ok(Some(first)) if is_folder_record(first)) {
+            next = mbox.next();
+        }
+        Some(next.map_err(Error::io(&name)).transpose()?.map(|bytes| RawMessage {
             name: if is_mbox { format!("{name}:{number}") } else { name.clone() },
             is_deleted: is_mbox && is_marked_deleted(&bytes),
+            is_binary: false,
             bytes: without_emlx_frame(bytes),
         }))
     })))
 }
 
-/// Whether a line is `From `, a sender and a date, as an mbox has it above each message. Some
-/// writers leave out the date.
-fn is_envelope(line: &[u8], is_after_blank: bool) -> bool {
-    let Some(rest) = line.strip_prefix(b"From ") else { return false };
-    let words = || rest.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+/// Whether a line that starts with `From ` goes on with a sender and a time, as in most mboxes.
+fn has_time(line: &[u8]) -> bool {
+    let words = || line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).skip(2);
     let is_time = |word: &[u8]| {
         word.contains(&b':') && word.iter().all(|&byte| byte.is_ascii_digit() || byte == b':')
     };
     let is_year = |word: &[u8]| word.len() == 4 && word.iter().all(u8::is_ascii_digit);
-    (words().skip(1).any(is_time) && words().any(is_year))
-        || (is_after_blank && words().count() <= 1)
+    words().any(is_time) && words().any(is_year)
 }
 
 /// mail-parser starts a message at every line that begins with `From `, and holds each whole. Many
-/// writers leave such lines in a body, so here a header has to follow an envelope.
+/// writers leave such lines in a body, so here headers have to follow. A line with a time needs any
+/// header. One with another form of date, or none, needs a blank line above it and a header of mail.
 struct Mbox<'a> {
     stream: Box<dyn BufRead + 'a>,
     message: Vec<u8>,
@@ -129,31 +142,44 @@ struct Mbox<'a> {
 impl Mbox<'_> {
     fn next(&mut self) -> io::Result<Option<Vec<u8>>> {
         let mut line = Vec::new();
-        let mut envelope = Vec::new();
-        let mut is_after_blank = false;
+        // A line that may start the next message, with the headers below it.
+        let mut opening = Vec::new();
+        let mut is_timed = false;
         loop {
             let is_line_start = line.last().is_none_or(|&last| last == b'\n');
+            let is_after_blank = !line.is_empty() && line.trim_ascii().is_empty();
             line.clear();
             (&mut self.stream).take(1 << 16).read_until(b'\n', &mut line)?;
-            if !envelope.is_empty() && header_name(&line).is_some() {
-                envelope.extend(line);
-                return Ok(Some(std::mem::replace(&mut self.message, envelope)));
+            let is_header = header_name(&line).is_some();
+            if !opening.is_empty() && (is_mail_header(&line) || (is_timed && is_header)) {
+                opening.extend(line);
+                return Ok(Some(std::mem::replace(&mut self.message, opening)));
             }
-            let is_mbox = *self.is_mbox.get_or_insert(line.starts_with(b"From "));
-            let may_start = is_mbox
-                && is_line_start
-                && !self.message.is_empty()
-                && is_envelope(&line, is_after_blank);
-            if self.message.len() < MOST_BYTES {
-                self.message.extend(envelope.iter().chain(if may_start { &[][..] } else { &line }));
+            let goes_on = is_header || (is_continuation(&line) && !line.trim_ascii().is_empty());
+            if (1..MOST_BYTES).contains(&opening.len()) && goes_on {
+                opening.extend(&line);
+                continue;
             }
+            self.keep(&std::mem::take(&mut opening));
             if line.is_empty() {
                 return Ok(
                     Some(std::mem::take(&mut self.message)).filter(|message| !message.is_empty())
                 );
             }
-            envelope = if may_start { line.clone() } else { Vec::new() };
-            is_after_blank = line.trim_ascii().is_empty();
+            let is_from = is_line_start && line.starts_with(b"From ");
+            let may_start = *self.is_mbox.get_or_insert(is_from) && is_from;
+            is_timed = may_start && has_time(&line);
+            if !self.message.is_empty() && (is_timed || (may_start && is_after_blank)) {
+                opening.extend(&line);
+            } else {
+                self.keep(&line);
+            }
+        }
+    }
+
+    fn keep(&mut self, lines: &[u8]) {
+        if self.message.len() < MOST_BYTES {
+            self.message.extend(lines);
         }
     }
 }

@@ -9,11 +9,17 @@ mod html;
 mod mailbox;
 mod part;
 
-use std::{collections::VecDeque, fmt::Display, fs::File, io::Read, path::Path};
+use std::{
+    collections::{HashSet, VecDeque},
+    fmt::Display,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 pub(crate) use decode::{MOST_BYTES, decode};
 use folder::Folder;
-pub(crate) use head::header_name;
+pub(crate) use head::{header_name, is_continuation};
 use mailbox::{Holds, RawMessage, RawMessages};
 use rayon::prelude::*;
 
@@ -33,7 +39,7 @@ const BATCH_MESSAGES: usize = 1 << 14;
 
 /// Places that hold e-mail or plain documents, each of one class.
 ///
-/// A path is an mbox, a Maildir, a folder with a message in each file, or one message. The rows
+/// A path is an mbox, a Maildir, a folder with the folders within it, or one message. The rows
 /// are in the order of the places, and then of the file names. The first mebibyte of each message
 /// is read. Where options name a column to carry, group or order by, they name a header.
 ///
@@ -48,14 +54,24 @@ const BATCH_MESSAGES: usize = 1 << 14;
 #[must_use]
 pub struct Mail<'a> {
     places: VecDeque<Store<'a>>,
-    notes: Vec<String>,
+    /// The canonical paths of the places. One that lies within another keeps its own class.
+    paths: HashSet<PathBuf>,
 }
 
 struct Store<'a> {
     class: String,
     name: String,
+    /// A folder that has yet to be listed, for its `messages`.
+    folder: Option<PathBuf>,
     messages: RawMessages<'a>,
     is_empty: bool,
+}
+
+impl<'a> Store<'a> {
+    fn new(class: impl Display, name: impl Display, messages: RawMessages<'a>) -> Self {
+        let (class, name) = (class.to_string(), name.to_string());
+        Self { class, name, folder: None, messages, is_empty: true }
+    }
 }
 
 impl<'a> Mail<'a> {
@@ -72,18 +88,15 @@ impl<'a> Mail<'a> {
     pub fn path(mut self, class: impl Display, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let name = path.display();
+        self.paths.extend(path.canonicalize());
         if !path.is_dir() {
             return self.stream(class, &name, File::open(path).map_err(Error::io(&name))?);
         }
-        let folder = Folder::list(path).map_err(Error::io(&name))?;
-        if folder.left_out > 0 {
-            self.notes.push(format!(
-                "left out {} within {} (--class names each)",
-                counted(folder.left_out, "folder"),
-                quoted(&name.to_string())
-            ));
-        }
-        Ok(self.with(class, name, mailbox::in_folder(folder)))
+        self.places.push_back(Store {
+            folder: Some(path.into()),
+            ..Store::new(class, name, Box::new(std::iter::empty()))
+        });
+        Ok(self)
     }
 
     /// Adds an mbox or one message from any stream. `name` stands for it in messages.
@@ -92,13 +105,14 @@ impl<'a> Mail<'a> {
     ///
     /// If the stream fails at once.
     pub fn stream(
-        self,
+        mut self,
         class: impl Display,
         name: impl Display,
         stream: impl Read + 'a,
     ) -> Result<Self> {
         let messages = mailbox::in_stream(name.to_string(), stream, Holds::MessageOrMbox)?;
-        Ok(self.with(class, name, messages))
+        self.places.push_back(Store::new(class, name, messages));
+        Ok(self)
     }
 
     /// Adds one message, even if its body looks like an mbox.
@@ -107,23 +121,30 @@ impl<'a> Mail<'a> {
     ///
     /// If the stream fails at once.
     pub fn message(
-        self,
+        mut self,
         class: impl Display,
         name: impl Display,
         stream: impl Read + 'a,
     ) -> Result<Self> {
         let messages = mailbox::in_stream(name.to_string(), stream, Holds::OneMessage)?;
-        Ok(self.with(class, name, messages))
+        self.places.push_back(Store::new(class, name, messages));
+        Ok(self)
     }
 
-    fn with(mut self, class: impl Display, name: impl Display, messages: RawMessages<'a>) -> Self {
-        self.places.push_back(Store {
-            class: class.to_string(),
-            name: name.to_string(),
-            messages,
-            is_empty: true,
-        });
-        self
+    fn list_folders(&mut self, log: &mut Log) -> Result<()> {
+        for place in &mut self.places {
+            let Some(path) = place.folder.take() else { continue };
+            let folder = Folder::list(&path, &self.paths)?;
+            if folder.left_out > 0 {
+                log.note(format!(
+                    "left out {} within {} (--class names each)",
+                    counted(folder.left_out, "folder"),
+                    quoted(&place.name)
+                ));
+            }
+            place.messages = mailbox::in_folder(folder);
+        }
+        Ok(())
     }
 
     /// What stands for all the places in messages.
@@ -169,11 +190,19 @@ impl Source for Mail<'_> {
                 place.name
             )));
         }
-        log.notes.append(&mut self.notes);
+        self.list_folders(log)?;
         let head = Head { schema: schema.clone(), typed: Vec::new(), carried: carried.clone() };
         let (places, reads_labels) = (&mut self.places, purpose.reads_labels());
-        let mut rows =
-            MailRows { places, schema, carried, reads_labels, rows: 0, documents: 0, deleted: 0 };
+        let mut rows = MailRows {
+            places,
+            schema,
+            carried,
+            reads_labels,
+            rows: 0,
+            documents: 0,
+            deleted: 0,
+            binaries: 0,
+        };
         Ok((head, Box::new(move |log| rows.next(log))))
     }
 }
@@ -186,6 +215,7 @@ struct MailRows<'s, 'a> {
     rows: u64,
     documents: u64,
     deleted: u64,
+    binaries: u64,
 }
 
 impl MailRows<'_, '_> {
@@ -203,7 +233,9 @@ impl MailRows<'_, '_> {
                 continue;
             };
             place.is_empty = false;
-            if raw.is_deleted && self.reads_labels {
+            if raw.is_binary {
+                self.binaries += 1;
+            } else if raw.is_deleted && self.reads_labels {
                 self.deleted += 1;
             } else {
                 bytes += raw.bytes.len();
@@ -218,6 +250,12 @@ impl MailRows<'_, '_> {
             log.note(format!(
                 "read {} without mail headers as plain text",
                 counted(self.documents, "file")
+            ));
+        }
+        if self.binaries > 0 {
+            log.note(format!(
+                "left out {} of neither mail nor text",
+                counted(self.binaries, "file")
             ));
         }
         if self.deleted > 0 {

@@ -47,6 +47,10 @@ fn filtered(sandbox: &Sandbox, raw: &[u8], arguments: &str) -> Vec<u8> {
     sandbox.command(arguments).stdin(input).output().unwrap().stdout
 }
 
+fn utf_16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
 fn base64(bytes: &[u8]) -> String {
     const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     let group = |three: &[u8]| {
@@ -62,10 +66,7 @@ fn base64(bytes: &[u8]) -> String {
 fn every_store_gives_its_messages_and_not_the_deleted_ones() {
     let sandbox = trained();
     let three = drawn("quarterly figures attached", 3);
-    let write = |name: String, content: &[u8]| {
-        std::fs::create_dir_all(sandbox.path(&name).parent().unwrap()).unwrap();
-        sandbox.write(&name, content);
-    };
+    let write = |name: String, content: &[u8]| sandbox.write(&name, content);
     for (index, one) in three.iter().enumerate() {
         let mut zipped = flate2::write::GzEncoder::new(Vec::new(), Default::default());
         zipped.write_all(one).unwrap();
@@ -98,6 +99,64 @@ fn every_store_gives_its_messages_and_not_the_deleted_ones() {
     sandbox.pipe(prose, "learn mail.tally --class ham=-").notes("64 rows");
     let quoted = mbox([message("", [b"The old one:\n\n", &mbox(drawn("old", 1))[..]].concat())]);
     sandbox.pipe(quoted, "learn mail.tally --class ham=- --one-message").notes("65 rows");
+}
+
+#[test]
+fn only_messages_are_read_and_none_is_joined_to_another() {
+    let sandbox = Sandbox::new();
+    let three = drawn("quarterly figures attached", 3);
+    let whole = String::from_utf8(mbox(three.clone())).unwrap();
+    for (index, date) in ["1 Jan 2024", "2024-01-01T09:00:00Z", "1704099600", ""].iter().enumerate()
+    {
+        let envelope = format!("From x@example.org {date}\nX-Account: a\n b\n");
+        sandbox.write(&format!("dated{index}"), whole.replace(ENVELOPE, &envelope));
+    }
+    sandbox.write(
+        "imap",
+        [mbox([message("X-IMAP: 1 3\n", "internal data")]), whole.clone().into()].concat(),
+    );
+    sandbox.write("wide", utf_16(&whole));
+    sandbox.write("thunderbird/Inbox", &whole);
+    sandbox.write("thunderbird/Inbox.msf", "// <!-- <mdb:mork:z v=\"1.4\"/> -->\n");
+    sandbox.write("thunderbird/logo.png", b"\x89PNG\r\n\x1a\n\0\0");
+    for (place, one) in ["2023", "2024/new", "old/cur"].iter().zip(&three) {
+        sandbox.write(&format!("years/{place}/1"), one);
+    }
+    sandbox.write("years/old/.Junk/cur/1", message("", SPAM));
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("..", sandbox.path("years/2023/up")).unwrap();
+
+    let model =
+        |place: &str| sandbox.run(&format!("train --plain --class a={place} -o -")).ok().out;
+    sandbox.write("plain", &whole);
+    for place in ["dated0", "dated1", "dated2", "dated3", "imap", "wide", "thunderbird", "years"] {
+        assert!(model(place) == model("plain"), "{place}");
+    }
+    sandbox.run("train --class ham=years --class spam=years/2023 -o m.json").ok();
+    let classes = &sandbox.run("inspect m.json --json").json()["classes"];
+    assert_eq!([&classes[0]["rows"], &classes[1]["rows"]], [2, 1]);
+
+    sandbox.write("narrow.txt", RUSSIAN[0]);
+    sandbox.write("wide.txt", utf_16(RUSSIAN[0]));
+    assert!(model("wide.txt") == model("narrow.txt"));
+}
+
+/// The stream of the first place is read after the Maildir is listed, and before its files are opened.
+#[test]
+fn a_maildir_may_change_while_it_is_learned() {
+    let sandbox = trained();
+    for (index, one) in drawn("quarterly figures attached", 3).iter().enumerate() {
+        sandbox.write(&format!("box/new/{index}"), one);
+    }
+    std::fs::create_dir(sandbox.path("box/cur")).unwrap();
+    let mut child =
+        sandbox.command("learn mail.tally --class ham=- --class ham=box").spawn().unwrap();
+    // More than a pipe and the buffers hold.
+    child.stdin.as_mut().unwrap().write_all(&message("", "notes\n".repeat(100_000))).unwrap();
+    std::fs::rename(sandbox.path("box/new/0"), sandbox.path("box/cur/0;2,S")).unwrap();
+    std::fs::remove_file(sandbox.path("box/new/1")).unwrap();
+    assert!(child.wait_with_output().unwrap().status.success());
+    assert_eq!(sandbox.run("inspect mail.tally --json").json()["rows"], 63);
 }
 
 #[test]
@@ -339,6 +398,30 @@ fn forged_verdicts_go_whatever_else_fails() {
     {
         let run = sandbox.pipe(&forged, &format!("filter {arguments}"));
         assert_eq!((run.code, run.out.as_bytes()), (Some(status), &clean[..]));
+    }
+}
+
+#[test]
+fn our_header_is_one_valid_field() {
+    let sandbox = trained();
+    let indented =
+        sandbox.pipe(format!(" stray\nSubject: a\n\n{SPAM}\n"), "filter mail.tally").ok().out;
+    let starts: Vec<_> = indented.lines().map(|line| line.split(':').next().unwrap()).collect();
+    assert_eq!(starts, [" stray", "X-Tally", "Subject", "", SPAM]);
+
+    for class in ["Käufe", &"счёт".repeat(40), &"a".repeat(1_000)] {
+        sandbox.run(&format!("train --class ham=good --class {class}=bad -o named.tally")).ok();
+        let raw = format!("Subject: a\r\n\r\n{SPAM}\r\n");
+        let out = sandbox.pipe(&raw, "filter named.tally").ok().out;
+        let field = out.strip_suffix(&raw).unwrap();
+        assert!(
+            field.is_ascii()
+                && field.split("\r\n").all(|line| line.len() <= 76 && !line.contains('\n')),
+            "{field}"
+        );
+        // mail-parser decodes the field as a mail program would.
+        let decoded = sandbox.pipe(&out, "predict mail.tally - --id x-tally").column("x-tally");
+        assert!(decoded[0].ends_with(&format!(" class={class}")), "{decoded:?}");
     }
 }
 

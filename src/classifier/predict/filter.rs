@@ -1,22 +1,23 @@
 //! Passing one message through, with its verdict in a header.
 
 use std::{
-    io::{self, BufRead, BufReader, Read, Write},
+    io::{self, BufReader, Read, Write},
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use super::PredictOptions;
+use super::{
+    PredictOptions,
+    stamp::{Stamp, copy},
+};
 use crate::classifier::{ModelFile, ModelKind};
 use crate::{
-    display::printable,
     error::{Error, Result, expect_fraction, named_variants},
     input::{
         Batch, Class, Log,
-        mail::{MOST_BYTES, decode, header_name},
+        mail::{MOST_BYTES, decode},
     },
 };
 
-const HEADER: &str = "X-Tally";
 /// With fewer messages of spam or of good mail, a model calls nothing spam.
 const FEWEST_EXAMPLES: f64 = 20.0;
 
@@ -85,8 +86,8 @@ impl MailFilter {
                 Err(Error::io("the message")(io::Error::other("it could not be decoded")))
             })
         });
-        let header = judged.as_ref().ok().map(|(_, header)| header.as_str());
-        copy(BufReader::new(start.chain(message)), header, io::BufWriter::new(output))
+        let stamp = judged.as_ref().ok().map(|(_, stamp)| stamp);
+        copy(BufReader::new(start.chain(message)), stamp, io::BufWriter::new(output))
             .map_err(Error::io("the message"))?;
         judged.map(|(verdict, _)| verdict)
     }
@@ -138,7 +139,7 @@ impl MailFilter {
         Ok((low, high))
     }
 
-    fn judge(&self, file: &ModelFile, raw: &[u8]) -> Result<(Verdict, String)> {
+    fn judge(&self, file: &ModelFile, raw: &[u8]) -> Result<(Verdict, Stamp)> {
         let schema = &file.head.schema;
         if schema.only_text().is_none() {
             return Err(Error::parameter("model", "one of a table", "one of mail or of one text"));
@@ -167,47 +168,9 @@ impl MailFilter {
             } else {
                 Verdict::Ham
             };
-            judged = Some((
-                verdict,
-                format!("{HEADER}: {verdict} score={score:.4} class={}", printable(row.class)),
-            ));
+            judged = Some((verdict, Stamp::new(verdict, score, row.class.as_str())));
             Ok(())
         })?;
         judged.ok_or(Error::NoRows)
-    }
-}
-
-/// The header goes first, or second below the `From ` line of a mailbox.
-fn copy(
-    mut message: impl BufRead,
-    mut header: Option<&str>,
-    mut output: impl Write,
-) -> io::Result<()> {
-    let mut line = Vec::new();
-    let mut is_line_start = true;
-    let mut is_forged = false;
-    let mut is_first = true;
-    // Among lines that end in LF alone, a line of CRLF does not end the headers for every reader.
-    let mut has_bare_feed = false;
-    loop {
-        line.clear();
-        (&mut message).take(1 << 16).read_until(b'\n', &mut line)?;
-        let is_envelope =
-            std::mem::take(&mut is_first) && line.starts_with(b"From ") && line.ends_with(b"\n");
-        if let Some(header) = header.take_if(|_| !is_envelope) {
-            write!(output, "{header}{}", if line.ends_with(b"\r\n") { "\r\n" } else { "\n" })?;
-        }
-        if is_line_start && !matches!(line.first(), Some(b' ' | b'\t')) {
-            is_forged =
-                header_name(&line).is_some_and(|name| name.eq_ignore_ascii_case(HEADER.as_bytes()));
-        }
-        output.write_all(if is_forged { &[] } else { &line })?;
-        let is_blank = line == b"\n" || (line == b"\r\n" && !has_bare_feed);
-        if line.is_empty() || (is_line_start && is_blank) {
-            return io::copy(&mut message, &mut output).and_then(|_| output.flush());
-        }
-        is_line_start = line.ends_with(b"\n");
-        has_bare_feed |=
-            is_line_start && !is_envelope && line.len() > 1 && !line.ends_with(b"\r\n");
     }
 }

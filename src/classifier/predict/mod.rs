@@ -9,6 +9,8 @@ mod json;
 mod output;
 mod predictor;
 mod score;
+#[cfg(feature = "mail")]
+mod stamp;
 
 pub use classify::{Classified, RecordCache, Unseen};
 use drift::Drift;

@@ -2,9 +2,7 @@
 
 use std::io::Write;
 
-use rand::{Rng, seq::SliceRandom};
-
-use crate::{generated::Generator, sandbox::*};
+use crate::{base64::base64, generated::Generator, sandbox::*};
 
 const ENVELOPE: &str = "From sender@example.org Mon Mar  3 10:00:00 2025\n";
 const HAM: &str = "agenda minutes budget meeting draft summary schedule project";
@@ -49,17 +47,6 @@ fn filtered(sandbox: &Sandbox, raw: &[u8], arguments: &str) -> Vec<u8> {
 
 fn utf_16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
-}
-
-fn base64(bytes: &[u8]) -> String {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let group = |three: &[u8]| {
-        let bits = (0..3).fold(0, |bits, at| bits << 8 | *three.get(at).unwrap_or(&0) as usize);
-        let digit =
-            |at| if at > three.len() { '=' } else { DIGITS[bits >> (18 - 6 * at) & 63] as char };
-        [0, 1, 2, 3].map(digit)
-    };
-    bytes.chunks(3).flat_map(group).collect()
 }
 
 #[test]
@@ -449,30 +436,4 @@ fn deep_nesting_does_not_overflow_the_stack() {
         .current_dir(sandbox.path(""))
         .output();
     assert_has_verdict_and_is_whole(&output.unwrap().stdout, &raw);
-}
-
-#[test]
-fn the_filter_returns_damaged_and_nested_messages_whole() {
-    let sandbox = trained();
-    let mut random = Generator::new(7).0;
-    let splinters: [&[u8]; 10] =
-        [b"\0", b"\xff", b"\r", b"\n", b"\n\n", b"=?", b"?=", b"<!--", b"\n--b\n", b"<p style='"];
-    for _ in 0..60 {
-        let mut raw = message(HTML, format!("<p>{SPAM} {}</p>", RUSSIAN[1]));
-        for _ in 0..random.gen_range(0..4) {
-            raw = match random.gen_range(0..3) {
-                0 => message(LAYER, raw),
-                1 => encoded(&raw),
-                _ => message(
-                    "Content-Type: multipart/mixed; boundary=b\n",
-                    [b"--b\n", &raw[..], b"\n--b--"].concat(),
-                ),
-            };
-            let place = random.gen_range(5..raw.len());
-            let end = raw.len().min(place + random.gen_range(0..9));
-            raw.splice(place..end, splinters.choose(&mut random).unwrap().iter().copied());
-        }
-        raw.truncate(random.gen_range(5..2 * raw.len()));
-        assert_has_verdict_and_is_whole(&filtered(&sandbox, &raw, "filter mail.tally"), &raw);
-    }
 }

@@ -1,5 +1,6 @@
 //! The `tally` binary, run as a user runs it.
 
+mod base64;
 mod commands;
 mod deciding;
 mod defaults;

@@ -140,7 +140,9 @@ impl ModelFile {
     pub(in crate::classifier) fn for_batch(&self, batch: &Batch) -> Result<Arc<Classifier>> {
         let Some(rest) = &self.rest else { return Ok(self.head.clone()) };
         let Rest { file, whole } = &mut *rest.lock().unwrap_or_else(PoisonError::into_inner);
-        if whole.is_none() && batch.texts[0].iter().map(String::len).sum::<usize>() > MOST_TEXT {
+        let bytes: usize = batch.texts[0].iter().map(String::len).sum();
+        // No single message may make a filter hold the whole model.
+        if whole.is_none() && batch.rows() > 1 && bytes > MOST_TEXT {
             *whole = Some(file.load(&self.head, |_| None)?.into());
         }
         if let Some(whole) = whole {

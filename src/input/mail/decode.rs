@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use mail_parser::{Header, HeaderValue};
+use mail_parser::parsers::MessageStream;
 
 use super::{
     disguise::undisguised,
     encoding::{guessed_text, join_encoded_words},
-    head::{OF_SENDER, Sections, is_mail},
+    head::{OF_SENDER, Sections, headers, is_mail},
     html::Page,
-    part::{Piece, for_each_piece, headers},
+    part::{Piece, for_each_piece},
 };
 use crate::{
     input::{
@@ -43,10 +43,8 @@ struct Text {
 }
 
 /// As much of a text as there is still room for.
-fn fitting<'a>(text: &'a str, taken: &mut usize) -> &'a str {
-    let start = &text[..text.floor_char_boundary(MOST_TEXT.saturating_sub(*taken))];
-    *taken += text.len();
-    start
+fn fitting(text: &str, taken: usize) -> &str {
+    &text[..text.floor_char_boundary(MOST_TEXT - taken)]
 }
 
 fn field(name: &str, value: &str) -> String {
@@ -56,8 +54,9 @@ fn field(name: &str, value: &str) -> String {
 impl Text {
     fn push_field(&mut self, name: &str, value: &str) {
         if self.of_fields < MOST_TEXT {
-            self.of_fields += name.len();
-            self.text += &field(name, fitting(value, &mut self.of_fields));
+            let field = field(name, fitting(value, self.of_fields));
+            self.of_fields += field.len();
+            self.text += &field;
         }
     }
 
@@ -66,8 +65,8 @@ impl Text {
         // A reader sees any run of spaces as one.
         for word in body.split_ascii_whitespace() {
             if self.of_words < MOST_TEXT {
-                self.text.extend(fitting(word, &mut self.of_words).split(FIELD_MARK).chain([" "]));
-                self.of_words += 1;
+                self.text.extend(fitting(word, self.of_words).split(FIELD_MARK).chain([" "]));
+                self.of_words += word.len() + 1;
             }
         }
         let mut rest = source;
@@ -110,18 +109,18 @@ fn readable(raw: &[u8]) -> &[u8] {
     after_envelope.filter(|rest| is_mail(rest)).unwrap_or(raw)
 }
 
-fn header_value<'a>(header: &'a Header, head: &'a str) -> Cow<'a, str> {
-    let seconds = |date: &str| Some(format!("{:.0}", days(date)? * 86_400.0));
-    match header.value() {
-        HeaderValue::Text(value) if header.name().eq_ignore_ascii_case("date") => {
-            seconds(value).map_or(value.clone(), Cow::Owned)
-        }
-        HeaderValue::Text(value) => value.clone(),
-        _ => {
-            let value = head.get(header.offset_start as usize..header.offset_end as usize);
-            value.unwrap_or_default().into()
-        }
+/// The value of a header without its folds and encoded words.
+fn header_text<'a>(name: &str, value: &'a [u8]) -> Cow<'a, str> {
+    if name == "content-type" {
+        return String::from_utf8_lossy(value);
     }
+    MessageStream::new(value).parse_unstructured().into_text().unwrap_or_default()
+}
+
+/// A header's text as a cell of a row. A date is in seconds, so that it sorts.
+fn cell(name: &str, text: &str) -> String {
+    let days = (name == "date").then(|| days(text)).flatten();
+    days.map_or_else(|| text.trim().into(), |days| format!("{:.0}", days * 86_400.0))
 }
 
 /// The same for a message wherever it is stored: it skips the headers that filters and mail programs
@@ -141,11 +140,22 @@ pub fn decode(raw: &[u8], wanted: &[String], schema: &Schema) -> Decoded {
     let is_mail = is_mail(raw);
     let head = if is_mail { Sections::of(raw).head } else { &[] };
     let head = join_encoded_words(&guessed_text(head, raw)) + "\n";
-    let headers = headers(head.as_bytes());
 
     let mut text = Text::default();
-    for header in &headers {
-        text.push_header(&header.name().to_ascii_lowercase(), &header_value(header, &head));
+    let mut cells = vec![String::new(); wanted.len()];
+    let mut date = Cow::default();
+    for (name, value) in headers(head.as_bytes()) {
+        let name = String::from_utf8_lossy(name).to_ascii_lowercase();
+        let value = header_text(&name, value);
+        text.push_header(&name, &value);
+        for (own, wanted) in cells.iter_mut().zip(wanted) {
+            if own.is_empty() && wanted.eq_ignore_ascii_case(&name) {
+                *own = cell(&name, &value);
+            }
+        }
+        if name == "date" {
+            date = value;
+        }
     }
     if is_mail {
         for_each_piece(raw, &mut |piece| text.push(piece));
@@ -156,16 +166,10 @@ pub fn decode(raw: &[u8], wanted: &[String], schema: &Schema) -> Decoded {
 
     // A model of other texts has learned its words as they were spelled, and keeps no digests.
     if schema.is_mail() {
-        let date = headers.iter().rfind(|header| header.name().eq_ignore_ascii_case("date"));
-        let digest = digest(&text, date.and_then(|date| date.value().as_text()).unwrap_or(""));
+        let digest = digest(&text, &date);
         text = undisguised(text) + &field(DIGEST_FIELD, &digest);
     }
-    let first_value = |name: &String| {
-        let named = headers.iter().filter(|header| header.name().eq_ignore_ascii_case(name));
-        let mut values = named.map(|header| header_value(header, &head).trim().to_owned());
-        values.find(|value| !value.is_empty()).unwrap_or_default()
-    };
-    Decoded { text, is_mail, headers: wanted.iter().map(first_value).collect() }
+    Decoded { text, is_mail, headers: cells }
 }
 
 /// The days since 1970 of a date as mail programs write it. Without a zone, it is taken as UTC.

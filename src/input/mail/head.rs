@@ -45,6 +45,13 @@ pub fn is_mail(raw: &[u8]) -> bool {
     first_lines(raw).any(is_mail_header)
 }
 
+/// The name of each header, and its value with all its lines.
+pub fn headers(head: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    head.chunk_by(|&byte, &next| byte != b'\n' || is_continuation(&[next])).filter_map(|header| {
+        Some((header_name(header)?, &header[memchr::memchr(b':', header)? + 1..]))
+    })
+}
+
 pub struct Sections<'a> {
     pub head: &'a [u8],
     /// The end of the head, from a line that is no header. Some programs show it as text.

@@ -1,35 +1,20 @@
-//! The tree of a message's parts. mail-parser reads their headers, but not the tree: it copies a whole
+//! The tree of a message's parts. mail-parser reads the values of their headers, but not the tree: it copies a whole
 //! message for each one nested within, and has no limit on their number.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
-use mail_parser::{
-    ContentType, GetHeader, Header, HeaderName, MessageParser, parsers::MessageStream,
-};
+use mail_parser::{ContentType, parsers::MessageStream};
 
 use super::{
     encoding::{from_base64, from_quoted_printable, text_in},
-    head::Sections,
+    head::{Sections, headers},
 };
 
 /// A part within so many others is read as plain text. No level is longer than the message, so this
 /// bounds the bytes that are decoded, and the stack.
 const MOST_DEPTH: usize = 32;
-
-/// mail-parser's reader of dates takes the line after a zone such as `UT` with it, so they stay text.
-/// An encoding is read as a type is, which drops a comment.
-static PARSER: LazyLock<MessageParser> = LazyLock::new(|| {
-    MessageParser::new()
-        .header_content_type(HeaderName::ContentType)
-        .header_content_type(HeaderName::ContentTransferEncoding)
-        .default_header_text()
-});
-
-pub fn headers(head: &[u8]) -> Vec<Header<'_>> {
-    let mut headers = Vec::new();
-    MessageStream::new(head).parse_headers(&PARSER, &mut headers);
-    headers
-}
+/// So many bytes of a type are read. mail-parser's time grows with the square of its parameters.
+const LONGEST_TYPE: usize = 1 << 14;
 
 /// What is found in a message, in its order.
 pub enum Piece<'a> {
@@ -44,15 +29,25 @@ pub fn for_each_piece(message: &[u8], visit: &mut dyn FnMut(Piece)) {
     walk(message, ("text", "plain"), 0, visit);
 }
 
+fn last_value(head: &[u8], name: &str) -> Vec<u8> {
+    let last = headers(head).filter(|(own, _)| own.eq_ignore_ascii_case(name.as_bytes())).last();
+    last.map_or_else(Vec::new, |(_, value)| {
+        [&value[..value.len().min(LONGEST_TYPE)], b"\n"].concat()
+    })
+}
+
 /// `usual` is the type and subtype of a part that declares none.
 fn walk(part: &[u8], usual: (&str, &str), depth: usize, visit: &mut dyn FnMut(Piece)) {
     let Sections { head, stray, body } = Sections::of(part);
-    let headers = headers(head);
-    let declared = |name| headers.header_value(&name)?.as_content_type();
-    let kind = declared(HeaderName::ContentType);
+    let type_header = last_value(head, "content-type");
+    let encoding_header = last_value(head, "content-transfer-encoding");
+    let kind = MessageStream::new(&type_header).parse_content_type();
+    let kind = kind.as_content_type();
     let subtype = kind.and_then(ContentType::subtype);
     let charset = kind.and_then(|kind| kind.attribute("charset"));
-    let encoding = declared(HeaderName::ContentTransferEncoding).map(ContentType::ctype);
+    // An encoding is read as a type is, which drops a comment.
+    let encoding = MessageStream::new(&encoding_header).parse_content_type();
+    let encoding = encoding.as_content_type().map(ContentType::ctype);
     let main_type = kind.map(ContentType::ctype);
     visit(Piece::Declared([main_type, subtype, charset, encoding].map(Option::unwrap_or_default)));
     if !stray.is_empty() {

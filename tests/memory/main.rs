@@ -1,6 +1,10 @@
 //! Memory follows the model and the output, never the input. The allocator counts one thread, so
 //! the work runs on a pool of one.
 
+#[path = "../command/base64.rs"]
+mod base64;
+mod mail;
+
 use allocation_counter::measure;
 use linfa::prelude::*;
 use linfa_tally::{

@@ -35,7 +35,7 @@ mod train;
 
 pub use describe::{ClassDescription, Description};
 pub use experiment::{Experiment, Tuning};
-pub use file::{ModelFile, write_whole};
+pub use file::{ModelFile, OutputFile};
 pub use kind::ModelKind;
 #[cfg(feature = "html")]
 pub use page::Report;
@@ -139,6 +139,10 @@ impl Classifier {
     /// Whether it was trained on mail, and so takes its rows from mail.
     pub fn reads_mail(&self) -> bool {
         self.schema.is_mail()
+    }
+
+    fn holds_words(&self) -> bool {
+        !self.schema.texts().is_empty()
     }
 
     fn fields(&self) -> &Fields<Class> {

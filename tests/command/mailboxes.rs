@@ -431,9 +431,6 @@ fn deep_nesting_does_not_overflow_the_stack() {
     let sandbox = trained();
     let raw = encoded(format!("{}{SPAM}", format!("{LAYER}\n").repeat(5_000)).as_bytes());
     sandbox.write("deep.eml", &raw);
-    let output = std::process::Command::new("sh")
-        .args(["-c", "ulimit -s 1024; exec \"$0\" filter mail.tally < deep.eml", TALLY])
-        .current_dir(sandbox.path(""))
-        .output();
-    assert_has_verdict_and_is_whole(&output.unwrap().stdout, &raw);
+    let output = sandbox.shell("ulimit -s 1024; exec \"$0\" filter mail.tally < deep.eml");
+    assert_has_verdict_and_is_whole(&output.stdout, &raw);
 }

@@ -16,3 +16,4 @@ mod reading;
 mod refining;
 mod sandbox;
 mod validating;
+mod writing;

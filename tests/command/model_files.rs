@@ -1,6 +1,4 @@
-//! The model file: old versions open, damage is named, and no failure loses a model.
-
-use std::io::Write;
+//! The model file: old versions open, and damage is named.
 
 use crate::sandbox::*;
 
@@ -123,85 +121,18 @@ fn damage_is_named() {
     }
 }
 
-fn many_rows(count: usize) -> String {
-    format!("kind,free,meeting,prize\n{}", "spam,1,0,1\nham,0,1,0\n".repeat(count / 2))
-}
-
-fn files(sandbox: &Sandbox) -> usize {
-    std::fs::read_dir(sandbox.path("")).unwrap().count()
-}
-
 #[test]
-fn a_bad_row_halfway_leaves_the_old_model() {
+fn learning_does_not_carry_on_a_damaged_block() {
     let sandbox = Sandbox::new();
-    let (before, count) = (sandbox.read("bernoulli.json"), files(&sandbox));
-    let rows = many_rows(200_000) + "spam,oops,0,1\nham,0,1,0\n";
-    for command in ["learn bernoulli.json -", "train - --label kind -o bernoulli.json"] {
-        sandbox.pipe(&rows, command).fails(&["line 200002, column \"free\"", "\"oops\""]);
-        assert_eq!((sandbox.read("bernoulli.json"), files(&sandbox)), (before.clone(), count));
+    sandbox.run("train --class ham=ham.mbox --class spam=spam.mbox -o mail.tally").ok();
+    let sound = std::fs::read(sandbox.path("mail.tally")).unwrap();
+    // The last block holds the digests, which every update reads.
+    for back in (400..8_000).step_by(900) {
+        let mut damaged = sound.clone();
+        damaged[sound.len() - back] ^= 1;
+        sandbox.write("mail.tally", &damaged);
+        sandbox.pipe("zzz", "learn mail.tally --class ham=-").fails(&["mail.tally", "damaged"]);
+        sandbox.run("learn mail.tally --class ham=ham.mbox").fails(&["mail.tally", "damaged"]);
+        assert!(std::fs::read(sandbox.path("mail.tally")).unwrap() == damaged);
     }
-}
-
-/// A limit on file size fails a write as a full disk does. Unless it is ignored, its signal kills
-/// the process in the middle of that write.
-#[cfg(unix)]
-#[test]
-fn a_full_disk_or_a_kill_while_writing_leaves_the_old_model() {
-    let sandbox = Sandbox::new();
-    sandbox.run("train spambase.csv --model gaussian -o model.json").ok();
-    let before = sandbox.read("model.json");
-    for (trap, code) in [("trap '' XFSZ;", Some(1)), ("", None)] {
-        let script =
-            format!("{trap} ulimit -c 0; ulimit -f 2; exec \"$0\" learn model.json spambase.csv");
-        let output = std::process::Command::new("sh")
-            .args(["-c", &script, TALLY])
-            .current_dir(sandbox.path(""))
-            .output()
-            .unwrap();
-        assert_eq!((output.status.code(), sandbox.read("model.json")), (code, before.clone()));
-    }
-    sandbox.run("learn model.json spambase.csv").notes("9202 rows");
-}
-
-#[test]
-fn a_kill_while_reading_leaves_the_old_model_and_no_lock() {
-    let sandbox = Sandbox::new();
-    let mut child = sandbox.command("learn bernoulli.json -").spawn().unwrap();
-    // More than a pipe holds, so the command has the lock by the time this returns.
-    child.stdin.as_mut().unwrap().write_all(many_rows(50_000).as_bytes()).unwrap();
-    child.kill().unwrap();
-    child.wait().unwrap();
-    sandbox.run("learn bernoulli.json counts.csv").notes("10 rows");
-}
-
-#[test]
-fn updates_at_once_lose_nothing() {
-    let sandbox = Sandbox::new();
-    sandbox.write("rows.csv", many_rows(10_000));
-    let count = files(&sandbox);
-    let commands = ["learn bernoulli.json rows.csv"; 6];
-    let children = commands.map(|command| sandbox.command(command).spawn().unwrap());
-    children
-        .into_iter()
-        .for_each(|child| assert!(child.wait_with_output().unwrap().status.success()));
-    assert_eq!(
-        (&sandbox.run("inspect bernoulli.json --json").json()["rows"], files(&sandbox)),
-        (&60_005.into(), count)
-    );
-}
-
-#[cfg(unix)]
-#[test]
-fn an_update_follows_a_link_and_keeps_permissions() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    let sandbox = Sandbox::new();
-    std::fs::set_permissions(sandbox.path("bernoulli.json"), PermissionsExt::from_mode(0o600))
-        .unwrap();
-    symlink("bernoulli.json", sandbox.path("link.json")).unwrap();
-    sandbox.run("learn link.json counts.csv").ok();
-    assert_eq!(sandbox.run("inspect bernoulli.json --json").json()["rows"], 10);
-    assert_eq!(
-        sandbox.path("bernoulli.json").metadata().unwrap().permissions().mode() & 0o777,
-        0o600
-    );
 }

@@ -72,6 +72,12 @@ impl Sandbox {
         }
     }
 
+    /// In the script, `$0` is the command.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> std::process::Output {
+        Command::new("sh").args(["-c", script, TALLY]).current_dir(self.0.path()).output().unwrap()
+    }
+
     pub fn run(&self, arguments: &str) -> Run {
         self.pipe("", arguments)
     }

@@ -2,14 +2,14 @@
 
 use std::{
     fs::File,
-    io::{self, IsTerminal, Write},
+    io::{self, IsTerminal},
     path::{Path, PathBuf},
 };
 
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use linfa_tally::{
     Result,
-    classifier::{Classifier, ModelFile, write_whole},
+    classifier::{Classifier, ModelFile, OutputFile},
     input::{Input, Mail, ReadOptions},
 };
 use same_file::Handle;
@@ -40,6 +40,17 @@ impl<'a> Data<'a> {
             classes: &reading.classes,
             is_mail: false,
             is_one_message: reading.one_message,
+            is_printed: false,
+        }
+    }
+
+    /// A model as what an output is made from.
+    pub fn of_model(path: &'a Path) -> Self {
+        Self {
+            file: Some(path),
+            classes: &[],
+            is_mail: false,
+            is_one_message: false,
             is_printed: false,
         }
     }
@@ -135,16 +146,24 @@ impl<'a> Data<'a> {
         result
     }
 
-    /// Checks the files that a command is to write.
-    pub fn expect_outputs<const N: usize>(self, outputs: [&Option<PathBuf>; N]) -> Result<()> {
-        for path in outputs.into_iter().flatten() {
-            expect_file(path)?;
-            self.expect_apart_from(path)?;
-        }
-        Ok(())
+    /// A file that will be made from these rows. It fails now if it could not be written.
+    pub fn output(self, path: &Path) -> Result<OutputFile> {
+        expect_file(path)?;
+        self.expect_apart_from(path)?;
+        let output = OutputFile::new(path)?.private(!self.classes.is_empty());
+        Ok(match self.file {
+            Some(file) if is_standard_stream(file) => output.made_from("/dev/stdin"),
+            Some(file) => output.made_from(file),
+            None => output,
+        })
     }
 
-    pub fn expect_apart_from(self, output: &Path) -> Result<()> {
+    /// The same for a model, which may go to standard output: that is `None`.
+    pub fn model_output(self, path: &Path) -> Result<Option<OutputFile>> {
+        (!is_standard_stream(path)).then(|| self.output(path)).transpose()
+    }
+
+    fn expect_apart_from(self, output: &Path) -> Result<()> {
         // Opening a named pipe to compare it would block, or lose its rows.
         let handle = |path: &Path| {
             (path.is_file() && !is_standard_stream(path))
@@ -174,18 +193,18 @@ pub fn open(path: &Path) -> Result<ModelFile> {
     if is_standard_stream(path) { load(path).map(ModelFile::from) } else { ModelFile::open(path) }
 }
 
-pub fn save(classifier: Classifier, path: &Path) -> Result<()> {
-    if is_standard_stream(path) {
-        return classifier.write(io::stdout().lock()).map_err(failed("standard output"));
-    }
-    classifier.save(path)?;
-    announce(path, &classifier.into());
+/// Other writers of the file wait while the model is made.
+pub fn save(output: Option<OutputFile>, make: impl FnOnce() -> Result<Classifier>) -> Result<()> {
+    let Some(output) = output else {
+        return make()?.write(io::stdout().lock()).map_err(failed("standard output"));
+    };
+    announce(output.path(), &output.save(make)?.into());
     Ok(())
 }
 
-pub fn write_text(path: &Path, text: &str) -> Result<()> {
-    write_whole(path, |file| file.write_all(text.as_bytes()).map_err(failed(path.display())))?;
-    say("wrote", path.display());
+pub fn write_text(output: &OutputFile, text: &str) -> Result<()> {
+    output.write_text(text)?;
+    say("wrote", output.path().display());
     Ok(())
 }
 

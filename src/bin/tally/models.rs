@@ -9,7 +9,7 @@ use std::{
 
 use linfa_tally::{
     Result,
-    classifier::{Classifier, MailFilter, ModelFile, PredictOptions, Verdict},
+    classifier::{Classifier, MailFilter, ModelFile, OutputFile, PredictOptions, Verdict},
     input::{Input, ReadOptions},
     report,
 };
@@ -31,22 +31,25 @@ pub fn train(
     Train { file, output, like, group, order, training, refinement, deciding }: &Train,
 ) -> Result<()> {
     let data = Data::new(file, &training.reading);
-    data.expect_apart_from(output)?;
+    let output =
+        like.iter().fold(data.model_output(output)?, |output, like| Some(output?.made_from(like)));
     let options = set(training.options(), group.as_ref(), ReadOptions::group);
     let options = set(options, order.as_ref(), ReadOptions::order);
     let recipe = refinement.of(&training.model).rule(deciding.rule());
-    let like = like.as_deref().map(load).transpose()?;
-    let classifier = data.read_with_bar(options, |input, bar| match like {
-        Some(like) => like.train_alike(input),
-        None => Classifier::train(input, &recipe.on_progress(advancing(bar))),
-    })?;
-    if let Some(class) = deciding.false_positive_rate.and(classifier.positive_class()) {
-        say("note", format_args!("the rule is: {}", classifier.rule()));
-        if !deciding.rule.names_positive() {
-            note_positive("the threshold", &class);
+    save(output, || {
+        let like = like.as_deref().map(load).transpose()?;
+        let classifier = data.read_with_bar(options, |input, bar| match like {
+            Some(like) => like.train_alike(input),
+            None => Classifier::train(input, &recipe.on_progress(advancing(bar))),
+        })?;
+        if let Some(class) = deciding.false_positive_rate.and(classifier.positive_class()) {
+            say("note", format_args!("the rule is: {}", classifier.rule()));
+            if !deciding.rule.names_positive() {
+                note_positive("the threshold", &class);
+            }
         }
-    }
-    save(classifier, output)
+        Ok(classifier)
+    })
 }
 
 pub fn predict(arguments: &Predict) -> Result<()> {
@@ -122,23 +125,18 @@ pub fn merge(Merge { models, output }: &Merge) -> Result<()> {
 }
 
 pub fn prune(Prune { model, min_documents, output }: &Prune) -> Result<()> {
-    let mut classifier = load(model)?;
-    classifier.prune(*min_documents)?;
-    save(classifier, output)
+    let output = (!is_standard_stream(output)).then(|| OutputFile::new(output)).transpose()?;
+    save(output.map(|output| output.made_from(model)), || {
+        let mut classifier = load(model)?;
+        classifier.prune(*min_documents).map(|()| classifier)
+    })
 }
 
 pub fn inspect(Inspect { model, top, json, figure }: &Inspect) -> Result<()> {
     let classifier = load(model)?;
     let description = classifier.describe(*top);
     if let Some(path) = figure {
-        Data {
-            file: Some(model),
-            classes: &[],
-            is_mail: false,
-            is_one_message: false,
-            is_printed: false,
-        }
-        .expect_apart_from(path)?;
+        let output = Data::of_model(model).output(path)?;
         let features: Vec<_> = description
             .classes
             .iter()
@@ -149,7 +147,7 @@ pub fn inspect(Inspect { model, top, json, figure }: &Inspect) -> Result<()> {
         } else {
             report::effects_figure(classifier.classes(), &description.effects)
         };
-        write_text(path, &svg?)?;
+        write_text(&output, &svg?)?;
     }
     print_as(*json, &description, &description)
 }

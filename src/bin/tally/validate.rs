@@ -1,12 +1,12 @@
 //! The commands that score models on held-out rows.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use clap::{ArgMatches, CommandFactory, parser::ValueSource};
 use indicatif::ProgressBar;
 use linfa_tally::{
     Result,
-    classifier::{Experiment, ModelKind, Recipe, Report, write_whole},
+    classifier::{Experiment, ModelKind, OutputFile, Recipe, Report},
     input::Class,
     validate::{Criterion, OperatingPoint, Summary},
 };
@@ -16,7 +16,7 @@ use crate::{
     deciding::note_positive,
     files::{Data, load, save, write_text},
     study::StudyOptions,
-    terminal::{advancing, for_shell, own_command, print_as, refusal, say, validating},
+    terminal::{advancing, failed, for_shell, own_command, print_as, refusal, say, validating},
 };
 
 /// The JSON of `cv` and `evaluate`.
@@ -66,9 +66,13 @@ fn note_positive_of(what: &str, summary: &Summary<Class>, is_named: bool) {
     }
 }
 
-fn write_report(path: &Path, mut report: Report) -> Result<()> {
+fn output(data: Data, path: &Option<PathBuf>) -> Result<Option<OutputFile>> {
+    path.as_ref().map(|path| data.output(path)).transpose()
+}
+
+fn write_report(output: &OutputFile, mut report: Report) -> Result<()> {
     report.command = Some(own_command());
-    write_text(path, &report.html()?)
+    write_text(output, &report.html()?)
 }
 
 fn advice(
@@ -85,7 +89,10 @@ fn advice(
 }
 
 pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &Cv) -> Result<()> {
-    study.data().expect_outputs([predictions, report])?;
+    if let Some(path) = predictions.as_ref().filter(|_| predictions == report) {
+        return Err(refusal(path.display(), "the report would overwrite the predictions"));
+    }
+    let (predictions, report) = (output(study.data(), predictions)?, output(study.data(), report)?);
     // The threshold for a rate is advice here: the scores are those without it.
     let recipe = match refinement.of(&study.training.model).rule(deciding.rule.rule()) {
         recipe if refinement.insists() => recipe,
@@ -97,8 +104,8 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
     let (model, refined) = (experiment.kind(), experiment.is_refined());
     let (evaluation, cautions, page) = validating(&bar, || -> Result<_> {
         let evaluation = experiment.cross_validate(&study.folds())?;
-        if let Some(path) = predictions {
-            write_whole(path, |file| experiment.write_predictions(&evaluation, file))?;
+        if let Some(output) = predictions {
+            output.write(|file| experiment.write_predictions(&evaluation, file))?;
         }
         let page = report.as_ref().map(|_| experiment.report(&evaluation)).transpose()?;
         let cautions = experiment.cautions(&evaluation);
@@ -115,8 +122,8 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
     let positive = summary.positive.clone().unwrap_or_default();
     let operating_point =
         deciding.false_positive_rate.map(|rate| evaluation.cutoff(&positive, rate)).transpose()?;
-    if let Some((path, page)) = report.as_ref().zip(page) {
-        write_report(path, page)?;
+    if let Some((output, page)) = report.as_ref().zip(page) {
+        write_report(output, page)?;
     }
     let advice = operating_point.as_ref().map(advice).unwrap_or_default();
     print_as(
@@ -128,15 +135,15 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
 
 pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result<()> {
     let data = Data::new(&saved.file, &saved.reading);
-    data.expect_outputs([report])?;
-    Data { file: Some(&saved.model), ..data }.expect_outputs([report])?;
+    output(Data::of_model(&saved.model), report)?;
+    let report = output(data, report)?.map(|output| output.made_from(&saved.model));
     let classifier = load(&saved.model)?;
     let rule = deciding.rule(classifier.positive_class())?;
     let classifier = classifier.with_rule(&rule)?;
     let summary = data.read(saved.reading.options(), |input| {
-        let Some(path) = report else { return classifier.evaluate(input) };
+        let Some(output) = &report else { return classifier.evaluate(input) };
         let (summary, page) = classifier.report(input)?;
-        write_report(path, page).map(|()| summary)
+        write_report(output, page).map(|()| summary)
     })?;
     let refined = classifier.is_refined();
     warn(&summary);
@@ -149,7 +156,12 @@ pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result
 
 pub fn sweep(arguments: &SweepOptions) -> Result<()> {
     let study = &arguments.study;
-    study.data().expect_outputs([&arguments.output])?;
+    let page = arguments.report.as_ref().map(|folder| {
+        std::fs::create_dir_all(folder).map_err(failed(folder.display()))?;
+        study.data().output(&folder.join("report.md"))
+    });
+    let page = page.transpose()?;
+    let model = output(study.data(), &arguments.output)?;
     let (experiment, bar) = study.read(plain_for("a sweep", arguments.recipe()))?;
     let grid = arguments.grid(experiment.default_grid());
     let mut tuning = validating(&bar, || experiment.tune(&study.folds(), &grid))?;
@@ -159,13 +171,13 @@ pub fn sweep(arguments: &SweepOptions) -> Result<()> {
     if let Some(note) = tuning.edge_note() {
         say("note", note);
     }
-    if let Some(folder) = &arguments.report {
+    if let Some(page) = page {
         tuning.provenance.push(format!("Command: {}", own_command()));
-        tuning.write_report(folder)?;
-        say("wrote", folder.join("report.md").display());
+        tuning.write_report(&page)?;
+        say("wrote", page.path().display());
     }
-    if let Some(output) = &arguments.output {
-        save(tuning.classifier.clone(), output)?;
+    if model.is_some() {
+        save(model, || Ok(tuning.classifier.clone()))?;
     }
     print_as(study.json, &tuning, &tuning)
 }
@@ -181,7 +193,7 @@ pub fn compare(Compare { study, ranking, report }: &Compare, given: &ArgMatches)
             "it tries every model with its defaults; tune one with sweep",
         ));
     }
-    study.data().expect_outputs([report])?;
+    let report = output(study.data(), report)?;
     let (experiment, bar) = study.read(study.training.model.recipe().rule(ranking.rule()))?;
     let comparison = validating(&bar, || -> Result<_> {
         let comparison = experiment.compare(&study.folds())?.ranked_by(ranking.criterion);
@@ -190,8 +202,8 @@ pub fn compare(Compare { study, ranking, report }: &Compare, given: &ArgMatches)
         {
             say("note", note);
         }
-        if let Some(path) = report {
-            write_report(path, experiment.report_comparison(&comparison)?)?;
+        if let Some(output) = &report {
+            write_report(output, experiment.report_comparison(&comparison)?)?;
         }
         Ok(comparison)
     })?;

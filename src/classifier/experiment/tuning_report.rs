@@ -1,25 +1,18 @@
 //! The report of a sweep, as Markdown with figures.
 
-use std::{io::Write, path::Path};
-
 use super::Tuning;
 use crate::{
-    classifier::{Description, write_whole},
+    classifier::{Description, OutputFile},
     display::markdown,
-    error::{Error, Result},
+    error::Result,
     input::Class,
     report::{self, Parameter},
     validate::Summary,
 };
 
-fn write(folder: &Path, name: &str, text: &str) -> Result<()> {
-    let path = folder.join(name);
-    write_whole(&path, |file| file.write_all(text.as_bytes()).map_err(Error::io(path.display())))
-}
-
 /// Returns the Markdown that shows the figure.
-fn save_figure(folder: &Path, name: &str, caption: &str, svg: String) -> Result<String> {
-    write(folder, &format!("{name}.svg"), &svg)?;
+fn save_figure(file: &OutputFile, name: &str, caption: &str, svg: String) -> Result<String> {
+    file.beside(&format!("{name}.svg"))?.write_text(&svg)?;
     Ok(format!("![{caption}]({name}.svg)\n\n"))
 }
 
@@ -46,17 +39,15 @@ impl Tuning {
         text
     }
 
-    /// Writes `report.md` and its SVG figures into a folder, which is made if need be.
+    /// Writes a page of Markdown, and its SVG figures beside it.
     ///
     /// # Errors
     ///
     /// If a file cannot be written.
-    pub fn write_report(&self, folder: impl AsRef<Path>) -> Result<()> {
-        let folder = folder.as_ref();
+    pub fn write_report(&self, file: &OutputFile) -> Result<()> {
         let summary = self.evaluation.summary();
         let best = &self.sweep.best().setting;
         let description = self.classifier.describe(10);
-        std::fs::create_dir_all(folder).map_err(Error::io(folder.display()))?;
         let mut page = self.opening(&description, &summary);
         for (name, parameter) in [
             ("alpha", Parameter::Alpha),
@@ -70,7 +61,7 @@ impl Tuning {
                 .any(|trial| parameter.of(&trial.setting) != parameter.of(best))
             {
                 page += &save_figure(
-                    folder,
+                    file,
                     name,
                     &format!("Scores against {name}"),
                     report::sweep_figure(&self.sweep, parameter)?,
@@ -88,24 +79,24 @@ impl Tuning {
             .map(|class| (class.class, class.top_features))
             .collect();
         page += &save_figure(
-            folder,
+            file,
             "confusion",
             "Confusion matrix",
             report::confusion_figure(&summary)?,
         )?;
-        page += &save_figure(folder, "roc", "ROC curve", report::roc_figure(&self.evaluation)?)?;
+        page += &save_figure(file, "roc", "ROC curve", report::roc_figure(&self.evaluation)?)?;
         page += &save_figure(
-            folder,
+            file,
             "reliability",
             "Reliability diagram",
             report::reliability_figure(&self.evaluation)?,
         )?;
         page += &save_figure(
-            folder,
+            file,
             "features",
             "Most telling features",
             report::features_figure(&features)?,
         )?;
-        write(folder, "report.md", &format!("{}\n", page.trim_end()))
+        file.write_text(&format!("{}\n", page.trim_end()))
     }
 }

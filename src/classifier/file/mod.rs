@@ -1,10 +1,12 @@
 //! The model file: loading, saving and updating it.
 
+mod access;
 mod block;
 mod json;
+mod lock;
 mod open;
+mod output;
 mod packed;
-mod replace;
 pub(crate) mod saved;
 
 use std::{
@@ -15,9 +17,8 @@ use std::{
 };
 
 pub use open::ModelFile;
+pub use output::OutputFile;
 use packed::Packed;
-use replace::Replacement;
-pub use replace::write_whole;
 
 use super::Classifier;
 use crate::error::{Error, Result};
@@ -75,20 +76,13 @@ impl Classifier {
 
     /// Writes the model file in one step: whatever fails, a file that was there stays whole. A
     /// name that ends in `.tally` gives the packed form, for [`ModelFile`]; any other gives JSON.
+    /// A model of text or mail holds its words, so a new file of one is for its owner alone.
     ///
     /// # Errors
     ///
     /// If the file cannot be written, or the model would not load again.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.save_as(Replacement::lock(path.as_ref())?)
-    }
-
-    fn save_as(&self, file: Replacement) -> Result<()> {
-        self.check()?;
-        let is_packed = file.is_for_packed();
-        file.write(
-            |stream| if is_packed { packed::write(self, stream) } else { self.write(stream) },
-        )
+        OutputFile::new(path)?.lock()?.save(self)
     }
 
     /// Loads a model file, changes the model and saves it. Other updates of the file wait their
@@ -101,14 +95,14 @@ impl Classifier {
         path: impl AsRef<Path>,
         change: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Self> {
-        let file = Replacement::lock(path.as_ref())?;
-        let mut classifier = Self::load(&path)?;
-        change(&mut classifier)?;
-        classifier.save_as(file).map(|()| classifier)
+        OutputFile::to_update(path.as_ref())?.save(|| {
+            let mut classifier = Self::load(&path)?;
+            change(&mut classifier).map(|()| classifier)
+        })
     }
 
     /// Merges model files into `output`, which may be one of them: it is locked as in
-    /// [`update`](Self::update) before any is read.
+    /// [`update`](Self::update) before any is read. A new file has no more readers than any of them.
     ///
     /// # Errors
     ///
@@ -117,16 +111,17 @@ impl Classifier {
         let (first, others) = paths
             .split_first()
             .ok_or_else(|| Error::parameter("models to merge", "none", "at least one"))?;
-        let file = Replacement::lock(output.as_ref())?;
-        let mut merged = Self::load(first)?;
-        for path in others {
-            merged.absorb(Self::load(path)?).map_err(|error| {
-                let differ = matches!(error, Error::Incompatible { .. });
-                let remedy =
-                    if differ { "; train shards with --like, so that they agree" } else { "" };
-                invalid(path.as_ref().display(), format!("{error}{remedy}"))
-            })?;
-        }
-        merged.save_as(file).map(|()| merged)
+        paths.iter().fold(OutputFile::new(output)?, OutputFile::made_from).save(|| {
+            let mut merged = Self::load(first)?;
+            for path in others {
+                merged.absorb(Self::load(path)?).map_err(|error| {
+                    let differ = matches!(error, Error::Incompatible { .. });
+                    let remedy =
+                        if differ { "; train shards with --like, so that they agree" } else { "" };
+                    invalid(path.as_ref().display(), format!("{error}{remedy}"))
+                })?;
+            }
+            Ok(merged)
+        })
     }
 }

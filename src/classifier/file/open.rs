@@ -8,8 +8,8 @@ use std::{
 };
 
 use super::{
+    output::OutputFile,
     packed::{MAGIC, Packed, is_packed},
-    replace::Replacement,
 };
 use crate::{
     classifier::{
@@ -220,7 +220,8 @@ impl ModelFile {
     }
 
     fn update(path: &Path, input: &mut Input, intent: Intent) -> Result<Self> {
-        let replacement = Replacement::lock(path)?;
+        let output = OutputFile::to_update(path)?;
+        let turn = output.lock()?;
         let Self { head, rest } = Self::open(path)?;
         let mut file = rest.and_then(|rest| rest.into_inner().ok()).map(|rest| rest.file);
         let mut model = Arc::unwrap_or_clone(head);
@@ -228,6 +229,7 @@ impl ModelFile {
             model.model.learned_to_forget()?;
         }
         if let Some(file) = &mut file {
+            file.check_blocks()?;
             model =
                 file.load(&model, |field| (!model.fields().all[field].is_ledger()).then_some(&[]))?;
         }
@@ -241,17 +243,16 @@ impl ModelFile {
                 shard.plain.fields().all.iter().map(|field| field.names().clone()).collect();
             let words: Vec<&[String]> = names.iter().map(|names| &names[..]).collect();
             let is_small = shard.plain.fields().width() <= MOST_WORDS;
-            if is_small && replacement.is_for_packed() && keeps_classes(&model, &shard, intent) {
+            if is_small && turn.is_for_packed() && keeps_classes(&model, &shard, intent) {
                 let mut part = file.load(&model, |field| Some(words[field]))?;
                 change(&mut part, shard)?;
-                part.check()?;
-                file.patch(&part, &words, replacement)?;
+                file.patch(&part, &words, turn)?;
                 return Self::open(path);
             }
             model = file.load(&model, |_| None)?;
         }
         change(&mut model, shard)?;
-        model.save_as(replacement).map(|()| model.into())
+        turn.save(&model).map(|()| model.into())
     }
 }
 

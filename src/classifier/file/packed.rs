@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     block::{BlockReader, BlockWriter, Entries, WordBlock, for_each_body},
     invalid, json,
-    replace::Replacement,
+    output::Turn,
 };
 use crate::{
     classifier::Classifier,
@@ -28,6 +28,8 @@ use crate::{
 pub const MAGIC: &[u8; 10] = b"\x89tally\r\n\x1a\n";
 /// The magic, and the length and checksum of the head.
 const PREFIX: usize = MAGIC.len() + 8;
+/// So many are checked for each call to read.
+const BLOCKS_AT_ONCE: usize = 64;
 
 /// Refined tables of any columns follow it, deflated, under the same checksum.
 #[derive(Serialize, Deserialize)]
@@ -259,6 +261,20 @@ impl<R: Read + Seek> Packed<R> {
         self.check(&bytes, checksum).map(|()| bytes)
     }
 
+    /// An update copies most blocks unread, and must not carry on their damage.
+    pub fn check_blocks(&mut self) -> Result<()> {
+        let places: Vec<BlockPlace> = self.places.concat();
+        for some in places.chunks(BLOCKS_AT_ONCE) {
+            let bytes = self.read(some[0].bytes.start..some[some.len() - 1].bytes.end)?;
+            let mut rest = &bytes[..];
+            for place in some {
+                let block = rest.split_off(..place.length() as usize).unwrap_or_default();
+                self.check(block, place.checksum)?;
+            }
+        }
+        Ok(())
+    }
+
     fn first_word(&self, place: &BlockPlace) -> &[u8] {
         &self.head[place.first_word.clone()]
     }
@@ -354,12 +370,7 @@ impl<R: Read + Seek> Packed<R> {
 
     /// Replaces the file by one in which some `words` of each field are as in `part`, which has the
     /// same classes.
-    pub fn patch(
-        mut self,
-        part: &Classifier,
-        words: &[&[String]],
-        replacement: Replacement,
-    ) -> Result<()> {
+    pub fn patch(mut self, part: &Classifier, words: &[&[String]], turn: Turn) -> Result<()> {
         let mut changed = Vec::new();
         for (field, words) in words.iter().enumerate() {
             let bag = part.model.bag(field);
@@ -387,6 +398,6 @@ impl<R: Read + Seek> Packed<R> {
             }
             fields.push(blocks);
         }
-        replacement.write(|stream| write_blocks(part, &fields, &mut self.stream, stream))
+        turn.save_with(part, |stream| write_blocks(part, &fields, &mut self.stream, stream))
     }
 }

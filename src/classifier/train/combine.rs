@@ -115,7 +115,7 @@ impl Classifier {
     ///
     /// If the model has no text, or has fixed terms.
     pub fn prune(&mut self, min_documents: u64) -> Result<()> {
-        if self.schema.texts().is_empty() {
+        if !self.holds_words() {
             return Err(Error::parameter("model", "one without words", "one of text, to prune"));
         }
         self.model.prune(min_documents)

@@ -6,7 +6,7 @@ use super::{
     log::Log,
     names::{Class, Names},
     remarks::Remarks,
-    schema::{ColumnType, Features, MOST_CLASSES, Purpose, Schema},
+    schema::{Column, ColumnType, Features, MOST_CLASSES, Purpose, Schema},
     source::{Chunks, Head, Request, Source},
 };
 use crate::error::{Error, Result};
@@ -32,6 +32,8 @@ pub struct Reader<'r> {
     /// Whether the rows contradict what was guessed from the first ones.
     pub(super) is_contradicted: bool,
     chunks: Option<Chunks<'r>>,
+    /// The chunk that was [waited](Self::wait) for.
+    arrived: Option<Chunk>,
     /// Whether a new category is missing, rather than added.
     is_frozen: bool,
     purpose: Purpose<'r>,
@@ -69,6 +71,7 @@ impl<'r> Reader<'r> {
             is_needed_again: false,
             is_contradicted: false,
             chunks: Some(chunks),
+            arrived: None,
             is_frozen,
             purpose,
             sums: vec![0.0; cells],
@@ -76,11 +79,33 @@ impl<'r> Reader<'r> {
         })
     }
 
+    /// Waits for the next rows, which have yet to get their codes. Says whether there are any.
+    pub fn wait(&mut self) -> Result<bool> {
+        if let Some(chunks) = self.chunks.as_mut().filter(|_| self.arrived.is_none()) {
+            self.arrived = chunks(self.log).inspect_err(|_| self.is_contradicted = true)?;
+            if self.arrived.is_none() {
+                self.finish()?;
+            }
+        }
+        Ok(self.arrived.is_some())
+    }
+
+    /// Gives the rows from now on the codes of another model. `false` if its columns are others.
+    pub fn follow(&mut self, schema: &Schema) -> bool {
+        let is_same = |(ours, theirs): (&Column, &Column)| {
+            (&ours.name, ours.kind, &ours.part_of) == (&theirs.name, theirs.kind, &theirs.part_of)
+        };
+        let fits = self.schema.columns.len() == schema.columns.len()
+            && self.schema.columns.iter().zip(&schema.columns).all(is_same);
+        if fits {
+            self.categories = schema.all_categories().into_iter().map(Names::frozen).collect();
+        }
+        fits
+    }
+
     /// The next rows. At the end it notes what was odd, and returns `None`.
     pub fn next_batch(&mut self) -> Result<Option<Batch>> {
-        while let Some(chunks) = &mut self.chunks {
-            let chunk = chunks(self.log).inspect_err(|_| self.is_contradicted = true)?;
-            let Some(mut chunk) = chunk else { return self.finish().map(|()| None) };
+        while let Some(mut chunk) = self.wait().map(|_| self.arrived.take())? {
             self.add_up(&chunk.batch);
             self.remove_totals(&mut chunk);
             self.renumber_labels(&mut chunk)?;

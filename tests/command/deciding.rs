@@ -165,6 +165,46 @@ fn another_process_gets_each_answer_before_it_sends_the_next_line() {
 }
 
 #[test]
+fn a_stream_is_answered_by_the_newest_model() {
+    let sandbox = Sandbox::new();
+    let rows = |rows: &str| format!("label,colour\n{rows}");
+    sandbox.pipe(rows("pear,green\nplum,red\n"), "train - --model categorical -o m.json").ok();
+    let mut children = ["", "--json"].map(|option| {
+        sandbox.command(&format!("predict m.json - --stream {option}")).spawn().unwrap()
+    });
+    let mut answers = children.each_mut().map(|child| {
+        writeln!(child.stdin.as_mut().unwrap(), "colour").unwrap();
+        BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap)
+    });
+    assert_eq!(answers[0].next().unwrap(), "prediction,p_pear,p_plum");
+    let mut ask = |line: &str| {
+        [0, 1].map(|at| {
+            writeln!(children[at].stdin.as_mut().unwrap(), "{line}").unwrap();
+            answers[at].next().unwrap()
+        })
+    };
+    assert!(ask("red")[0].starts_with("plum,"));
+
+    // The new class and colour come first in their orders, so every code changes.
+    sandbox.pipe(rows("berry,blue\n"), "learn m.json -").ok();
+    let [cells, object] = ask("blue");
+    let cells: Vec<&str> = cells.split(',').collect();
+    assert_eq!((cells[0], cells.len()), ("berry", 3));
+    assert_near(&cells[2].parse::<f64>().unwrap().into(), 0.25);
+    assert_near(&serde_json::from_str::<Value>(&object).unwrap()["probabilities"]["berry"], 0.5);
+    assert!(ask("green")[0].starts_with("pear,"));
+
+    let sound = sandbox.read("m.json");
+    sandbox.run("train fruit.csv -o m.json").ok();
+    assert!(ask("red")[1].contains("other columns"));
+    sandbox.write("m.json", sound);
+    assert!(ask("red")[0].starts_with("plum,"));
+    for child in children {
+        assert!(child.wait_with_output().unwrap().status.success());
+    }
+}
+
+#[test]
 fn a_report_opens_with_the_answer_and_keeps_text_as_text() {
     let sandbox = Sandbox::new();
     let rows = Generator::new(3).noisy(60).into_iter().map(|row| row.replace('q', "<script>&"));

@@ -1,11 +1,14 @@
 //! A saved model that reads only the words that it needs.
 
 use std::{
-    fs::File,
+    fs::{File, Metadata},
     io::{Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
+    time::SystemTime,
 };
+
+use same_file::Handle;
 
 use super::{
     output::OutputFile,
@@ -34,6 +37,18 @@ pub struct ModelFile {
     /// Without its words, if there is a `rest`.
     pub(in crate::classifier) head: Arc<Classifier>,
     rest: Option<Mutex<Rest>>,
+    source: Option<(PathBuf, Version)>,
+}
+
+/// What tells a file from one that has taken its place, or been copied over it.
+#[derive(PartialEq)]
+struct Version(Handle, Option<SystemTime>, u64);
+
+impl Version {
+    fn at(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok().filter(Metadata::is_file)?;
+        Some(Self(Handle::from_path(path).ok()?, metadata.modified().ok(), metadata.len()))
+    }
 }
 
 struct Rest {
@@ -73,22 +88,35 @@ fn keeps_classes(model: &Classifier, shard: &Shard, intent: Intent) -> bool {
 
 impl From<Classifier> for ModelFile {
     fn from(classifier: Classifier) -> Self {
-        Self { head: classifier.into(), rest: None }
+        Self { head: classifier.into(), rest: None, source: None }
     }
 }
 
 impl ModelFile {
-    /// Opens a model file. Later updates of the file do not reach this value.
+    /// Opens a model file. Later updates of the file reach only the predictions of a
+    /// [live](Input::live) stream, whose every row is answered by the newest model.
     ///
     /// # Errors
     ///
     /// As [`Classifier::load`]. Damage to words shows when they are read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let name = path.as_ref().display().to_string();
-        let file = File::open(&path).map_err(Error::io(&name))?;
+        let path = path.as_ref();
+        let source = Version::at(path).map(|version| (path.into(), version));
+        Ok(Self { source, ..Self::read(path)? })
+    }
+
+    /// The model that has taken this one's place, if any has.
+    pub(in crate::classifier) fn reopened(&self) -> Option<Result<Self>> {
+        let (path, version) = self.source.as_ref()?;
+        (Version::at(path)? != *version).then(|| Self::open(path))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(Error::io(&name))?;
         let mut start = Vec::new();
         (&file).take(MAGIC.len() as u64).read_to_end(&mut start).map_err(Error::io(&name))?;
-        if start != MAGIC || !path.as_ref().is_file() {
+        if start != MAGIC || !path.is_file() {
             return Classifier::read(name, start.chain(file)).map(Self::from);
         }
         let (mut file, hollow) = Packed::open(name, file)?;
@@ -98,6 +126,7 @@ impl ModelFile {
         Ok(Self {
             head: file.load(&hollow, |_| Some(&[]))?.into(),
             rest: Some(Mutex::new(Rest { file, whole: None })),
+            source: None,
         })
     }
 
@@ -174,12 +203,7 @@ impl ModelFile {
         options: &PredictOptions,
         mut visit: impl FnMut(PredictedRow) -> Result<()>,
     ) -> Result<()> {
-        self.head.predict_all(
-            input,
-            &self.fitted(options)?,
-            Some(&|batch| self.for_batch(batch)),
-            &mut visit,
-        )
+        self.head.predict_all(input, options, Some(self), &mut visit)
     }
 
     /// See [`Classifier::write_predictions`].
@@ -193,12 +217,7 @@ impl ModelFile {
         options: &PredictOptions,
         output: impl Write,
     ) -> Result<()> {
-        self.head.write_sheet(
-            input,
-            &self.fitted(options)?,
-            Some(&|batch| self.for_batch(batch)),
-            output,
-        )
+        self.head.write_sheet(input, options, Some(self), output)
     }
 
     /// [`Classifier::learn`] within [`Classifier::update`]. It rewrites only the words that change.
@@ -222,7 +241,7 @@ impl ModelFile {
     fn update(path: &Path, input: &mut Input, intent: Intent) -> Result<Self> {
         let output = OutputFile::to_update(path)?;
         let turn = output.lock()?;
-        let Self { head, rest } = Self::open(path)?;
+        let Self { head, rest, .. } = Self::read(path)?;
         let mut file = rest.and_then(|rest| rest.into_inner().ok()).map(|rest| rest.file);
         let mut model = Arc::unwrap_or_clone(head);
         if intent == Intent::Forget {

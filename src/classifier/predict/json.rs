@@ -34,10 +34,9 @@ struct AnswerJson<'a> {
     reasons: Option<&'a [Contribution]>,
 }
 
-pub struct JsonLines<'a, W: Write> {
+pub struct JsonLines<W: Write> {
     output: BufWriter<W>,
-    classes: &'a [Class],
-    options: &'a PredictOptions,
+    has_reasons: bool,
     ids: Vec<String>,
 }
 
@@ -46,24 +45,24 @@ fn write_line(mut output: impl Write, value: impl Serialize) -> Result<()> {
     written.and_then(|()| output.write_all(b"\n")).map_err(Error::io("the output"))
 }
 
-impl<'a, W: Write> JsonLines<'a, W> {
-    pub fn new(output: W, classes: &'a [Class], options: &'a PredictOptions) -> Self {
+impl<W: Write> JsonLines<W> {
+    pub fn new(output: W) -> Self {
         Self {
             output: BufWriter::with_capacity(1 << 16, output),
-            classes,
-            options,
+            has_reasons: false,
             ids: Vec::new(),
         }
     }
 }
 
-impl<W: Write> Sink for JsonLines<'_, W> {
-    fn start(&mut self, ids: &[String]) {
+impl<W: Write> Sink for JsonLines<W> {
+    fn start(&mut self, ids: &[String], options: &PredictOptions) {
         self.ids = ids.to_vec();
+        self.has_reasons = options.reasons > 0;
     }
 
     fn row(&mut self, row: PredictedRow) -> Result<()> {
-        let classes = self.classes;
+        let classes = row.classes;
         let shown: Vec<usize> =
             if row.top.is_empty() { (0..classes.len()).collect() } else { row.top.to_vec() };
         let by_class = |values: &[f64]| {
@@ -75,8 +74,8 @@ impl<W: Write> Sink for JsonLines<'_, W> {
             prediction: row.is_sure.then_some(row.class),
             probabilities: by_class(row.probabilities),
             top: row.top.iter().map(|&class| &classes[class]).collect(),
-            log_odds: self.options.log_odds.then(|| by_class(row.log_odds)),
-            reasons: (self.options.reasons > 0).then_some(&row.reasons),
+            log_odds: (!row.log_odds.is_empty()).then(|| by_class(row.log_odds)),
+            reasons: self.has_reasons.then_some(&row.reasons),
         };
         write_line(&mut self.output, answer)
     }

@@ -19,10 +19,10 @@ pub use filter::{MailFilter, Verdict};
 pub use output::Sheet;
 pub use predictor::Predictor;
 
-use super::Classifier;
+use super::{Classifier, ModelFile};
 use crate::{
     error::{Error, Result},
-    input::{Batch, Class, Input, Purpose, Reader},
+    input::{Class, Input, Purpose, Reader},
     model::{Contribution, Rule},
 };
 
@@ -73,7 +73,9 @@ pub struct PredictedRow<'a> {
     pub ids: &'a [&'a str],
     /// The predicted class.
     pub class: &'a Class,
-    /// The probability of each of [`Classifier::classes`].
+    /// The model's classes. In a [live](Input::live) stream, they follow a [`ModelFile`] that changes.
+    pub classes: &'a [Class],
+    /// The probability of each of those.
     pub probabilities: &'a [f64],
     /// If asked for, the log-odds of each class against all others, which do not round to 0 or 1.
     pub log_odds: &'a [f64],
@@ -88,13 +90,10 @@ pub struct PredictedRow<'a> {
     pub reasons: Vec<Contribution>,
 }
 
-/// Gives the model to score a batch with, in place of one that lacks its words.
-pub(crate) type Supply<'s> = &'s dyn Fn(&Batch) -> Result<std::sync::Arc<Classifier>>;
-
 /// Where predictions go.
 pub(crate) trait Sink {
-    /// Takes the names of the ids, before any row.
-    fn start(&mut self, _ids: &[String]) {}
+    /// Takes the names of the ids, and the options in the model's terms, before any row.
+    fn start(&mut self, _ids: &[String], _options: &PredictOptions) {}
 
     fn row(&mut self, row: PredictedRow) -> Result<()>;
 
@@ -127,7 +126,7 @@ impl Classifier {
         options: &PredictOptions,
         mut visit: impl FnMut(PredictedRow) -> Result<()>,
     ) -> Result<()> {
-        self.predict_all(input, &self.fitted(options)?, None, &mut visit)
+        self.predict_all(input, options, None, &mut visit)
     }
 
     /// A rule in the model's own spelling of its classes, checked.
@@ -157,13 +156,15 @@ impl Classifier {
         is_lost.then(|| "the model's threshold was for two classes, which have changed since, so it is not used".into())
     }
 
+    /// If there is a `file`, this is its head, and it gives the model for each batch.
     pub(crate) fn predict_all(
         &self,
         input: &mut Input,
         options: &PredictOptions,
-        supply: Option<Supply>,
+        file: Option<&ModelFile>,
         sink: &mut dyn Sink,
     ) -> Result<()> {
+        let fitted = file.map_or_else(|| self.fitted(options), |file| file.fitted(options))?;
         let mut on_bad_row = input.on_bad_row.take();
         if on_bad_row.is_some() && self.reads_mail() {
             return Err(Error::parameter(
@@ -176,10 +177,12 @@ impl Classifier {
             // Headers make most tokens of mail new, and a model that is read in part knows no words.
             let knows_words = !self.reads_mail() && self.fields().width() > 0;
             let drift = knows_words.then(|| Drift::new(self));
-            let mut run = Predicting { model: self, options, supply, drift };
-            sink.start(&reader.carried);
+            sink.start(&reader.carried, &fitted);
+            let (is_live, fitted) = (on_bad_row.is_some(), fitted.clone());
+            let mut run =
+                Predicting { model: self, file, newer: None, is_live, options, fitted, drift };
             loop {
-                if on_bad_row.is_some() {
+                if is_live {
                     sink.flush()?;
                 }
                 match (run.next_batch(reader, sink), &mut on_bad_row) {
@@ -205,21 +208,47 @@ impl Classifier {
 /// The predictions for one input, while it is read.
 struct Predicting<'a> {
     model: &'a Classifier,
+    file: Option<&'a ModelFile>,
+    /// What has taken the place of that file during a live stream.
+    newer: Option<ModelFile>,
+    is_live: bool,
+    /// As they were given, and in the terms of the newest model.
     options: &'a PredictOptions,
-    supply: Option<Supply<'a>>,
+    fitted: PredictOptions,
     drift: Option<Drift<'a>>,
 }
 
 impl Predicting<'_> {
+    fn newest(&self) -> Option<&ModelFile> {
+        self.newer.as_ref().or(self.file)
+    }
+
+    /// Moves on to the model that its file holds by now.
+    fn follow_file(&mut self, reader: &mut Reader) -> Result<()> {
+        let Some(newer) = self.newest().and_then(ModelFile::reopened).transpose()? else {
+            return Ok(());
+        };
+        let fitted = newer.fitted(self.options)?;
+        if !reader.follow(&newer.head.schema) {
+            let remedy = "the columns that the stream started with; start it again";
+            return Err(Error::parameter("model", "a new one with other columns", remedy));
+        }
+        (self.newer, self.fitted, self.drift) = (Some(newer), fitted, None);
+        Ok(())
+    }
+
     /// Says whether there was one.
     fn next_batch(&mut self, reader: &mut Reader, sink: &mut dyn Sink) -> Result<bool> {
+        let followed =
+            if self.is_live && reader.wait()? { self.follow_file(reader) } else { Ok(()) };
         let Some(batch) = reader.next_batch()? else { return Ok(false) };
+        followed.map_err(|error| reader.log.error(Some(batch.lines[0]), None, error))?;
         if let Some(drift) = &mut self.drift {
             drift.add(&batch, &reader.unseen_by_column);
         }
-        let supplied = self.supply.map(|supply| supply(&batch)).transpose()?;
+        let supplied = self.newest().map(|file| file.for_batch(&batch)).transpose()?;
         let model = supplied.as_deref().unwrap_or(self.model);
-        model.predict_batch(&batch, self.options, reader.log, |row| sink.row(row))?;
+        model.predict_batch(&batch, &self.fitted, reader.log, |row| sink.row(row))?;
         Ok(true)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::{borrow::Cow, fmt::Write as _, io::Write};
 
-use super::{PredictOptions, PredictedRow, Sink, Supply, json::JsonLines};
-use crate::classifier::Classifier;
+use super::{PredictOptions, PredictedRow, Sink, json::JsonLines};
+use crate::classifier::{Classifier, ModelFile};
 use crate::{
     error::{Error, Result},
     input::{Class, Input},
@@ -83,8 +83,9 @@ fn guarded(cell: &str) -> Cow<'_, str> {
 /// at once leaves no output.
 struct PredictionSheet<'a, W: Write> {
     sheet: Sheet<W>,
+    /// Those of the head, which stay if the model of a live stream changes.
     classes: &'a [Class],
-    options: &'a PredictOptions,
+    options: PredictOptions,
     head: Vec<String>,
     is_started: bool,
 }
@@ -97,10 +98,22 @@ impl<W: Write> PredictionSheet<'_, W> {
         self.sheet.texts(&self.head)?;
         self.sheet.end_row()
     }
+
+    /// One of the `values` of a row's `classes` for each class of the head.
+    fn write_by_class(&mut self, classes: &[Class], values: &[f64]) -> Result<()> {
+        if classes == self.classes {
+            return self.sheet.numbers(values);
+        }
+        self.classes.iter().try_for_each(|class| match classes.binary_search(class) {
+            Ok(place) => self.sheet.numbers(&[values[place]]),
+            Err(_) => self.sheet.texts([""]),
+        })
+    }
 }
 
 impl<W: Write> Sink for PredictionSheet<'_, W> {
-    fn start(&mut self, ids: &[String]) {
+    fn start(&mut self, ids: &[String], options: &PredictOptions) {
+        self.options = options.clone();
         let of_classes =
             |prefix: &'static str| self.classes.iter().map(move |class| format!("{prefix}{class}"));
         let mut head = [ids, &["prediction".into()]].concat();
@@ -120,14 +133,21 @@ impl<W: Write> Sink for PredictionSheet<'_, W> {
         self.write_head()?;
         self.sheet.texts(row.ids)?;
         self.sheet.texts([if row.is_sure { row.class.as_str() } else { "" }])?;
-        if row.top.is_empty() {
-            self.sheet.numbers(row.probabilities)?;
+        if self.options.rule.top.is_none() {
+            self.write_by_class(row.classes, row.probabilities)?;
         }
-        for &class in row.top {
-            self.sheet.texts([self.classes[class].as_str()])?;
-            self.sheet.numbers(&[row.probabilities[class]])?;
+        for rank in 0..self.options.rule.top.unwrap_or(0) {
+            match row.top.get(rank) {
+                Some(&class) => {
+                    self.sheet.texts([row.classes[class].as_str()])?;
+                    self.sheet.numbers(&[row.probabilities[class]])?;
+                }
+                None => self.sheet.texts(["", ""])?,
+            }
         }
-        self.sheet.numbers(row.log_odds)?;
+        if self.options.log_odds {
+            self.write_by_class(row.classes, row.log_odds)?;
+        }
         let reason = |rank: usize| {
             row.reasons.get(rank).map(|reason| format!("{} ({:+.2})", reason.name, reason.log_odds))
         };
@@ -163,32 +183,26 @@ impl Classifier {
         options: &PredictOptions,
         output: impl Write,
     ) -> Result<()> {
-        self.write_sheet(input, &self.fitted(options)?, None, output)
+        self.write_sheet(input, options, None, output)
     }
 
     pub(crate) fn write_sheet(
         &self,
         input: &mut Input,
         options: &PredictOptions,
-        supply: Option<Supply>,
+        file: Option<&ModelFile>,
         output: impl Write,
     ) -> Result<()> {
-        let classes = self.classes();
         if options.is_json {
-            return self.predict_all(
-                input,
-                options,
-                supply,
-                &mut JsonLines::new(output, classes, options),
-            );
+            return self.predict_all(input, options, file, &mut JsonLines::new(output));
         }
         let mut sheet = PredictionSheet {
             sheet: Sheet::new(output),
-            classes,
-            options,
+            classes: self.classes(),
+            options: PredictOptions::new(),
             head: Vec::new(),
             is_started: false,
         };
-        self.predict_all(input, options, supply, &mut sheet)
+        self.predict_all(input, options, file, &mut sheet)
     }
 }

@@ -97,6 +97,7 @@ impl Classifier {
                     line: batch.lines[row],
                     ids: &ids,
                     class: &self.classes()[answer.class],
+                    classes: self.classes(),
                     probabilities: &answer.probabilities,
                     log_odds: &answer.log_odds,
                     top: &answer.top,

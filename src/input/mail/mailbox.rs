@@ -44,7 +44,7 @@ pub fn in_folder<'a>(mut folder: Folder) -> RawMessages<'a> {
         let messages = in_stream(file.path.display().to_string(), stream, holds)?;
         let flagged = move |raw: RawMessage| RawMessage {
             is_deleted: raw.is_deleted || is_trashed(&file.path),
-            is_binary: raw.bytes.contains(&0) && !is_mail(&raw.bytes),
+            is_binary: is_binary(&raw.bytes),
             ..raw
         };
         Ok(Box::new(messages.map(move |raw| raw.map(&flagged))))
@@ -52,6 +52,11 @@ pub fn in_folder<'a>(mut folder: Folder) -> RawMessages<'a> {
     Box::new(names.into_iter().flat_map(move |name| {
         in_file(&name).unwrap_or_else(|error| Box::new(iter::once(Err(error))))
     }))
+}
+
+/// Text may have a stray NUL, or be in another encoding than UTF-8, but hardly both.
+fn is_binary(bytes: &[u8]) -> bool {
+    bytes.contains(&0) && str::from_utf8(bytes).is_err() && !is_mail(bytes)
 }
 
 /// The stream without gzip, as UTF-8 if it has a byte-order mark, and without blank lines at its start.

@@ -134,6 +134,14 @@ def online(tally: str, home: Path, mail: list[Message]) -> str:
     return f"{own:.3f} | {other:.3f} | {own / other:.2f} | {at_threshold(ours, is_spam)}"
 
 
+def spamassassin(corpus: Path) -> list[Message]:
+    return [
+        (folder, path.read_bytes())
+        for folder in FOLDERS
+        for path in sorted((corpus / folder).glob("*.txt"))
+    ]
+
+
 def in_order(ham: Path) -> list[Message]:
     def date(message: Message) -> Any:
         return email.utils.parsedate_to_datetime(email.message_from_bytes(message[1])["date"])
@@ -185,11 +193,7 @@ def speed(tally: str, home: Path, mail: list[Message]) -> None:
 
 
 def main(tally: str, corpus: Path, boxes: list[Path]) -> None:
-    whole = [
-        (folder, path.read_bytes())
-        for folder in FOLDERS
-        for path in sorted((corpus / folder).glob("*.txt"))
-    ]
+    whole = spamassassin(corpus)
     bare = [(folder, subject_and_body(raw)) for folder, raw in whole]
     print("| Split | 1 − AUC, % | Missed | bogofilter: 1 − AUC, % | Missed | Lost | Caught |")
     print("|---|--:|--:|--:|--:|--:|--:|")

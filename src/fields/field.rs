@@ -171,9 +171,14 @@ impl Field {
     /// Drops the words that fewer messages hold, unless the vocabulary is fixed.
     pub fn prune(&mut self, fewest: u64) {
         let fewest = if self.is_ledger() { 1 } else { fewest };
+        self.retain_words(|_, documents| documents >= fewest);
+    }
+
+    /// See [`Vocabulary::retain`].
+    pub fn retain_words(&mut self, is_kept: impl Fn(usize, u64) -> bool) {
         if let Columns::Words(words) = &mut self.columns
             && words.params.word_rule().is_some()
-            && let Some(left) = words.vocabulary.prune(fewest)
+            && let Some(left) = words.vocabulary.retain(is_kept)
         {
             self.tally = self.tally.with_columns(&left);
         }

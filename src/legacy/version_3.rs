@@ -1,4 +1,4 @@
-//! A refined model as version 3 holds it. Its bags are today's, but a table has counts by class, a
+//! A refined model as version 3 holds it. Its bags do not know the age of words. A table has counts by class, a
 //! weight and corrections, and each of its sides is a column at one of several levels of detail.
 
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use crate::{
     refine::{
         Learned,
         tables::{self, GAP, Question, Tables},
-        words::{Adaptive, BagTerm},
+        words::{Adaptive, BagTerm, Recency},
     },
 };
 
@@ -28,7 +28,16 @@ pub struct Terms {
     pub intercepts: Vec<Adaptive>,
     pub columns: Vec<Column>,
     pub tables: Vec<Table>,
-    pub bags: Vec<BagTerm>,
+    pub bags: Vec<Bag>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Bag {
+    field: usize,
+    weights: [Adaptive; 2],
+    corrections: Vec<f32>,
+    squares: Vec<f32>,
 }
 
 /// The codes start at 0, and the last is for a gap.
@@ -129,7 +138,15 @@ impl Terms {
             self.intercepts.iter_mut().for_each(|intercept| intercept.value = 0.0);
         }
         let Self { row_weight, is_pruned, intercepts, bags, .. } = self;
-        let learned = Learned::new(class_weights.len(), row_weight, bags);
+        let bag = |Bag { field, weights, corrections, squares }| BagTerm {
+            field,
+            weights,
+            corrections,
+            squares,
+            recency: Recency::default(),
+        };
+        let learned =
+            Learned::new(class_weights.len(), row_weight, bags.into_iter().map(bag).collect());
         Ok(Learned { tables, is_pruned, intercepts, is_balanced: false, ..learned })
     }
 

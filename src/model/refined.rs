@@ -4,14 +4,11 @@ use super::Model;
 use crate::{
     error::{Error, Result},
     fields::Fields,
-    refine::{Labelled, Learned, Passes, Refinement},
+    refine::{Labelled, Learned, MOST_WORDS, Passes, Refinement},
     tally::Label,
 };
 #[cfg(feature = "io")]
 use crate::{fields::Field, refine::words::BagTerm};
-
-/// A field with more words loses the rarest when it is refined, which bounds memory and the file.
-const MOST_WORDS: usize = 1 << 19;
 
 /// Labelled rows that can be read again and again, over the classes and columns of any fields that
 /// have counted them.

@@ -4,7 +4,7 @@ use super::{Model, Rereadable, refined::RowsFor};
 use crate::{
     engine::{Smoothing, find_each},
     error::{Error, Result},
-    fields::{Fields, Priors},
+    fields::{Field, Fields, Priors},
     refine::Learned,
     tally::Label,
 };
@@ -39,9 +39,10 @@ impl<L: Label> Model<L> {
         self.priors.logs(&sum.classes, sum.class_weights())?;
         if let (fields, Some(learned)) = self.parts_mut() {
             learned.learn(fields, &sum, &mut RowsFor { rows, fields: &sum })?;
+            learned.refresh(counts, &sum);
             *fields = sum;
         }
-        Ok(())
+        self.limit_words()
     }
 
     /// Has a copy of a refined model learn `rows` one at a time. Before each, `visit` gets the score
@@ -75,7 +76,8 @@ impl<L: Label> Model<L> {
             (Some(ours), Some(theirs)) => {
                 let sum = self.sum_with(&other.fields)?;
                 let mean = Learned::merged([(ours, &self.fields), (theirs, &other.fields)], &sum)?;
-                self.replace(sum, Some(mean))
+                self.replace(sum, Some(mean))?;
+                self.limit_words()
             }
             (ours, _) => {
                 let [ours, theirs] =
@@ -91,7 +93,9 @@ impl<L: Label> Model<L> {
 
     pub fn forget(&mut self, mut counts: Fields<L>) -> Result<()> {
         let learned = self.learned_to_forget()?;
-        if learned.is_some_and(|learned| learned.is_pruned) {
+        // A ledger vouches for its messages, though an earlier release may have cut other words from them.
+        let has_ledger = self.fields.all.iter().any(Field::is_ledger);
+        if has_ledger || learned.is_some_and(|learned| learned.is_pruned) {
             let classes = find_each(&counts.classes, self.classes());
             for (theirs, ours) in counts.all.iter_mut().zip(&self.fields.all) {
                 theirs.keep_words_within(ours, &classes);
@@ -108,6 +112,29 @@ impl<L: Label> Model<L> {
         for field in &mut rest.all {
             field.prune(fewest);
         }
+        self.shrink_to(rest)
+    }
+
+    /// Of a refined model, a text with too many words keeps seven eighths of the limit, so that this
+    /// is seldom needed.
+    fn limit_words(&mut self) -> Result<()> {
+        let Some(Learned { bags, most_words, .. }) = self.learned()? else { return Ok(()) };
+        let mut rest = None;
+        for bag in bags {
+            let field = &self.fields.all[bag.field];
+            if let Some(words) = field.words().filter(|_| field.word_rule().is_some())
+                && field.tally.width() > *most_words
+            {
+                let is_kept = bag.recency.worthiest(&words.vocabulary, most_words - most_words / 8);
+                let rest = rest.get_or_insert_with(|| self.fields.clone());
+                rest.all[bag.field].retain_words(|word, _| is_kept[word]);
+            }
+        }
+        rest.map_or(Ok(()), |rest| self.shrink_to(rest))
+    }
+
+    /// `rest` is the fields with fewer words.
+    fn shrink_to(&mut self, rest: Fields<L>) -> Result<()> {
         let learned = self.learned()?.map(|learned| learned.following(&self.fields, &rest));
         self.replace(
             rest,

@@ -16,6 +16,8 @@ use crate::{
 
 /// Online, the bags are balanced again whenever the rows have grown by this factor.
 const GROWTH: f64 = 1.05;
+/// The most words of a text, which bounds memory and the file.
+pub const MOST_WORDS: usize = 1 << 19;
 
 /// The score of a class is its log prior, and what the columns and the words say.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +33,8 @@ pub struct Learned {
     pub row_weight: f64,
     /// Whether rare words have been dropped, so that a learned message may hold unknown ones.
     pub is_pruned: bool,
+    /// A bag that grows past so many words drops rare old ones.
+    pub most_words: usize,
     /// They move with the weights of the bags.
     pub intercepts: Vec<Adaptive>,
     pub bags: Vec<BagTerm>,
@@ -53,6 +57,7 @@ impl Learned {
             tables: Tables::default(),
             row_weight,
             is_pruned: false,
+            most_words: MOST_WORDS,
             intercepts: vec![Adaptive::default(); classes],
             bags,
             is_balanced: true,
@@ -95,6 +100,18 @@ impl Learned {
         let mut moved = self.clone();
         moved.rearrange(&old.all, &new.all, &find_each(&new.classes, &old.classes));
         Ok(moved)
+    }
+
+    /// Notes that the words of `counts`, which are part of the `sum`, are the newest.
+    pub fn refresh<L>(&mut self, counts: &Fields<L>, sum: &Fields<L>) {
+        for bag in &mut self.bags {
+            let (counts, sum) = (&counts.all[bag.field], &sum.all[bag.field]);
+            if let Some((new, all)) =
+                counts.words().zip(sum.words()).filter(|_| sum.word_rule().is_some())
+            {
+                bag.recency.advance(&new.vocabulary, &all.vocabulary);
+            }
+        }
     }
 
     /// Learns the rows that `new` has counted beyond `old`. After an error nothing
@@ -179,6 +196,7 @@ impl Learned {
         mean.tables = Tables::merged([(mean.tables, 1.0 - share), (other.tables, share)])?;
         mean.trust += share as f32 * (other.trust - mean.trust);
         mean.is_pruned |= other.is_pruned;
+        mean.refresh(theirs, sum);
         Ok(mean)
     }
 
@@ -188,6 +206,7 @@ impl Learned {
         let is_sound = (1e-50..1e100).contains(&self.row_weight)
             && self.intercepts.len() == fields[0].tally.weights().len()
             && self.intercepts.iter().all(Adaptive::is_sound)
+            && self.most_words > 0
             && (0.0..=1.0).contains(&self.trust)
             && self.pushes.len() == self.intercepts.len()
             && self.pushes.iter().all(Push::is_sound)

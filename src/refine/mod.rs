@@ -23,7 +23,7 @@ mod tests;
 pub mod words;
 
 pub use examples::{Labelled, Passes};
-pub use learned::Learned;
+pub use learned::{Learned, MOST_WORDS};
 pub use lookup::Lookup;
 pub use progress::Progress;
 

@@ -153,15 +153,15 @@ impl Vocabulary {
         Ok(union.their_items())
     }
 
-    /// Drops the words that fewer messages hold. If there are any, gives the old column of each
-    /// word that is left.
-    pub fn prune(&mut self, fewest: u64) -> Option<Vec<Option<usize>>> {
+    /// Keeps words by their column and their number of messages. If any go, gives the old column of
+    /// each word that is left.
+    pub fn retain(&mut self, is_kept: impl Fn(usize, u64) -> bool) -> Option<Vec<Option<usize>>> {
         let documents = &self.documents.0;
-        if documents.iter().all(|&count| count >= fewest) {
+        let is_kept = |&word: &usize| is_kept(word, documents[word]);
+        if (0..documents.len()).all(|word| is_kept(&word)) {
             return None;
         }
-        let left: Vec<usize> =
-            (0..documents.len()).filter(|&word| documents[word] >= fewest).collect();
+        let left: Vec<usize> = (0..documents.len()).filter(is_kept).collect();
         let words = Arc::make_mut(&mut self.words);
         let words: Vec<String> =
             left.iter().map(|&word| std::mem::take(&mut words[word])).collect();

@@ -258,7 +258,7 @@ fn text_that_a_browser_shows_is_never_taken_for_hidden() {
         "<table hidden>{}</table>",
         "<td hidden>{}</td>",
         "<h1 hidden></h2>{}",
-        "<title style='display:block'>{}</title>",
+        "<body><title style='display:block'>{}</title>",
         "<noframes><style></noframes>{}",
         "<noscript><b>{}</b></noscript>",
         &deep,
@@ -346,6 +346,62 @@ fn a_message_counts_once_and_a_correction_moves_it() {
     sandbox.pipe(&new, "learn mail.tally --class spam=-").notes("already counted");
     sandbox.pipe(&new, "forget mail.tally --class ham=-").fails(&["never learned"]);
     sandbox.pipe(&new, "forget mail.tally --class spam=-").notes("60 rows");
+}
+
+/// The words of each text of a saved model, and the model.
+fn saved_words(sandbox: &Sandbox, name: &str) -> (Vec<Vec<String>>, serde_json::Value) {
+    sandbox.run(&format!("merge {name} -o shown.json")).ok();
+    let saved: serde_json::Value = serde_json::from_str(&sandbox.read("shown.json")).unwrap();
+    let words = |text: &serde_json::Value| {
+        serde_json::from_value(text["model"]["feature_names"].clone()).unwrap()
+    };
+    (saved["model"]["robinson"]["texts"].as_array().unwrap().iter().map(words).collect(), saved)
+}
+
+#[test]
+fn at_its_limit_a_model_drops_rare_old_words() {
+    const LIMIT: usize = 600;
+    let sandbox = trained();
+    let (_, mut saved) = saved_words(&sandbox, "mail.tally");
+    saved["model"]["robinson"]["learned"]["most_words"] = LIMIT.into();
+    sandbox.write("mail.json", saved.to_string());
+    sandbox.run("merge mail.json -o mail.tally").ok();
+    let of_day =
+        |day: usize| message("", (0..20).map(|at| format!("w{day}x{at} ")).collect::<String>());
+    let mut most = 0;
+    for day in 0..40 {
+        for model in ["mail.tally", "mail.json"] {
+            sandbox.pipe(of_day(day), &format!("learn {model} --class ham=-")).ok();
+        }
+        let (words, packed) = saved_words(&sandbox, "mail.tally");
+        assert!(words[0].len() <= LIMIT && words[1].len() <= LIMIT, "day {day}");
+        assert!(words[0].contains(&format!("w{day}x7")), "day {day}");
+        assert!(packed == saved_words(&sandbox, "mail.json").1, "day {day}");
+        most = most.max(words[0].len());
+    }
+    let (words, _) = saved_words(&sandbox, "mail.tally");
+    let knows = |word: &str| words[0].contains(&word.into());
+    assert!(most > LIMIT - 40 && knows("casino") && knows("w37x7") && !knows("w0x7"));
+    assert!(score(&sandbox, &message("", SPAM)) > 0.95);
+
+    // Neither one long message nor one large batch sweeps out the words that tell.
+    let flood = message("", (0..LIMIT).map(|at| format!("f{at} ")).collect::<String>());
+    for raw in [mbox([flood]), mbox((100..140).map(of_day))] {
+        sandbox.pipe(raw, "learn mail.json --class ham=-").ok();
+        assert!(saved_words(&sandbox, "mail.json").0[0].contains(&"casino".into()));
+    }
+
+    // A message whose words have gone is still known, and can be moved or forgotten.
+    sandbox.pipe(of_day(0), "learn mail.tally --class ham=-").notes("already counted");
+    sandbox.pipe(of_day(1), "learn mail.tally --class spam=-").notes("1 message moved");
+    sandbox.pipe(of_day(2), "forget mail.tally --class ham=-").notes("99 rows");
+
+    sandbox
+        .pipe(mbox((40..45).map(of_day)), "train --like mail.tally --class ham=- -o new.tally")
+        .ok();
+    sandbox.run("merge mail.tally new.tally -o mail.tally").ok();
+    let (words, _) = saved_words(&sandbox, "mail.tally");
+    assert!(words[0].len() <= LIMIT && words[0].contains(&"w40x7".into()));
 }
 
 #[test]

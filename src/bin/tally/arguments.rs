@@ -164,7 +164,7 @@ pub struct Train {
     /// Labelled rows
     #[arg(required_unless_present = "classes", conflicts_with = "classes")]
     pub file: Option<PathBuf>,
-    /// Where to save the model, or - for standard output. A name that ends in .tally is packed
+    /// Where to save the model, or - for standard output. A name that ends in .tally is packed. A model of text or mail holds its words, so only you can read a new one
     #[arg(short, long, value_name = "MODEL")]
     pub output: PathBuf,
     /// Take the columns, types and parameters of this model, so that the two can be merged

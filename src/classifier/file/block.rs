@@ -2,8 +2,8 @@
 //!
 //! An entry is the number of bytes that its word shares with the one before, the rest of the word,
 //! and a body: the messages that hold the word, its number of classes, and each class with its
-//! [`Count`]. In a bag of a refined model, each count has a [`Correction`] after it, and the body
-//! has its length before it.
+//! [`Count`]. In a bag of a refined model, each count has a [`Correction`] after it. The body then
+//! has its length before it, and ends with the time at which the word was last learned, unless that is 0.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ use crate::{
     classifier::check::require,
     error::{Error, Result},
     fields::Field,
-    refine::words::BagTerm,
+    refine::words::{BagTerm, Recency},
     statistics::{CountTable, Sums},
     tally::SavedStatistics,
     words::Vocabulary,
@@ -58,6 +58,9 @@ pub fn for_each_body(field: &Field, bag: Option<&BagTerm>, mut visit: impl FnMut
                 let correction: Correction = Some((bag.corrections[pair], bag.squares[pair]));
                 put(correction.filter(|&own| own != (0.0, 0.0)), &mut body);
             }
+        }
+        if let Some(time @ 1..) = bag.map(|bag| bag.recency.of(column)) {
+            put(time, &mut body);
         }
         visit(word, &body);
     }
@@ -151,6 +154,7 @@ pub struct Entries {
     pairs: Vec<Vec<(usize, f64)>>,
     corrections: Vec<f32>,
     squares: Vec<f32>,
+    recency: Recency,
 }
 
 impl Entries {
@@ -191,6 +195,9 @@ impl Entries {
                 self.squares.push(squares);
             }
         }
+        if !body.is_empty() {
+            self.recency.set(self.words.len(), take(&mut body)?);
+        }
         self.words.push(str::from_utf8(word).map_err(Error::model)?.into());
         self.documents.push(documents);
         Ok(())
@@ -214,6 +221,7 @@ impl Entries {
         if let Some(bag) = bag {
             bag.corrections = self.corrections;
             bag.squares = self.squares;
+            bag.recency.words = self.recency.words;
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ mod open;
 mod output;
 mod packed;
 pub(crate) mod saved;
+mod update;
 
 use std::{
     fmt::Display,

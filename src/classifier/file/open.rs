@@ -10,24 +10,17 @@ use std::{
 
 use same_file::Handle;
 
-use super::{
-    output::OutputFile,
-    packed::{MAGIC, Packed, is_packed},
-};
+use super::packed::{MAGIC, Packed, is_packed};
 use crate::{
-    classifier::{
-        Classifier, ModelKind, PredictOptions, PredictedRow,
-        batches::encode_anew,
-        train::{Intent, Shard},
-    },
+    classifier::{Classifier, ModelKind, PredictOptions, PredictedRow, batches::encode_anew},
     error::{Error, Result},
-    fields::{Field, Fields},
+    fields::Field,
     input::{Batch, Class, Input},
 };
 
 /// For more bytes of text or more words than this, it is quicker to read the whole model.
 const MOST_TEXT: usize = 1 << 19;
-const MOST_WORDS: usize = 1 << 16;
+pub(super) const MOST_WORDS: usize = 1 << 16;
 
 /// An open model file, for scoring or learning a few messages in a short-lived process.
 ///
@@ -68,24 +61,6 @@ fn can_be_read_in_part(model: &Classifier) -> bool {
         && model.fields().all.iter().all(is_independent)
 }
 
-/// Whether a change leaves the classes as they are. The blocks know a class by its place.
-fn keeps_classes(model: &Classifier, shard: &Shard, intent: Intent) -> bool {
-    let place = |class: &Class| model.classes().binary_search(class).ok();
-    let outlasts = |gone: &Fields<Class>| {
-        let stays = |(class, &weight): (&Class, &f64)| {
-            place(class).is_some_and(|own| model.fields().class_weights()[own] > weight)
-        };
-        gone.classes.iter().zip(gone.class_weights()).all(stays)
-    };
-    match intent {
-        Intent::Forget => outlasts(shard.plain.fields()),
-        _ => {
-            shard.plain.classes().iter().all(|class| place(class).is_some())
-                && shard.moved.iter().all(outlasts)
-        }
-    }
-}
-
 impl From<Classifier> for ModelFile {
     fn from(classifier: Classifier) -> Self {
         Self { head: classifier.into(), rest: None, source: None }
@@ -111,7 +86,7 @@ impl ModelFile {
         (Version::at(path)? != *version).then(|| Self::open(path))
     }
 
-    fn read(path: &Path) -> Result<Self> {
+    pub(super) fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let file = File::open(path).map_err(Error::io(&name))?;
         let mut start = Vec::new();
@@ -128,6 +103,12 @@ impl ModelFile {
             rest: Some(Mutex::new(Rest { file, whole: None })),
             source: None,
         })
+    }
+
+    /// The model, and the file that has its words if it lacks them.
+    pub(super) fn into_parts(self) -> (Classifier, Option<Packed<File>>) {
+        let file = self.rest.and_then(|rest| rest.into_inner().ok()).map(|rest| rest.file);
+        (Arc::unwrap_or_clone(self.head), file)
     }
 
     /// See [`Classifier::kind`].
@@ -218,60 +199,6 @@ impl ModelFile {
         output: impl Write,
     ) -> Result<()> {
         self.head.write_sheet(input, options, Some(self), output)
-    }
-
-    /// [`Classifier::learn`] within [`Classifier::update`]. It rewrites only the words that change.
-    ///
-    /// # Errors
-    ///
-    /// As those two. The file is then untouched.
-    pub fn learn(path: impl AsRef<Path>, input: &mut Input) -> Result<Self> {
-        Self::update(path.as_ref(), input, Intent::Learn)
-    }
-
-    /// [`Classifier::forget`] within [`Classifier::update`]. It rewrites only the words that change.
-    ///
-    /// # Errors
-    ///
-    /// As those two. The file is then untouched.
-    pub fn forget(path: impl AsRef<Path>, input: &mut Input) -> Result<Self> {
-        Self::update(path.as_ref(), input, Intent::Forget)
-    }
-
-    fn update(path: &Path, input: &mut Input, intent: Intent) -> Result<Self> {
-        let output = OutputFile::to_update(path)?;
-        let turn = output.lock()?;
-        let Self { head, rest, .. } = Self::read(path)?;
-        let mut file = rest.and_then(|rest| rest.into_inner().ok()).map(|rest| rest.file);
-        let mut model = Arc::unwrap_or_clone(head);
-        if intent == Intent::Forget {
-            model.model.learned_to_forget()?;
-        }
-        if let Some(file) = &mut file {
-            file.check_blocks()?;
-            model =
-                file.load(&model, |field| (!model.fields().all[field].is_ledger()).then_some(&[]))?;
-        }
-        let Some(shard) = model.shard(input, intent)? else { return Self::open(path) };
-        let change = |model: &mut Classifier, shard: Shard| match intent {
-            Intent::Forget => model.subtract(shard.plain),
-            _ => model.learn_shard(shard, &input.options),
-        };
-        if let Some(mut file) = file {
-            let names: Vec<_> =
-                shard.plain.fields().all.iter().map(|field| field.names().clone()).collect();
-            let words: Vec<&[String]> = names.iter().map(|names| &names[..]).collect();
-            let is_small = shard.plain.fields().width() <= MOST_WORDS;
-            if is_small && turn.is_for_packed() && keeps_classes(&model, &shard, intent) {
-                let mut part = file.load(&model, |field| Some(words[field]))?;
-                change(&mut part, shard)?;
-                file.patch(&part, &words, turn)?;
-                return Self::open(path);
-            }
-            model = file.load(&model, |_| None)?;
-        }
-        change(&mut model, shard)?;
-        turn.save(&model).map(|()| model.into())
     }
 }
 

@@ -15,6 +15,7 @@ use super::{
     block::{BlockReader, BlockWriter, Entries, WordBlock, for_each_body},
     invalid, json,
     output::Turn,
+    saved::{SavedHead, VERSION},
 };
 use crate::{
     classifier::Classifier,
@@ -31,7 +32,8 @@ const PREFIX: usize = MAGIC.len() + 8;
 /// So many are checked for each call to read.
 const BLOCKS_AT_ONCE: usize = 64;
 
-/// Refined tables of any columns follow it, deflated, under the same checksum.
+/// Under the same checksum there follow the number of words of each field, and any refined tables,
+/// deflated.
 #[derive(Serialize, Deserialize)]
 struct PackedHead<'a> {
     json: &'a str,
@@ -58,6 +60,8 @@ pub struct Packed<R> {
     head: Vec<u8>,
     /// For each field.
     places: Vec<Vec<BlockPlace>>,
+    /// The number of words of each field. Earlier versions do not say.
+    pub widths: Option<Vec<usize>>,
 }
 
 /// Whether a field's words go into blocks.
@@ -88,6 +92,7 @@ fn hollow(classifier: &Classifier) -> Classifier {
         {
             bag.corrections = Vec::new();
             bag.squares = Vec::new();
+            bag.recency.words = Vec::new();
         }
     }
     Classifier {
@@ -121,10 +126,11 @@ impl BlockPlace {
     }
 }
 
-/// `fields` has the blocks of each field, and `old` the bytes of those that are kept.
+/// `fields` has the blocks of each field, `widths` its number of words, and `old` the bytes of those that are kept.
 fn write_blocks(
     model: &Classifier,
     fields: &[Vec<BlockSource>],
+    widths: &[usize],
     old: impl Read + Seek,
     stream: impl Write,
 ) -> io::Result<()> {
@@ -135,7 +141,7 @@ fn write_blocks(
     let blocks =
         fields.iter().map(|blocks| blocks.iter().map(BlockSource::listed).collect()).collect();
     let head = PackedHead { json: &String::from_utf8_lossy(&json), blocks };
-    let mut head = postcard::to_stdvec(&head).map_err(io::Error::other)?;
+    let mut head = postcard::to_stdvec(&(head, widths)).map_err(io::Error::other)?;
     if let Some(tables) = tables.filter(|tables| *tables != Tables::default()) {
         let mut deflated = DeflateEncoder::new(&mut head, Compression::fast());
         deflated.write_all(&postcard::to_stdvec(&tables).map_err(io::Error::other)?)?;
@@ -174,14 +180,15 @@ pub fn write(model: &Classifier, stream: impl Write) -> io::Result<()> {
         }
         fields.push(writer.blocks.into_iter().map(BlockSource::New).collect());
     }
-    write_blocks(model, &fields, io::empty(), stream)
+    let widths: Vec<_> = model.fields().all.iter().map(|field| field.tally.width()).collect();
+    write_blocks(model, &fields, &widths, io::empty(), stream)
 }
 
 impl<R: Read + Seek> Packed<R> {
     /// The file, and its model without the words.
     pub fn open(name: String, mut stream: R) -> Result<(Self, Classifier)> {
         let length = stream.seek(SeekFrom::End(0)).map_err(Error::io(&name))?;
-        let mut file = Self { name, stream, head: Vec::new(), places: Vec::new() };
+        let mut file = Self { name, stream, head: Vec::new(), places: Vec::new(), widths: None };
         let expect = |file: &Self, needed: u64| {
             if length < needed {
                 Err(invalid(&file.name, "the model file is cut short"))
@@ -198,9 +205,15 @@ impl<R: Read + Seek> Packed<R> {
         expect(&file, end)?;
         file.head = file.read(PREFIX as u64..end)?;
         file.check(&file.head, checksum)?;
-        let (PackedHead { json, blocks }, deflated) =
+        let (PackedHead { json, blocks }, mut deflated) =
             postcard::take_from_bytes(&file.head).map_err(|error| file.damaged(error))?;
         let mut model = json::read_unchecked(&file.name, json.as_bytes())?;
+        if serde_json::from_str(json).is_ok_and(|head: SavedHead| head.version == Some(VERSION)) {
+            let widths;
+            (widths, deflated) =
+                postcard::take_from_bytes(deflated).map_err(|error| file.damaged(error))?;
+            file.widths = Some(widths);
+        }
         if let Some(learned) = model.model.parts_mut().1.filter(|_| !deflated.is_empty()) {
             let mut bytes = Vec::new();
             DeflateDecoder::new(deflated)
@@ -223,6 +236,7 @@ impl<R: Read + Seek> Packed<R> {
         let fields = &model.fields().all;
         if length > end
             || file.places.len() != fields.len()
+            || file.widths.as_ref().is_some_and(|widths| widths.len() != fields.len())
             || fields.iter().any(|field| field.tally.weights().len() != model.classes().len())
         {
             return Err(file.damaged("the index does not fit the file"));
@@ -369,8 +383,14 @@ impl<R: Read + Seek> Packed<R> {
     }
 
     /// Replaces the file by one in which some `words` of each field are as in `part`, which has the
-    /// same classes.
-    pub fn patch(mut self, part: &Classifier, words: &[&[String]], turn: Turn) -> Result<()> {
+    /// same classes. The fields then have `widths` words.
+    pub fn patch(
+        mut self,
+        part: &Classifier,
+        words: &[&[String]],
+        widths: &[usize],
+        turn: Turn,
+    ) -> Result<()> {
         let mut changed = Vec::new();
         for (field, words) in words.iter().enumerate() {
             let bag = part.model.bag(field);
@@ -398,6 +418,6 @@ impl<R: Read + Seek> Packed<R> {
             }
             fields.push(blocks);
         }
-        turn.save_with(part, |stream| write_blocks(part, &fields, &mut self.stream, stream))
+        turn.save_with(part, |stream| write_blocks(part, &fields, widths, &mut self.stream, stream))
     }
 }

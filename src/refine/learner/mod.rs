@@ -77,7 +77,7 @@ impl<'a> Learner<'a> {
     }
 
     pub fn finish(self) {
-        self.learned.bags = self.bags.iter().map(BagLearner::term).collect();
+        self.bags.iter().zip(&mut self.learned.bags).for_each(|(bag, term)| bag.store(term));
     }
 
     pub fn balance(&mut self) {

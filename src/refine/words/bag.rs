@@ -34,7 +34,6 @@ impl Holder {
 }
 
 pub struct BagLearner {
-    field: usize,
     pub is_robinson: bool,
     is_balanced: bool,
     pub weights: [Adaptive; 2],
@@ -71,7 +70,6 @@ impl BagLearner {
             |ends: &[usize]| holders[ends[0]..ends[1]].iter().map(|holder| holder.count).sum();
         let of_words: Vec<f32> = starts.windows(2).map(total).collect();
         let mut bag = Self {
-            field: term.field,
             is_robinson: is_robinson(field),
             is_balanced: learned.is_balanced,
             weights: term.weights,
@@ -101,13 +99,11 @@ impl BagLearner {
         }
     }
 
-    pub fn term(&self) -> BagTerm {
-        BagTerm {
-            field: self.field,
-            weights: self.weights,
-            corrections: self.holders.iter().map(|holder| holder.correction).collect(),
-            squares: self.holders.iter().map(|holder| holder.squares).collect(),
-        }
+    /// Gives its term what has been learned.
+    pub fn store(&self, term: &mut BagTerm) {
+        term.weights = self.weights;
+        term.corrections = self.holders.iter().map(|holder| holder.correction).collect();
+        term.squares = self.holders.iter().map(|holder| holder.squares).collect();
     }
 
     fn holders_of(&self, word: u32) -> std::ops::Range<usize> {

@@ -7,25 +7,27 @@ fn counts_of(field: &Field) -> ByColumn {
     field.tally.sums().expect("a bag's field has sums").counts.by_column()
 }
 
+/// The old column of each new one.
+fn old_words(old: &Field, new: &Field) -> Vec<Option<usize>> {
+    if old.word_rule().is_some() {
+        return find_each(new.names(), old.names());
+    }
+    (0..new.tally.width()).map(|column| (column < old.tally.width()).then_some(column)).collect()
+}
+
 /// Visits each pair of word and class that both fields have counted, with its place among all such
 /// pairs of the old field and of the new one.
 fn for_each_match(
     old: &Field,
     new: &Field,
+    words: &[Option<usize>],
     classes: &[Option<usize>],
     mut visit: impl FnMut(usize, usize),
 ) {
     let before = counts_of(old);
     let after = counts_of(new);
-    let words = if old.word_rule().is_some() {
-        find_each(new.names(), old.names())
-    } else {
-        (0..new.tally.width())
-            .map(|column| (column < old.tally.width()).then_some(column))
-            .collect()
-    };
-    for (word, old_word) in words.into_iter().enumerate() {
-        let Some(old_word) = old_word else { continue };
+    for (word, old_word) in words.iter().enumerate() {
+        let Some(old_word) = *old_word else { continue };
         for (to, &(class, _)) in (after.starts[word]..).zip(after.column(word)) {
             let holders = before.column(old_word);
             let place = classes[class as usize].and_then(|old| {
@@ -43,7 +45,12 @@ impl BagTerm {
     pub fn rearranged(&self, old: &Field, new: &Field, classes: &[Option<usize>]) -> Self {
         let mut bag = Self::new(self.field, new).expect("a bag's field has sums");
         bag.weights = self.weights;
-        for_each_match(old, new, classes, |from, to| {
+        bag.recency.now = self.recency.now;
+        let words = old_words(old, new);
+        for (word, old_word) in words.iter().enumerate() {
+            bag.recency.set(word, old_word.map_or(0, |old_word| self.recency.of(old_word)));
+        }
+        for_each_match(old, new, &words, classes, |from, to| {
             bag.corrections[to] = self.corrections[from];
             bag.squares[to] = self.squares[from];
         });
@@ -64,7 +71,7 @@ impl BagTerm {
             ours.blend(theirs, share);
         }
         let [parts, totals] = [theirs, sum].map(counts_of);
-        for_each_match(theirs, sum, classes, |from, to| {
+        for_each_match(theirs, sum, &old_words(theirs, sum), classes, |from, to| {
             let share = (parts.entries[from].1 / totals.entries[to].1) as f32;
             self.corrections[to] += share * (other.corrections[to] - self.corrections[to]);
             self.squares[to] += other.squares[to];

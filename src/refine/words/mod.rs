@@ -14,12 +14,14 @@ mod fit;
 mod follow;
 mod mail;
 mod rates;
+mod recency;
 mod table;
 
 pub use bag::BagLearner;
 pub use evidence::LARGEST_COUNT;
 pub use fit::fit;
 pub use rates::{Adaptive, Rates};
+pub use recency::Recency;
 pub use table::WordTable;
 
 use super::Learned;
@@ -47,6 +49,7 @@ pub struct BagTerm {
     /// These two have a number for each word and then each class that has counted it.
     pub corrections: Vec<f32>,
     pub squares: Vec<f32>,
+    pub recency: Recency,
 }
 
 impl BagTerm {
@@ -60,6 +63,7 @@ impl BagTerm {
             weights: first_weights.map(|value| Adaptive { value, squares: 0.0 }),
             corrections: zeros.clone(),
             squares: zeros,
+            recency: Recency::default(),
         })
     }
 
@@ -74,6 +78,7 @@ impl BagTerm {
         let sums = fields.get(self.field).and_then(|field| field.tally.sums());
         let is_sound = |(&value, &squares)| Adaptive { value, squares }.is_sound();
         sums.is_some_and(|sums| sums.counts.pair_count() == self.corrections.len())
+            && self.recency.words.len() <= fields[self.field].tally.width()
             && self.squares.len() == self.corrections.len()
             && self.corrections.iter().zip(&self.squares).all(is_sound)
             && self.weights.iter().all(Adaptive::is_sound)

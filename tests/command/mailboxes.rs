@@ -119,9 +119,11 @@ fn only_messages_are_read_and_none_is_joined_to_another() {
     for place in ["dated0", "dated1", "dated2", "dated3", "imap", "wide", "thunderbird", "years"] {
         assert!(model(place) == model("plain"), "{place}");
     }
-    sandbox.run("train --class ham=years --class spam=years/2023 -o m.json").ok();
-    let classes = &sandbox.run("inspect m.json --json").json()["classes"];
-    assert_eq!([&classes[0]["rows"], &classes[1]["rows"]], [2, 1]);
+    for within in ["years/2023", "years/2023/1"] {
+        sandbox.run(&format!("train --class ham=years --class spam={within} -o m.json")).ok();
+        let classes = &sandbox.run("inspect m.json --json").json()["classes"];
+        assert_eq!([&classes[0]["rows"], &classes[1]["rows"]], [2, 1]);
+    }
 
     sandbox.write("narrow.txt", RUSSIAN[0]);
     sandbox.write("wide.txt", utf_16(RUSSIAN[0]));

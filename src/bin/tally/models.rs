@@ -31,8 +31,8 @@ pub fn train(
     Train { file, output, like, group, order, training, refinement, deciding }: &Train,
 ) -> Result<()> {
     let data = Data::new(file, &training.reading);
-    let output =
-        like.iter().fold(data.model_output(output)?, |output, like| Some(output?.made_from(like)));
+    let output = data.model_output(output)?;
+    let output = output.map(|output| set(output, like.as_ref(), OutputFile::made_from));
     let options = set(training.options(), group.as_ref(), ReadOptions::group);
     let options = set(options, order.as_ref(), ReadOptions::order);
     let recipe = refinement.of(&training.model).rule(deciding.rule());
@@ -133,10 +133,10 @@ pub fn prune(Prune { model, min_documents, output }: &Prune) -> Result<()> {
 }
 
 pub fn inspect(Inspect { model, top, json, figure }: &Inspect) -> Result<()> {
+    let figure = figure.as_ref().map(|path| Data::of_model(model).output(path)).transpose()?;
     let classifier = load(model)?;
     let description = classifier.describe(*top);
-    if let Some(path) = figure {
-        let output = Data::of_model(model).output(path)?;
+    if let Some(output) = figure {
         let features: Vec<_> = description
             .classes
             .iter()

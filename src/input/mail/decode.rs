@@ -63,9 +63,9 @@ impl Text {
     /// `source` is what the links are looked for in, since HTML has them in its tags.
     fn push_body(&mut self, source: &str, body: &str) {
         // A reader sees any run of spaces as one.
-        for word in body.split_ascii_whitespace() {
+        for word in body.replace(FIELD_MARK, "").split_ascii_whitespace() {
             if self.of_words < MOST_TEXT {
-                self.text.extend(fitting(word, self.of_words).split(FIELD_MARK).chain([" "]));
+                self.text.extend([fitting(word, self.of_words), " "]);
                 self.of_words += word.len() + 1;
             }
         }

@@ -66,21 +66,24 @@ impl Folder {
         Ok(folder)
     }
 
-    /// `taken` has the places not to read, and gains each one that is, so that no link leads in a circle.
+    /// `taken` has the places not to read, and gains each folder that is, so that no link leads in a circle.
     fn add_folder(&mut self, folder: &Path, taken: &mut HashSet<PathBuf>) -> Result<()> {
         let has = |part: &str| folder.join(part).is_dir();
         if has("cur") || (has("new") && has("tmp")) {
             return self.add_maildir(folder);
         }
+        let real = folder.canonicalize().map_err(Error::io(folder.display()))?;
         let mut entries = entries(folder)?;
         entries.sort();
         for path in entries.into_iter().filter(|path| !name(path).starts_with('.')) {
-            if path.canonicalize().is_ok_and(|real| !taken.insert(real)) {
-                continue;
-            }
+            let own = name(&path);
             if path.is_dir() {
-                self.add_folder(&path, taken)?;
-            } else if !INDEXES.iter().any(|ending| name(&path).ends_with(ending)) {
+                if path.canonicalize().is_ok_and(|real| taken.insert(real)) {
+                    self.add_folder(&path, taken)?;
+                }
+            } else if !INDEXES.iter().any(|end| own.ends_with(end))
+                && !taken.contains(&real.join(own))
+            {
                 self.add_file(folder, MailFile { path, is_in_maildir: false });
             }
         }

@@ -21,7 +21,7 @@ const REVEALING: &str = "link math noframe noscript option select style svg";
 const MOST_TAGS: usize = 128;
 
 fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|own| own == name)
+    names.split_ascii_whitespace().any(|own| own == name)
 }
 
 fn attribute(tag: &StartTag<()>, name: &str) -> Option<String> {

@@ -32,7 +32,13 @@ KEPT = re.compile(rb"(subject|content-type|content-transfer-encoding|mime-versio
 # The default of `tally filter`: a score above 0.95.
 THRESHOLD = np.log(0.95 / 0.05)
 
+# The order of a fit follows from its messages, and moves the figures on other mail by a third.
+# So those are means of several fits, each without a few messages.
+FITS = 8
+LEFT_OUT = 3
+
 Message = tuple[str, bytes]
+Split = tuple[list[Message], list[Message]]
 
 
 def run(*command: object, stdin: bytes = b"") -> str:
@@ -84,7 +90,7 @@ class Filters:
         return [float(line.split()[-1]) for line in printed.splitlines()]
 
 
-def accuracy(tally: str, home: Path, splits: list[tuple[list[Message], list[Message]]]) -> str:
+def figures(tally: str, home: Path, splits: list[Split]) -> list[float]:
     is_spam = np.array(["spam" in folder for _, test in splits for folder, _ in test])
     ours: list[float] = []
     theirs: list[float] = []
@@ -98,8 +104,14 @@ def accuracy(tally: str, home: Path, splits: list[tuple[list[Message], list[Mess
     for scores in (np.array(ours), np.array(theirs)):
         ham = np.sort(scores[~is_spam])[::-1]
         missed = np.sum(scores[is_spam] <= ham[len(ham) // 1000])
-        cells.append(f"{100 * (1 - roc_auc_score(is_spam, scores)):.3f} | {missed}")
-    return f"{' | '.join(cells)} | {at_threshold(np.array(ours), is_spam)}"
+        cells += [100 * (1 - roc_auc_score(is_spam, scores)), missed]
+    is_called = np.array(ours) > THRESHOLD
+    return [*cells, np.sum(is_called & ~is_spam), np.sum(~is_spam), np.mean(is_called[is_spam])]
+
+
+def accuracy(tally: str, home: Path, runs: list[list[Split]]) -> str:
+    means = np.mean([figures(tally, home, splits) for splits in runs], axis=0)
+    return "{:.3f} | {:.0f} | {:.3f} | {:.0f} | {:.0f} of {:.0f} | {:.0%}".format(*means)
 
 
 def at_threshold(log_odds: Any, is_spam: Any) -> str:
@@ -204,11 +216,12 @@ def main(tally: str, corpus: Path, boxes: list[Path]) -> None:
                 for fold in range(10)
             ]
             first, second = ([one for one in mail if one[0].endswith(end)] for end in "12")
-            print(f"| Folds{name} | {accuracy(tally, Path(home), folds)} |")
-            print(
-                f"| Other mail{name} | {accuracy(tally, Path(home), [(first, second)])} |",
-                flush=True,
-            )
+            print(f"| Folds{name} | {accuracy(tally, Path(home), [folds])} |")
+            fits = [
+                random.Random(seed).sample(first, len(first) - LEFT_OUT) for seed in range(FITS)
+            ]
+            others = [[(train, second)] for train in fits]
+            print(f"| Other mail{name} | {accuracy(tally, Path(home), others)} |", flush=True)
         speed(tally, Path(home), whole)
         print("\n| Online | 1 − AUC, % | bogofilter | Ratio | Lost | Caught |")
         print("|---|--:|--:|--:|--:|--:|")

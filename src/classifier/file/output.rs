@@ -104,6 +104,7 @@ impl OutputFile {
     }
 
     /// Another file in the same folder, for the same readers.
+    #[cfg(feature = "plot")]
     pub(crate) fn beside(&self, name: &str) -> Result<Self> {
         Ok(Self { mode: self.mode, ..Self::new(self.given.with_file_name(name))? })
     }

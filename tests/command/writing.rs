@@ -136,6 +136,7 @@ fn an_output_that_cannot_be_written_fails_before_the_work() {
             sandbox.run(&format!("{command} {path}")).fails(&[&format!("{path}: ")]);
         }
     }
+    sandbox.run("learn absent/m.json -").fails(&["absent/m.json: there is no such folder"]);
     sandbox.run("sweep - --report folder/file/out").fails(&["folder/file/out: "]);
     sandbox.run("cv fruit.csv --report out --predictions out").fails(&["would overwrite"]);
 }

@@ -71,7 +71,11 @@ fn find_regular(path: &Path) -> io::Result<Option<(PathBuf, Metadata)>> {
         return Ok(None);
     }
     let path = follow_links(path)?;
-    let trial = tempfile::tempfile_in(folder_of(&path)).map_err(|error| error.kind())?;
+    // tempfile's own message names a file that the user never asked for.
+    let trial = tempfile::tempfile_in(folder_of(&path)).map_err(|error| match error.kind() {
+        kind @ io::ErrorKind::NotFound => io::Error::new(kind, "there is no such folder"),
+        kind => kind.into(),
+    })?;
     Ok(Some((path, trial.metadata()?)))
 }
 

@@ -1,7 +1,9 @@
-//! The bytes of a file or a pipe: read twice, and without gzip.
+//! The bytes of a file or a pipe: read twice, without gzip, and as UTF-8.
 
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use tempfile::SpooledTempFile;
 
@@ -60,4 +62,16 @@ pub fn gunzipped<'a>(stream: impl Read + 'a) -> io::Result<Box<dyn BufRead + 'a>
         return Ok(Box::new(BufReader::new(MultiGzDecoder::new(stream))));
     }
     Ok(Box::new(stream))
+}
+
+/// As UTF-8, from the encoding of its byte-order mark or else the one given. UTF-8 passes through as
+/// it is, without its mark.
+pub fn transcoded<'a>(
+    stream: impl Read + 'a,
+    encoding: Option<&'static Encoding>,
+) -> Box<dyn BufRead + 'a> {
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.encoding(encoding.filter(|&encoding| encoding != UTF_8));
+    builder.bom_override(true).utf8_passthru(true).strip_bom(true);
+    Box::new(BufReader::new(builder.build(stream)))
 }

@@ -1,12 +1,10 @@
 //! The raw messages of an mbox, of a folder, or of one file.
 
 use std::{
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufRead, Read},
     iter,
     path::Path,
 };
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{
     decode::MOST_BYTES,
@@ -15,7 +13,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    input::bytes::gunzipped,
+    input::bytes::{gunzipped, transcoded},
 };
 
 pub struct RawMessage {
@@ -61,15 +59,11 @@ fn is_binary(bytes: &[u8]) -> bool {
 
 /// The stream without gzip, as UTF-8 if it has a byte-order mark, and without blank lines at its start.
 fn unwrapped<'a>(stream: impl Read + 'a) -> io::Result<Box<dyn BufRead + 'a>> {
-    let stream = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(gunzipped(stream)?);
-    let mut stream = BufReader::new(stream);
+    let mut stream = transcoded(gunzipped(stream)?, None);
     while stream.fill_buf()?.first().is_some_and(u8::is_ascii_whitespace) {
         stream.consume(1);
     }
-    Ok(Box::new(stream))
+    Ok(stream)
 }
 
 /// Apple Mail puts the length of a message on a line above it, and a property list below.
@@ -155,17 +149,20 @@ impl Mbox<'_> {
             let is_after_blank = !line.is_empty() && line.trim_ascii().is_empty();
             line.clear();
             (&mut self.stream).take(1 << 16).read_until(b'\n', &mut line)?;
-            let is_header = header_name(&line).is_some();
-            if !opening.is_empty() && (is_mail_header(&line) || (is_timed && is_header)) {
-                opening.extend(line);
-                return Ok(Some(std::mem::replace(&mut self.message, opening)));
+            if !opening.is_empty() {
+                let is_header = header_name(&line).is_some();
+                if is_mail_header(&line) || (is_timed && is_header) {
+                    opening.extend(line);
+                    return Ok(Some(std::mem::replace(&mut self.message, opening)));
+                }
+                let goes_on =
+                    is_header || (is_continuation(&line) && !line.trim_ascii().is_empty());
+                if goes_on && opening.len() < MOST_BYTES {
+                    opening.extend(&line);
+                    continue;
+                }
+                self.keep(&std::mem::take(&mut opening));
             }
-            let goes_on = is_header || (is_continuation(&line) && !line.trim_ascii().is_empty());
-            if (1..MOST_BYTES).contains(&opening.len()) && goes_on {
-                opening.extend(&line);
-                continue;
-            }
-            self.keep(&std::mem::take(&mut opening));
             if line.is_empty() {
                 return Ok(
                     Some(std::mem::take(&mut self.message)).filter(|message| !message.is_empty())

@@ -1,5 +1,5 @@
-//! The tree of a message's parts. mail-parser reads the values of their headers, but not the tree: it copies a whole
-//! message for each one nested within, and has no limit on their number.
+//! The tree of a message's parts. mail-parser reads the values of their headers, but not the tree:
+//! it copies a whole message for each one nested within, and has no limit on their number.
 
 use std::borrow::Cow;
 

@@ -1,14 +1,16 @@
 //! Bytes to text whose lines end in `\n`.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, Cursor, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::{
     error::{Error, Result},
-    input::{bytes::gunzipped, log::Log},
+    input::{
+        bytes::{gunzipped, transcoded},
+        log::Log,
+    },
 };
 
 /// The most bytes in one row.
@@ -29,17 +31,6 @@ pub struct Decoder<'a> {
 
 pub fn count_lines(text: &str) -> u64 {
     memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64
-}
-
-/// UTF-8 passes through as it is, without its byte-order mark.
-fn transcoded<'a>(
-    stream: impl Read + 'a,
-    encoding: Option<&'static Encoding>,
-) -> Box<dyn BufRead + 'a> {
-    let mut builder = DecodeReaderBytesBuilder::new();
-    builder.encoding(encoding.filter(|&encoding| encoding != UTF_8));
-    builder.bom_override(true).utf8_passthru(true).strip_bom(true);
-    Box::new(BufReader::new(builder.build(stream)))
 }
 
 impl<'a> Decoder<'a> {

@@ -158,12 +158,17 @@ impl<'a> Data<'a> {
         })
     }
 
+    /// The same for an option that may not be given.
+    pub fn optional_output(self, path: &Option<PathBuf>) -> Result<Option<OutputFile>> {
+        path.as_ref().map(|path| self.output(path)).transpose()
+    }
+
     /// The same for a model, which may go to standard output: that is `None`.
     pub fn model_output(self, path: &Path) -> Result<Option<OutputFile>> {
         (!is_standard_stream(path)).then(|| self.output(path)).transpose()
     }
 
-    fn expect_apart_from(self, output: &Path) -> Result<()> {
+    pub fn expect_apart_from(self, output: &Path) -> Result<()> {
         // Opening a named pipe to compare it would block, or lose its rows.
         let handle = |path: &Path| {
             (path.is_file() && !is_standard_stream(path))

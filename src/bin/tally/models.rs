@@ -133,7 +133,7 @@ pub fn prune(Prune { model, min_documents, output }: &Prune) -> Result<()> {
 }
 
 pub fn inspect(Inspect { model, top, json, figure }: &Inspect) -> Result<()> {
-    let figure = figure.as_ref().map(|path| Data::of_model(model).output(path)).transpose()?;
+    let figure = Data::of_model(model).optional_output(figure)?;
     let classifier = load(model)?;
     let description = classifier.describe(*top);
     if let Some(output) = figure {

@@ -1,7 +1,5 @@
 //! The commands that score models on held-out rows.
 
-use std::path::PathBuf;
-
 use clap::{ArgMatches, CommandFactory, parser::ValueSource};
 use indicatif::ProgressBar;
 use linfa_tally::{
@@ -66,10 +64,6 @@ fn note_positive_of(what: &str, summary: &Summary<Class>, is_named: bool) {
     }
 }
 
-fn output(data: Data, path: &Option<PathBuf>) -> Result<Option<OutputFile>> {
-    path.as_ref().map(|path| data.output(path)).transpose()
-}
-
 fn write_report(output: &OutputFile, mut report: Report) -> Result<()> {
     report.command = Some(own_command());
     write_text(output, &report.html()?)
@@ -92,7 +86,8 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
     if let Some(path) = predictions.as_ref().filter(|_| predictions == report) {
         return Err(refusal(path.display(), "the report would overwrite the predictions"));
     }
-    let (predictions, report) = (output(study.data(), predictions)?, output(study.data(), report)?);
+    let predictions = study.data().optional_output(predictions)?;
+    let report = study.data().optional_output(report)?;
     // The threshold for a rate is advice here: the scores are those without it.
     let recipe = match refinement.of(&study.training.model).rule(deciding.rule.rule()) {
         recipe if refinement.insists() => recipe,
@@ -135,8 +130,10 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
 
 pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result<()> {
     let data = Data::new(&saved.file, &saved.reading);
-    output(Data::of_model(&saved.model), report)?;
-    let report = output(data, report)?.map(|output| output.made_from(&saved.model));
+    if let Some(path) = report {
+        Data::of_model(&saved.model).expect_apart_from(path)?;
+    }
+    let report = data.optional_output(report)?.map(|output| output.made_from(&saved.model));
     let classifier = load(&saved.model)?;
     let rule = deciding.rule(classifier.positive_class())?;
     let classifier = classifier.with_rule(&rule)?;
@@ -161,7 +158,7 @@ pub fn sweep(arguments: &SweepOptions) -> Result<()> {
         study.data().output(&folder.join("report.md"))
     });
     let page = page.transpose()?;
-    let model = output(study.data(), &arguments.output)?;
+    let model = study.data().optional_output(&arguments.output)?;
     let (experiment, bar) = study.read(plain_for("a sweep", arguments.recipe()))?;
     let grid = arguments.grid(experiment.default_grid());
     let mut tuning = validating(&bar, || experiment.tune(&study.folds(), &grid))?;
@@ -193,7 +190,7 @@ pub fn compare(Compare { study, ranking, report }: &Compare, given: &ArgMatches)
             "it tries every model with its defaults; tune one with sweep",
         ));
     }
-    let report = output(study.data(), report)?;
+    let report = study.data().optional_output(report)?;
     let (experiment, bar) = study.read(study.training.model.recipe().rule(ranking.rule()))?;
     let comparison = validating(&bar, || -> Result<_> {
         let comparison = experiment.compare(&study.folds())?.ranked_by(ranking.criterion);

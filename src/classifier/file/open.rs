@@ -20,7 +20,7 @@ use crate::{
 
 /// For more bytes of text or more words than this, it is quicker to read the whole model.
 const MOST_TEXT: usize = 1 << 19;
-pub(super) const MOST_WORDS: usize = 1 << 16;
+pub(super) const MOST_WORDS_IN_PART: usize = 1 << 16;
 
 /// An open model file, for scoring or learning a few messages in a short-lived process.
 ///
@@ -167,7 +167,7 @@ impl ModelFile {
     pub(in crate::classifier) fn fitted(&self, options: &PredictOptions) -> Result<PredictOptions> {
         let fitted = self.head.fitted(options)?;
         Ok(if self.rest.is_some() {
-            fitted.reasons(options.reasons.min(MOST_WORDS))
+            fitted.reasons(options.reasons.min(MOST_WORDS_IN_PART))
         } else {
             fitted
         })

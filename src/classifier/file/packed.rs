@@ -126,7 +126,8 @@ impl BlockPlace {
     }
 }
 
-/// `fields` has the blocks of each field, `widths` its number of words, and `old` the bytes of those that are kept.
+/// `fields` has the blocks of each field, `widths` its number of words, and `old` the bytes of
+/// those that are kept.
 fn write_blocks(
     model: &Classifier,
     fields: &[Vec<BlockSource>],

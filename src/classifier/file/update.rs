@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{ModelFile, OutputFile, open::MOST_WORDS};
+use super::{ModelFile, OutputFile, open::MOST_WORDS_IN_PART};
 use crate::{
     classifier::{
         Classifier,
@@ -87,7 +87,7 @@ impl ModelFile {
             let names: Vec<_> =
                 shard.plain.fields().all.iter().map(|field| field.names().clone()).collect();
             let words: Vec<&[String]> = names.iter().map(|names| &names[..]).collect();
-            let is_small = shard.plain.fields().width() <= MOST_WORDS;
+            let is_small = shard.plain.fields().width() <= MOST_WORDS_IN_PART;
             let can_patch =
                 is_small && turn.is_for_packed() && keeps_classes(&model, &shard, intent);
             if let Some(widths) = file.widths.clone().filter(|_| can_patch) {

@@ -43,10 +43,8 @@
 #[cfg(feature = "io")]
 pub mod classifier;
 mod display;
-mod engine;
 mod error;
 mod family;
-mod fields;
 #[cfg(feature = "io")]
 pub mod input;
 mod kernels;
@@ -58,27 +56,23 @@ mod numbers;
 mod refine;
 #[cfg(feature = "plot")]
 pub mod report;
-mod rows;
-mod statistics;
 mod tally;
 pub mod text;
 mod typed;
 pub mod validate;
 mod words;
 
-pub use engine::Family;
 pub use error::{NaiveBayesError, Result};
 pub use family::{
-    Bernoulli, Binned, Categorical, Complement, Gaussian, Mixed, Multinomial, Robinson,
+    Bernoulli, Binned, Categorical, Complement, Family, Gaussian, Mixed, Multinomial, Robinson,
+    SingleFamily,
 };
-pub use fields::Effect;
-pub use fields::Priors;
+pub use kernels::rows::{Element, Rows, SelectRows, SparseRows};
 pub use linfa;
 pub use model::{Contribution, Cutoff, Explanation, Rule};
 pub use ndarray;
-pub use rows::{Element, Rows, SelectRows, SparseRows};
 pub use sprs;
-pub use tally::Label;
+pub use tally::{Effect, Label, Priors};
 pub use typed::{
     EnsembleParams, LogOdds, NaiveBayes, Params, Probability, Refined, RefinedParams, RefinedText,
     RowScorer, ValidParams,

@@ -3,8 +3,8 @@
 use std::{fs, path::Path};
 
 /// A module may import only those before it.
-const LAYERS: &str = "error numbers math rows engine statistics kernels family tally words fields \
-    refine model typed text validate input display report classifier legacy";
+const LAYERS: &str = "error numbers math kernels family words tally refine model typed text validate \
+    input display report classifier legacy";
 
 fn code_in(path: &Path) -> String {
     if path.is_dir() {

@@ -7,9 +7,9 @@ use ndarray::{ArrayView2, s};
 use super::check::{expect_room_to_count, expect_size};
 use crate::{
     error::Result,
-    fields::{Columns, Field, Fields},
     input::Batch,
-    rows::{Matrix, SparseRows, sealed::Rows as _},
+    kernels::rows::{Matrix, SparseRows, sealed::Rows as _},
+    tally::{Columns, Field, Fields, Tally},
     words::as_strs,
 };
 
@@ -62,7 +62,12 @@ pub fn count_like(fields: &[Field], batch: &Batch) -> Result<Fields<usize>> {
             expect_size(classes, rows.matrix().width())?;
             expect_room_to_count(field, classes, rows.matrix().width())?;
         }
-        let (classes, tally) = field.tally.count(rows.matrix(), &batch.labels, batch.weights())?;
+        let (classes, tally) = Tally::count(
+            &field.tally.layout,
+            rows.matrix(),
+            ndarray::aview1(&batch.labels),
+            batch.weights(),
+        )?;
         let mut field = Field { columns, tally };
         field.prune(1);
         counted.classes = classes;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::Classifier;
 use crate::{
-    engine::{Role, Union},
     error::{Error, Result, expect_room},
-    fields::{Field, Fields},
+    family::{Distribution, Role},
     input::{Class, Column, ColumnType, MOST_CLASSES, MOST_COLUMNS, Schema},
-    statistics::MOST_KEYS,
+    math::counts::{MOST_KEYS, Union},
+    tally::{Field, Fields},
 };
 
 pub fn require(holds: bool, otherwise: &str) -> Result<()> {
@@ -38,7 +38,9 @@ pub fn expect_size(classes: usize, features: usize) -> Result<()> {
 /// each of its keys, and counting and saving hold several copies.
 pub fn expect_room_to_count(field: &Field, classes: usize, width: usize) -> Result<()> {
     const BYTES_A_COUNT: usize = 48;
-    let binned = (0..width).filter(|&column| field.tally.is_binned(column)).count();
+    let binned = (0..width)
+        .filter(|&column| field.tally.layout.distribution(column) == Distribution::Binned)
+        .count();
     let counts = classes.saturating_mul(width + binned * MOST_KEYS);
     expect_room(
         "number of classes × features and bins",
@@ -57,7 +59,7 @@ pub fn expect_room_for_sum<L: Ord>(
     let classes = Union::of(&ours.classes, &theirs.classes).len;
     for (ours, theirs) in ours.all.iter().zip(&theirs.all) {
         match ours.words().zip(theirs.words()) {
-            None => expect_size(classes, ours.tally.width() + categories)?,
+            None => expect_size(classes, ours.tally.width + categories)?,
             Some(_) if ours.can_be_thin() => {}
             Some((ours, theirs)) => {
                 expect_size(classes, ours.vocabulary.union(&theirs.vocabulary).len)?
@@ -101,17 +103,17 @@ fn check_fields(fields: &Fields<Class>, schema: &Schema) -> Result<()> {
     let to_read = cells.into_iter().chain((0..schema.texts().len()).map(Some));
     require(read.into_iter().eq(to_read), "the schema and the model differ in their texts")?;
     for field in &fields.all {
-        let weights = field.tally.weights();
+        let weights = &field.tally.weights;
         require(
             weights.len() == fields.classes.len() && weights.iter().all(|&weight| weight > 0.0),
             "the weights of the classes are impossible",
         )?;
         let width = field.words().map_or(schema.cells().len(), |_| field.names().len());
-        require(field.tally.width() == width, "the number of features is wrong")?;
-        field.tally.check(width)?;
+        require(field.tally.width == width, "the number of features is wrong")?;
+        field.tally.layout.check(Some(width))?;
         if let Some(words) = field.words() {
             words.vocabulary.check(&words.params)?;
-            require(field.tally.traits().name != "mixed", "a mixed model has no vocabulary")?;
+            require(!field.tally.layout.is_mixed(), "a mixed model has no vocabulary")?;
         }
     }
     Ok(())
@@ -120,7 +122,7 @@ fn check_fields(fields: &Fields<Class>, schema: &Schema) -> Result<()> {
 fn check_categories(fields: &Fields<Class>, schema: &Schema) -> Result<()> {
     for (index, column) in schema.columns.iter().enumerate() {
         let tally = fields.cells().filter(|_| !column.kind.is_text()).map(|cells| &cells.tally);
-        let is_category = tally.is_some_and(|tally| tally.role(index) == Role::Category);
+        let is_category = tally.is_some_and(|tally| tally.layout.role(index) == Role::Category);
         require(
             (column.kind == ColumnType::Category) == is_category,
             "the types of the columns do not fit the family",
@@ -142,7 +144,7 @@ impl Classifier {
         let categories = self.schema.cells().iter().map(|column| column.categories.len()).sum();
         for field in self.fields().all.iter().filter(|field| !field.can_be_thin()) {
             let categories = if field.words().is_none() { categories } else { 0 };
-            expect_size(self.classes().len(), field.tally.width() + categories)?;
+            expect_size(self.classes().len(), field.tally.width + categories)?;
         }
         self.model.verify()
     }

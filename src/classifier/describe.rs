@@ -10,10 +10,10 @@ use super::{
 };
 use crate::{
     display::{TextTable, printable},
-    fields::{Effect, Field},
     input::{Class, Column, ColumnType, listed},
     model::{Contribution, Rule},
     numbers::short,
+    tally::{Effect, Field},
     validate::Setting,
     words::VectorizerParams,
 };
@@ -86,7 +86,7 @@ impl Classifier {
             rows: self.rows(),
             features: self.fields().width(),
             parameters: Setting::of(
-                fields.iter().map(|field| &*field.tally),
+                &fields.iter().map(|field| &field.tally.layout).collect::<Vec<_>>(),
                 smoothing,
                 self.model.priors(),
             ),

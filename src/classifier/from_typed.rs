@@ -4,12 +4,11 @@ use std::fmt::Display;
 
 use super::Classifier;
 use crate::{
-    engine::{Family, Role},
     error::{Error, Result, expect_length, expect_same, expect_width},
-    fields::{Columns, Field},
+    family::{Family, Role},
     input::{Class, ColumnType, Names, Schema, Table},
     model::Model,
-    tally::Label,
+    tally::{Columns, Field, Label},
     typed::{NaiveBayes, Refined, RefinedText, TextModel},
 };
 
@@ -76,13 +75,13 @@ impl Classifier {
         let name = |column: usize| {
             field.names().get(column).cloned().unwrap_or_else(|| format!("column {}", column + 2))
         };
-        let kind = |column| match field.tally.role(column) {
+        let kind = |column| match field.tally.layout.role(column) {
             Role::Category => ColumnType::Category,
             _ => ColumnType::Number,
         };
         let mut schema = Schema::of_columns(
             "label",
-            (0..field.tally.width()).map(|column| (name(column), kind(column))),
+            (0..field.tally.width).map(|column| (name(column), kind(column))),
         );
         schema.has_header = !field.names().is_empty();
         Self::of_typed(model, schema, L::to_string, |_, code| Some(code.to_string()))
@@ -91,10 +90,10 @@ impl Classifier {
     fn of_table<L: Label + Display>(model: &Model<L>, table: &Table) -> Result<Self> {
         let field = model.fields().main();
         let mut schema = table.schema.clone();
-        expect_width(field.tally.width(), schema.columns.len())?;
+        expect_width(field.tally.width, schema.columns.len())?;
         field.expect_names(&schema.feature_names())?;
         for (index, column) in schema.columns.iter_mut().enumerate() {
-            match (column.kind, field.tally.role(index)) {
+            match (column.kind, field.tally.layout.role(index)) {
                 (ColumnType::Category, role) => {
                     expect_same("what a column of categories is taken for", &Role::Category, &role)?
                 }
@@ -169,7 +168,7 @@ impl Classifier {
         if let Some(cells) = model.fields_mut().cells_mut() {
             cells.columns = Columns::named(schema.cell_names());
         }
-        let kind = model.fields().main().tally.traits().name.parse()?;
+        let kind = model.fields().main().tally.layout.name().parse()?;
         let classifier = Self::assemble(schema, kind, model, &categories)?;
         classifier.check()?;
         Ok(classifier)

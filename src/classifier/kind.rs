@@ -2,9 +2,8 @@
 
 use crate::{
     error::named_variants,
-    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Multinomial, Robinson},
+    family::{Distribution, Layout},
     input::{Column, ColumnType, Features, Schema, mixed_params},
-    tally::AnyTally,
 };
 
 /// A family, chosen at run time.
@@ -73,25 +72,25 @@ impl ModelKind {
         }
     }
 
-    /// A tally of nothing for these columns.
-    pub(crate) fn family(self, columns: &[Column]) -> Box<dyn AnyTally> {
+    /// The family of each of these columns.
+    pub(crate) fn layout(self, columns: &[Column]) -> Layout {
         let by_type = mixed_params::<()>(columns);
         let is_number =
             |column: &Column| matches!(column.kind, ColumnType::Binned | ColumnType::Date);
         match self {
-            Self::Auto | Self::Mixed => <dyn AnyTally>::of_family(by_type.0.family),
-            Self::Binned if columns.iter().all(is_number) => <dyn AnyTally>::of_family(Binned {}),
+            Self::Auto | Self::Mixed => by_type.0.layout,
+            Self::Binned if columns.iter().all(is_number) => Distribution::Binned.into(),
             Self::Binned => {
                 let dates =
                     (0..columns.len()).filter(|&column| columns[column].kind == ColumnType::Date);
-                <dyn AnyTally>::of_family(by_type.binned(dates).0.family)
+                by_type.binned(dates).0.layout
             }
-            Self::Bernoulli => <dyn AnyTally>::of_family(Bernoulli::default()),
-            Self::Gaussian => <dyn AnyTally>::of_family(Gaussian {}),
-            Self::Multinomial => <dyn AnyTally>::of_family(Multinomial {}),
-            Self::Complement => <dyn AnyTally>::of_family(Complement {}),
-            Self::Robinson => <dyn AnyTally>::of_family(Robinson {}),
-            Self::Categorical => <dyn AnyTally>::of_family(Categorical {}),
+            Self::Bernoulli => Distribution::BERNOULLI.into(),
+            Self::Gaussian => Distribution::Gaussian.into(),
+            Self::Multinomial => Distribution::Multinomial.into(),
+            Self::Complement => Distribution::Complement.into(),
+            Self::Robinson => Distribution::Robinson.into(),
+            Self::Categorical => Distribution::Categorical.into(),
         }
     }
 }

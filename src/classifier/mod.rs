@@ -47,9 +47,9 @@ pub use train::{Provenance, Recipe};
 
 use crate::{
     error::Result,
-    fields::Fields,
     input::{Class, Column, Known, Names, Schema},
     model::{Model, Rule},
+    tally::Fields,
 };
 
 /// A trained model of any family, with all that it needs to read another file.

@@ -2,11 +2,11 @@
 
 use super::Classifier;
 use crate::{
-    engine::Role,
-    fields::{ColumnSpan, Evidence, Reason, Span, Words},
+    family::Role,
     input::{Column, ColumnType, Schema, written_date},
     model::Contribution,
     numbers::{interval, short},
+    tally::{ColumnSpan, Evidence, Reason, Span, Words},
 };
 
 /// What the number of a plain model's reason is.
@@ -100,7 +100,9 @@ impl Classifier {
                 dates(&own.name, below, top)
             }
             Evidence::Cell { bin: Some(edges), .. } => interval(&own.name, edges),
-            Evidence::Cell { .. } => cell(own, reason.value, field.tally.role(column), number),
+            Evidence::Cell { .. } => {
+                cell(own, reason.value, field.tally.layout.role(column), number)
+            }
             _ => format!("count of {}", own.name),
         }
     }

@@ -1,6 +1,6 @@
 //! The sizes of a column's new values, beside those that a model has counted.
 
-use crate::engine::Usual;
+use crate::math::counts::Usual;
 
 /// A value is far too large at so many times the largest usual size.
 const TOO_LARGE: f64 = 2.0;

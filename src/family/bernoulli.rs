@@ -1,106 +1,77 @@
 //! Bernoulli naive Bayes: each feature is present or absent, and both count in the score.
+//!
+//! The score of a class c for a row is ln P(c), plus ln P(present | c) or ln P(absent | c) for each
+//! feature that is not missing. linfa's `Fit` and `Predict` are in `model/naive_bayes.rs`.
 
+use super::{Distribution, Family, Layout, SingleFamily};
 use crate::{
-    engine::{
-        Domain, Engine, Family, Fault, HeldOutRows, HeldOutScorer, LabelledRows, Role, Scorer,
-        Source, Suspect,
+    kernels::{
+        HeldOutRows, HeldOutScorer, Scorer, Source, Suspect,
+        presence::{self, PresenceTerms},
+        rows::LabelledRows,
     },
-    error::{Error, Result},
-    kernels::presence::{self, PresenceFormula, PresenceTerms},
-    math::term::{Smoother, Term},
-    statistics::Sums,
+    math::{counts::Sums, smoothing::Term, subtract::remainder},
 };
 
 /// The family of [`BernoulliNb`](crate::BernoulliNb).
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
-pub struct Bernoulli {
-    pub(crate) threshold: Option<f64>,
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Bernoulli;
+
+impl SingleFamily for Bernoulli {}
+impl Family for Bernoulli {
+    fn layout() -> Layout {
+        Distribution::BERNOULLI.into()
+    }
 }
 
-/// P(present | c) = (present + α) / (observed + 2α), and likewise for absent.
-impl PresenceFormula for Bernoulli {
-    fn denominator(smoother: &Smoother, observed: f64) -> Term {
-        smoother.total(observed, 2)
-    }
+/// Adds each row's weight to its class: under `counts` for each value above the threshold, and under
+/// `missing` for each NaN.
+pub fn count(threshold: Option<f64>, sums: &mut Sums, rows: LabelledRows) -> Suspect {
+    presence::count(threshold, sums, rows)
+}
 
-    /// The absent side comes from its own count: 1 − p would round away a small α.
-    #[inline(always)]
-    fn terms(smoother: &Smoother, present: f64, absent: f64, denominator: Term) -> PresenceTerms {
+/// A feature is present in at most the rows that it was observed in.
+pub fn largest_count(observed: f64) -> f64 {
+    observed
+}
+
+/// P(present | c) = (present + α) / (observed + 2α), and likewise for absent, as logarithms.
+///
+/// Leave-one-out takes the weight of a `held_out` row out of each count first.
+fn likelihood(source: Source, held_out: f64) -> impl Fn(usize, f64, f64) -> PresenceTerms {
+    let smoother = source.smoother();
+    let rest = move |weight: f64| (weight - held_out).max(0.0);
+    let without_gaps: Vec<Term> =
+        source.weights.iter().map(|&weight| smoother.total(rest(weight), 2)).collect();
+    move |class, present, observed| {
+        let has_gaps = observed != source.weights[class];
+        let total = if has_gaps { smoother.total(rest(observed), 2) } else { without_gaps[class] };
+        // The absent side comes from its own count: 1 − p would round away a small α.
+        let absent = remainder(observed, present);
         PresenceTerms {
-            present: smoother.count(present) - denominator,
-            absent: smoother.count(absent) - denominator,
+            present: smoother.count(rest(present)) - total,
+            absent: smoother.count(rest(absent)) - total,
         }
     }
 }
 
-impl Default for Bernoulli {
-    fn default() -> Self {
-        Self { threshold: Some(0.0) }
-    }
+pub fn compile(threshold: Option<f64>, sums: &Sums, source: Source) -> Box<dyn Scorer> {
+    presence::compile(threshold, sums, source, likelihood(source, 0.0))
 }
 
-impl Family for Bernoulli {}
-
-impl Domain for Bernoulli {
-    fn objection(&self, _column: usize, value: f64) -> Option<&'static str> {
-        presence::is_invalid(self.threshold, value).then_some(match self.threshold {
-            Some(_) => "a finite number, or NaN for a missing value",
-            None => "0 or 1, since no threshold is set",
-        })
-    }
+pub fn compile_together(
+    threshold: Option<f64>,
+    sums: &Sums,
+    sources: &[Source],
+) -> Option<Box<dyn Scorer>> {
+    presence::compile_together(threshold, sums, sources, |source| likelihood(source, 0.0))
 }
 
-impl Engine for Bernoulli {
-    const NAME: &'static str = "bernoulli";
-    type Stats = Sums;
-
-    fn check(&self, _width: Option<usize>) -> Result<()> {
-        match self.threshold {
-            Some(threshold) if !threshold.is_finite() => {
-                Err(Error::parameter("binarize", threshold, "a finite threshold"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn threshold_mut(&mut self) -> Option<&mut Option<f64>> {
-        Some(&mut self.threshold)
-    }
-
-    fn role(&self, _column: usize) -> Role {
-        Role::Presence(self.threshold.unwrap_or(0.0))
-    }
-
-    fn empty(&self, classes: usize, width: usize) -> Sums {
-        Sums::new(classes, width)
-    }
-
-    fn observe(&self, stats: &mut Sums, batch: LabelledRows) -> Suspect {
-        presence::count(self.threshold, stats, batch)
-    }
-
-    fn verify(&self, stats: &Sums, weights: &[f64], width: usize) -> Result<(), Fault> {
-        stats.verify(weights, width, |observed| observed)
-    }
-
-    fn compile(&self, source: Source<Sums>) -> Box<dyn Scorer> {
-        presence::compile::<Self>(self.threshold, &source)
-    }
-
-    fn compile_together(&self, sources: &[Source<Sums>]) -> Option<Box<dyn Scorer>> {
-        presence::compile_together::<Self>(self.threshold, sources)
-    }
-
-    fn leave_one_out<'a>(
-        &self,
-        source: Source<'a, Sums>,
-        rows: HeldOutRows<'a>,
-    ) -> Option<Box<dyn HeldOutScorer + 'a>> {
-        presence::leave_one_out::<Self>(self.threshold, source, rows)
-    }
+pub fn leave_one_out(
+    threshold: Option<f64>,
+    sums: &Sums,
+    source: Source,
+    rows: HeldOutRows,
+) -> Option<Box<dyn HeldOutScorer>> {
+    presence::leave_one_out(threshold, sums, source, rows, |held_out| likelihood(source, held_out))
 }

@@ -1,25 +1,30 @@
 //! Binned naive Bayes: each number is cut into bins, which then count as categories.
 
-use super::Categorical;
+use super::{Distribution, Family, Layout, SingleFamily, categorical::likelihoods};
 use crate::{
-    engine::{Domain, Engine, Family, Fault, LabelledRows, Role, Scorer, Source, Suspect},
-    kernels::{bins, histograms},
-    math::{cuts::cut_between, mdl},
-    statistics::{Histogram, Histograms},
+    kernels::{Scorer, Source, Suspect, bins, histograms, rows::LabelledRows},
+    math::{
+        counts::{Histogram, Histograms},
+        cuts::cut_between,
+        mdl,
+    },
 };
 
 /// The family of [`BinnedNb`](crate::BinnedNb).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
-#[non_exhaustive]
-pub struct Binned {}
+pub struct Binned;
 
-impl Family for Binned {}
-impl Domain for Binned {}
+impl SingleFamily for Binned {}
+impl Family for Binned {
+    fn layout() -> Layout {
+        Distribution::Binned.into()
+    }
+}
+
+/// Adds each value to the histogram of its column, under its row's class.
+pub fn count(counts: &mut Histograms, rows: LabelledRows) -> Suspect {
+    histograms::count(counts, rows)
+}
 
 /// Cuts between the values that the minimum-description-length rule parts. They are chosen anew
 /// for each scorer, so the tally still adds up and no held-out fold has a say.
@@ -28,32 +33,7 @@ fn cuts(histogram: &Histogram, classes: usize) -> Vec<f64> {
     mdl::cuts(&histogram.counts, classes).into_iter().map(between).collect()
 }
 
-impl Engine for Binned {
-    const NAME: &'static str = "binned";
-    type Stats = Histograms;
-
-    fn role(&self, _column: usize) -> Role {
-        Role::Number
-    }
-
-    fn is_binned(&self, _column: usize) -> bool {
-        true
-    }
-
-    fn empty(&self, classes: usize, width: usize) -> Histograms {
-        Histograms::new(classes, width)
-    }
-
-    fn observe(&self, stats: &mut Histograms, batch: LabelledRows) -> Suspect {
-        histograms::count(stats, batch)
-    }
-
-    fn verify(&self, stats: &Histograms, weights: &[f64], width: usize) -> Result<(), Fault> {
-        stats.verify(weights, width)
-    }
-
-    /// P(bin | c) = (count + α) / (observed + α · bins), as for categories.
-    fn compile(&self, source: Source<Histograms>) -> Box<dyn Scorer> {
-        bins::compile::<Categorical>(&source, |histogram| cuts(histogram, source.classes()))
-    }
+/// P(bin | c) = (count + α) / (observed + α · bins), as for categories.
+pub fn compile(counts: &Histograms, source: Source) -> Box<dyn Scorer> {
+    bins::compile(counts, source, likelihoods, |histogram| cuts(histogram, source.classes()))
 }

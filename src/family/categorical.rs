@@ -1,69 +1,47 @@
 //! Categorical naive Bayes: each feature takes one of a few values. Any finite number is a code.
 
+use super::{Distribution, Family, Layout, SingleFamily};
 use crate::{
-    engine::{
-        Domain, Engine, Family, Fault, HeldOutRows, HeldOutScorer, LabelledRows, Role, Scorer,
-        Source, Suspect,
+    kernels::{
+        HeldOutRows, HeldOutScorer, Scorer, Source, Suspect, categories, rows::LabelledRows,
     },
-    kernels::{categories, lookup::OutcomeFormula},
-    math::term::{Smoother, Term},
-    statistics::CategoryTable,
+    math::{
+        counts::CategoryTable,
+        smoothing::{Smoother, Term},
+    },
 };
 
 /// The family of [`CategoricalNb`](crate::CategoricalNb).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
-#[non_exhaustive]
-pub struct Categorical {}
+pub struct Categorical;
 
-impl Family for Categorical {}
-impl Domain for Categorical {}
-
-/// P(value | c) = (count + α) / (observed + α · values that the column took in training)
-impl OutcomeFormula for Categorical {
-    fn denominator(smoother: &Smoother, observed: f64, values: usize) -> Term {
-        smoother.total(observed, values)
-    }
-
-    #[inline(always)]
-    fn term(smoother: &Smoother, count: f64, denominator: Term) -> Term {
-        smoother.count(count) - denominator
+impl SingleFamily for Categorical {}
+impl Family for Categorical {
+    fn layout() -> Layout {
+        Distribution::Categorical.into()
     }
 }
 
-impl Engine for Categorical {
-    const NAME: &'static str = "categorical";
-    type Stats = CategoryTable;
+/// Adds each row's weight to its class, under each of its values.
+pub fn count(table: &mut CategoryTable, rows: LabelledRows) -> Suspect {
+    categories::count(table, rows)
+}
 
-    fn role(&self, _column: usize) -> Role {
-        Role::Category
-    }
+/// P(value | c) = (count + α) / (observed + α · values that the column took in training), as
+/// logarithms. `counts` are those of one class, for each of these values.
+pub fn likelihoods(smoother: &Smoother, counts: &[f64], terms: &mut Vec<Term>) {
+    let total = smoother.total(counts.iter().sum(), counts.len());
+    terms.extend(counts.iter().map(|&count| smoother.count(count) - total));
+}
 
-    fn empty(&self, classes: usize, width: usize) -> CategoryTable {
-        CategoryTable::new(classes, width)
-    }
+pub fn compile(table: &CategoryTable, source: Source) -> Box<dyn Scorer> {
+    categories::compile(table, source, likelihoods)
+}
 
-    fn observe(&self, stats: &mut CategoryTable, batch: LabelledRows) -> Suspect {
-        categories::count(stats, batch)
-    }
-
-    fn verify(&self, stats: &CategoryTable, weights: &[f64], width: usize) -> Result<(), Fault> {
-        stats.verify(weights, width)
-    }
-
-    fn compile(&self, source: Source<CategoryTable>) -> Box<dyn Scorer> {
-        categories::compile::<Self>(&source)
-    }
-
-    fn leave_one_out<'a>(
-        &self,
-        source: Source<'a, CategoryTable>,
-        rows: HeldOutRows<'a>,
-    ) -> Option<Box<dyn HeldOutScorer + 'a>> {
-        categories::leave_one_out::<Self>(&source, rows)
-    }
+pub fn leave_one_out(
+    table: &CategoryTable,
+    source: Source,
+    rows: HeldOutRows,
+) -> Option<Box<dyn HeldOutScorer>> {
+    categories::leave_one_out(table, source, rows, compile(table, source))
 }

@@ -1,35 +1,54 @@
 //! Complement naive Bayes: a row belongs to the class whose rivals explain it worst.
+//!
+//! It is the multinomial model of the words of all other classes, with the sign turned. Each
+//! occurrence of a word adds −ln P(word | not c), where
+//! P(word | not c) = (count outside c + α) / (all counts outside c + α · words).
 
-use crate::{
-    engine::Family,
-    kernels::bag::{BagFormula, Whose},
-    math::term::{Smoother, Term},
-};
+use std::borrow::Cow;
+
+use super::{Distribution, Family, Layout, SingleFamily};
+use crate::math::{add, counts::ByClass};
 
 /// The family of [`ComplementNb`](crate::ComplementNb).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
-#[non_exhaustive]
-pub struct Complement {}
+pub struct Complement;
 
-impl Family for Complement {}
+impl SingleFamily for Complement {}
+impl Family for Complement {
+    fn layout() -> Layout {
+        Distribution::Complement.into()
+    }
+}
 
-/// Each occurrence of a word adds −ln P(word | not c), where
-/// P(word | not c) = (count outside c + α) / (all counts outside c + α · words).
-impl BagFormula for Complement {
-    const FAMILY: &'static str = "complement";
-    const COUNTS: Whose = Whose::Others;
+/// Whose words a class is judged by.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Whose {
+    Own,
+    Others,
+}
 
-    fn denominator(smoother: &Smoother, total_outside: f64, words: usize) -> Term {
-        smoother.total(total_outside, words)
+impl Whose {
+    pub fn sign(self) -> f64 {
+        if self == Self::Own { 1.0 } else { -1.0 }
     }
 
-    #[inline(always)]
-    fn term(smoother: &Smoother, count_outside: f64, denominator: Term) -> Term {
-        denominator - smoother.count(count_outside)
+    /// The counts that each class is judged by, given its own.
+    pub fn counts(self, own: Cow<ByClass<f64>>) -> Cow<ByClass<f64>> {
+        if self == Self::Own {
+            return own;
+        }
+        // The classes before plus the classes after: the total minus a large class would cancel.
+        let mut before = vec![0.0; own.first().map_or(0, Vec::len)];
+        let mut after = before.clone();
+        let mut outside = Vec::with_capacity(own.len());
+        for own in own.iter() {
+            outside.push(before.clone());
+            add(&mut before, own);
+        }
+        for (outside, own) in outside.iter_mut().zip(own.iter()).rev() {
+            add(outside, &after);
+            add(&mut after, own);
+        }
+        Cow::Owned(outside)
     }
 }

@@ -1,10 +1,17 @@
 //! Gaussian naive Bayes: within a class, each feature is normally distributed.
 
+use super::{Distribution, Layout, SingleFamily};
 use crate::{
-    engine::{Domain, Engine, Family, Fault, LabelledRows, Role, Scorer, Source, Suspect},
-    kernels::normal::NormalScorer,
-    math::moments::{Moments, Normal},
-    statistics::MomentTable,
+    family::Family,
+    kernels::{
+        Scorer, Source, Suspect,
+        normal::{self, NormalScorer},
+        rows::LabelledRows,
+    },
+    math::{
+        counts::MomentTable,
+        moments::{Moments, Normal},
+    },
 };
 
 /// The least `var_smoothing` that is applied: a variance of 0 has no density.
@@ -12,20 +19,23 @@ const LEAST_FLOOR: f64 = f64::EPSILON * f64::EPSILON;
 
 /// The family of [`GaussianNb`](crate::GaussianNb).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
-#[non_exhaustive]
-pub struct Gaussian {}
+pub struct Gaussian;
 
-impl Family for Gaussian {}
-impl Domain for Gaussian {}
+impl SingleFamily for Gaussian {}
+impl Family for Gaussian {
+    fn layout() -> Layout {
+        Distribution::Gaussian.into()
+    }
+}
+
+/// Adds each value to the mean and variance of its class and column.
+pub fn count(table: &mut MomentTable, rows: LabelledRows) -> Suspect {
+    normal::count(table, rows)
+}
 
 /// What is added to the variance of every class: `var_smoothing` times that of the whole column.
 /// `None` leaves a column out, since it has no spread.
-fn floors(source: &Source<MomentTable>, pooled: &[Moments]) -> Vec<Option<f64>> {
+fn floors(source: Source, pooled: &[Moments]) -> Vec<Option<f64>> {
     let variance = |column: usize| {
         Some(pooled[column].variance()).filter(|&variance| source.keeps(column) && variance > 0.0)
     };
@@ -44,33 +54,11 @@ fn distribution(own: Moments, pooled: Moments, floor: f64) -> Normal {
     Normal::new(moments.mean, (moments.variance() + floor).min(f64::MAX))
 }
 
-impl Engine for Gaussian {
-    const NAME: &'static str = "gaussian";
-    const HAS_ALPHA: bool = false;
-    const HAS_VARIANCE_FLOOR: bool = true;
-    type Stats = MomentTable;
-
-    fn role(&self, _column: usize) -> Role {
-        Role::Number
-    }
-
-    fn empty(&self, classes: usize, width: usize) -> MomentTable {
-        MomentTable::new(classes, width)
-    }
-
-    fn observe(&self, stats: &mut MomentTable, batch: LabelledRows) -> Suspect {
-        stats.observe(batch)
-    }
-
-    fn verify(&self, stats: &MomentTable, weights: &[f64], width: usize) -> Result<(), Fault> {
-        stats.verify(weights, width)
-    }
-
-    fn compile(&self, source: Source<MomentTable>) -> Box<dyn Scorer> {
-        let pooled: Vec<_> = (0..source.width).map(|column| source.stats.pooled(column)).collect();
-        let floors = floors(&source, &pooled);
-        Box::new(NormalScorer::new(source.classes(), &pooled, |class, column| {
-            Some(distribution(source.stats.get(class, column), pooled[column], floors[column]?))
-        }))
-    }
+/// P(value | c) is the density of the class's [`distribution`].
+pub fn compile(table: &MomentTable, source: Source) -> Box<dyn Scorer> {
+    let pooled: Vec<_> = (0..source.width).map(|column| table.pooled(column)).collect();
+    let floors = floors(source, &pooled);
+    Box::new(NormalScorer::new(source.classes(), &pooled, |class, column| {
+        Some(distribution(table.get(class, column), pooled[column], floors[column]?))
+    }))
 }

@@ -4,15 +4,13 @@ use std::array::from_fn;
 
 use fearless_simd::{f64x8, i64x8, prelude::*};
 
-use super::lookup::{Locator, LookupScorer, OutcomeFormula, starts};
+use super::lookup::{Likelihoods, Locator, LookupScorer, starts};
 use crate::{
-    engine::{Scorer, Source},
+    kernels::{Scorer, Source, bits::set_bits},
     math::{
-        bits::set_bits,
+        counts::{Histogram, Histograms},
         cuts::{Cuts, ordered_bits},
-        vectorized,
     },
-    statistics::{Histogram, Histograms},
 };
 
 /// The columns that are located side by side.
@@ -163,25 +161,27 @@ fn is_mostly_zeros(columns: &[Histogram]) -> bool {
 }
 
 /// `cut` gives the cuts of a column's histogram.
-pub fn compile<F: OutcomeFormula>(
-    source: &Source<Histograms>,
+pub fn compile(
+    histograms: &Histograms,
+    source: Source,
+    likelihoods: Likelihoods,
     cut: impl Fn(&Histogram) -> Vec<f64>,
 ) -> Box<dyn Scorer> {
     let classes = source.classes();
-    let columns = &source.stats.columns;
+    let columns = &histograms.columns;
     let cuts = |column: usize| {
         Cuts::new(if source.keeps(column) { cut(&columns[column]) } else { Vec::new() })
     };
     let fill = |bins: &Bins, column: usize, weights: &mut [f64]| {
         for (index, counts) in columns[column].counts.chunks(classes).enumerate() {
             let bin = bins.cuts[column].find(columns[column].range(index).0);
-            for (weight, count) in weights[bin * classes..].iter_mut().zip(counts) {
-                *weight += count;
+            for (weights, count) in weights.chunks_mut(bins.cuts[column].bins()).zip(counts) {
+                weights[bin] += count;
             }
         }
     };
     let bins = Bins::new((0..source.width).map(cuts).collect(), is_mostly_zeros(columns));
-    Box::new(LookupScorer::new::<F>(bins, classes, source.smoothing.alpha, fill))
+    Box::new(LookupScorer::new(bins, source, likelihoods, fill))
 }
 
 #[cfg(test)]

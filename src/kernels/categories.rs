@@ -2,11 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::lookup::{CountedCodes, HeldOutLookup, Locator, LookupScorer, OutcomeFormula, starts};
+use super::lookup::{CountedCodes, HeldOutLookup, Likelihoods, Locator, LookupScorer, starts};
 use crate::{
-    engine::{HeldOutRows, HeldOutScorer, LabelledRows, Scorer, Source, Statistics, Suspect},
-    math::{subtract::SLACK, vectorized},
-    statistics::CategoryTable,
+    kernels::{HeldOutRows, HeldOutScorer, Scorer, Source, Suspect, rows::LabelledRows},
+    math::{counts::CategoryTable, subtract::SLACK},
 };
 
 /// Whole codes below this are counted in one flat table first.
@@ -99,7 +98,6 @@ fn key(value: f64) -> u64 {
 }
 
 /// The values of each column in ascending order, a slot for each.
-#[derive(Clone)]
 struct Codes {
     values: Vec<Vec<f64>>,
     starts: Vec<u32>,
@@ -108,9 +106,9 @@ struct Codes {
 }
 
 impl Codes {
-    fn new(source: &Source<CategoryTable>) -> Self {
+    fn new(table: &CategoryTable, source: Source) -> Self {
         let values = |column| {
-            if source.keeps(column) { source.stats.categories(column) } else { Vec::new() }
+            if source.keeps(column) { table.categories(column) } else { Vec::new() }
         };
         let values: Vec<Vec<f64>> = (0..source.width).map(values).collect();
         let is_irregular = |column: &usize| {
@@ -157,39 +155,34 @@ impl Locator for Codes {
     }
 }
 
-fn scorer<F: OutcomeFormula>(codes: Codes, source: &Source<CategoryTable>) -> Box<dyn Scorer> {
-    let classes = source.classes();
+pub fn compile(table: &CategoryTable, source: Source, likelihoods: Likelihoods) -> Box<dyn Scorer> {
     let fill = |codes: &Codes, column: usize, weights: &mut [f64]| {
-        for (class, counts) in
-            source.stats.counts.iter().enumerate().filter(|_| source.keeps(column))
-        {
+        for (weights, counts) in weights.chunks_mut(codes.values[column].len()).zip(&table.counts) {
             for (value, count) in counts[column].iter() {
-                weights[(codes.locate(column, value) - codes.starts[column]) as usize * classes
-                    + class] = count;
+                weights[(codes.locate(column, value) - codes.starts[column]) as usize] = count;
             }
         }
     };
-    Box::new(LookupScorer::new::<F>(codes, classes, source.smoothing.alpha, fill))
+    Box::new(LookupScorer::new(Codes::new(table, source), source, likelihoods, fill))
 }
 
-pub fn compile<F: OutcomeFormula>(source: &Source<CategoryTable>) -> Box<dyn Scorer> {
-    scorer::<F>(Codes::new(source), source)
-}
-
-pub fn leave_one_out<F: OutcomeFormula>(
-    source: &Source<CategoryTable>,
+/// `scorer` is that of the whole table.
+pub fn leave_one_out(
+    table: &CategoryTable,
+    source: Source,
     rows: HeldOutRows,
+    scorer: Box<dyn Scorer>,
 ) -> Option<Box<dyn HeldOutScorer>> {
     if rows.borderline.is_some() {
         return None;
     }
-    let heaviest = rows.weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f32::max));
-    let codes = Codes::new(source);
+    let heaviest = rows.heaviest();
+    let codes = Codes::new(table, source);
     let slots = codes.starts[source.width] as usize;
     let mut counted = vec![vec![CountedCodes::LEFT_OUT; slots]; source.classes()];
     let mut holders = vec![0_u32; slots];
     let mut is_light = vec![false; slots];
-    for (counts, counted) in source.stats.counts.iter().zip(&mut counted) {
+    for (counts, counted) in table.counts.iter().zip(&mut counted) {
         for (column, counts) in counts.iter().enumerate() {
             let observed = counts.observed();
             let outcomes = codes.values[column].len();
@@ -198,7 +191,7 @@ pub fn leave_one_out<F: OutcomeFormula>(
                 counted[slot] =
                     CountedCodes::new(count, observed, source.smoothing.alpha, outcomes);
                 holders[slot] += 1;
-                is_light[slot] = count <= f64::from(heaviest) * (1.0 + SLACK);
+                is_light[slot] = count <= heaviest * (1.0 + SLACK);
             }
         }
     }
@@ -207,7 +200,6 @@ pub fn leave_one_out<F: OutcomeFormula>(
             counted[slot] = CountedCodes::VANISHING;
         }
     }
-    let scorer = scorer::<F>(codes.clone(), source);
     HeldOutLookup::boxed(
         scorer,
         counted,

@@ -1,7 +1,5 @@
 //! The loops that find the cells of many rows in a table, and add up their values.
 
-use crate::math::vectorized;
-
 /// A first code, and the answer from there up to the next run.
 pub type Run = (u32, Option<u32>);
 

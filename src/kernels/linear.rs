@@ -1,16 +1,14 @@
 //! Counting rows of counts, and scoring them against a full table of weights.
 
+use super::thin::Reading;
 use crate::{
-    engine::{LabelledRows, Scorer, Scratch, Suspect},
-    math::{
-        lanes::Lanes,
-        sums::{add_counts, add_missing, any_not_finite, any_sign, positive},
-        term::Term,
-        vectorized,
+    kernels::{
+        Lanes, Scorer, Scratch, Suspect,
+        rows::{LabelledRows, Matrix, Precision, Storage},
+        vectors::{add_counts, add_missing, any_not_finite, any_sign, positive},
         weights::Weights,
     },
-    rows::{Matrix, Precision, Storage},
-    statistics::Sums,
+    math::{counts::Sums, smoothing::Term},
 };
 
 /// Larger counts in a query are cut to this, so that no score overflows.
@@ -27,7 +25,7 @@ pub fn clean(value: f64) -> f64 {
 }
 
 pub fn count(stats: &mut Sums, batch: LabelledRows) -> Suspect {
-    if stats.add_thinly(batch, |value| (0.0..f64::INFINITY).contains(&value).then_some(value)) {
+    if Reading::Occurrences.count(stats, batch) {
         return false;
     }
     let mut suspect = false;
@@ -40,7 +38,7 @@ pub fn count(stats: &mut Sums, batch: LabelledRows) -> Suspect {
                 changed |= positive(value).to_bits() ^ value.to_bits();
             });
             if changed != 0 {
-                suspect |= stats.add_missing_of_row(batch.matrix, row, class, weight, is_invalid);
+                suspect |= Reading::Occurrences.count_missing(stats, batch, row);
             }
         });
     } else {
@@ -66,9 +64,24 @@ pub fn count(stats: &mut Sums, batch: LabelledRows) -> Suspect {
 }
 
 pub struct LinearScorer {
-    pub lanes: Lanes,
-    pub weights: Weights,
-    pub is_word: Vec<bool>,
+    lanes: Lanes,
+    weights: Weights,
+    is_word: Vec<bool>,
+}
+
+impl LinearScorer {
+    /// `term` gives what one occurrence adds, for a class and a column that is a word.
+    pub fn new(lanes: Lanes, is_word: &[bool], term: impl Fn(usize, usize) -> Term) -> Self {
+        let mut weights = Weights::new(is_word.len(), lanes.used());
+        let mut row = vec![0.0; lanes.stride()];
+        for column in (0..is_word.len()).filter(|&column| is_word[column]) {
+            for class in 0..lanes.classes {
+                lanes.set(&mut row, class, term(class, column));
+            }
+            weights.set_row(column, &row);
+        }
+        Self { lanes, weights, is_word: is_word.to_vec() }
+    }
 }
 
 impl Scorer for LinearScorer {

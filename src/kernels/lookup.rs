@@ -3,26 +3,23 @@
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
+use super::Source;
 use crate::{
-    engine::{ByClass, HeldOutScorer, LabelledRows, Scorer, Scratch, Suspect},
-    math::{
-        lanes::Lanes,
+    kernels::{
+        HeldOutScorer, Lanes, Scorer, Scratch, Suspect,
         prefetch::SHORT_ROW,
-        sums::any_infinite,
-        term::{Smoother, Term},
-        vectorized,
+        rows::{LabelledRows, Matrix, Precision},
+        vectors::any_infinite,
         weights::Weights,
     },
-    rows::{Matrix, Precision},
+    math::{
+        counts::ByClass,
+        smoothing::{Smoother, Term},
+    },
 };
 
-/// The term of one of the few outcomes that a column has.
-pub trait OutcomeFormula {
-    /// What all outcomes of a class and column share.
-    fn denominator(smoother: &Smoother, observed: f64, outcomes: usize) -> Term;
-
-    fn term(smoother: &Smoother, count: f64, denominator: Term) -> Term;
-}
+/// Appends the term of each outcome of one class and column, given the count of each.
+pub type Likelihoods = fn(&Smoother, &[f64], &mut Vec<Term>);
 
 /// Finds the slots of cells.
 pub trait Locator: Send + Sync + RefUnwindSafe + UnwindSafe {
@@ -58,36 +55,37 @@ pub struct LookupScorer<L> {
 }
 
 impl<L: Locator> LookupScorer<L> {
-    /// `fill` writes the weight of each outcome of a column for each class, outcome by outcome.
-    pub fn new<F: OutcomeFormula>(
+    /// `fill` writes the count of each outcome of a column, class after class.
+    pub fn new(
         locator: L,
-        classes: usize,
-        alpha: f64,
+        source: Source,
+        likelihoods: Likelihoods,
         mut fill: impl FnMut(&L, usize, &mut [f64]),
     ) -> Self {
         let slots = locator.starts().last().map_or(0, |&slots| slots as usize);
-        let smoother = Smoother::new(alpha, classes * slots);
-        let lanes = Lanes { classes, has_zeros: smoother.has_zeros() };
+        let lanes = source.lanes();
+        let smoother = Smoother::new(source.smoothing.alpha, lanes.classes * slots);
         let mut terms = Weights::new(slots, lanes.used());
         let mut row = vec![0.0; lanes.stride()];
         let mut counts = Vec::new();
-        let mut denominators = Vec::new();
+        let mut of_column = Vec::new();
         for (column, ends) in locator.starts().windows(2).enumerate() {
             let outcomes = (ends[1] - ends[0] - 1) as usize;
+            if outcomes == 0 {
+                continue;
+            }
             counts.clear();
-            counts.resize(outcomes * classes, 0.0);
+            counts.resize(lanes.classes * outcomes, 0.0);
             fill(&locator, column, &mut counts);
-            let observed = |class| counts.iter().skip(class).step_by(classes).sum();
-            denominators.clear();
-            denominators.extend(
-                (0..classes).map(|class| F::denominator(&smoother, observed(class), outcomes)),
-            );
-            for (slot, counts) in (ends[0] as usize..).zip(counts.chunks(classes)) {
-                for (class, (&count, &denominator)) in counts.iter().zip(&denominators).enumerate()
-                {
-                    lanes.set(&mut row, class, F::term(&smoother, count, denominator));
+            of_column.clear();
+            for counts in counts.chunks(outcomes) {
+                likelihoods(&smoother, counts, &mut of_column);
+            }
+            for outcome in 0..outcomes {
+                for class in 0..lanes.classes {
+                    lanes.set(&mut row, class, of_column[class * outcomes + outcome]);
                 }
-                terms.set_row(slot, &row);
+                terms.set_row(ends[0] as usize + outcome, &row);
             }
         }
         Self { lanes, locator, terms }
@@ -220,7 +218,7 @@ impl<F: Fn(&[f64], Precision, &mut [u32]) + Sync + 'static> HeldOutScorer for He
         self.scorer.lanes()
     }
 
-    fn score(
+    fn score_without(
         &self,
         batch: LabelledRows,
         scratch: &mut Scratch,

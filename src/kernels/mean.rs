@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 
 use crate::{
-    engine::{Scorer, Scratch, Source, Suspect},
-    math::{lanes::Lanes, term::Term},
-    rows::{Matrix, Precision},
-    statistics::Sums,
+    kernels::{
+        Lanes, Scorer, Scratch, Source, Suspect,
+        rows::{Matrix, Precision},
+    },
+    math::{counts::Sums, smoothing::Term},
 };
 
 /// Most words are rare and have the same counts as many others. Those share a row of terms.
@@ -20,18 +21,17 @@ pub struct MeanScorer {
 impl MeanScorer {
     /// `terms_of` turns each class's share of messages with a word into its term, given the weight of
     /// all those messages. It says whether the word is strong.
-    pub fn new(source: &Source<Sums>, terms_of: impl Fn(&mut [f64], f64) -> bool) -> Self {
+    pub fn new(sums: &Sums, source: Source, terms_of: impl Fn(&mut [f64], f64) -> bool) -> Self {
         let classes = source.classes();
-        let counts = source.stats.counts.by_column();
+        let counts = sums.counts.by_column();
         let mut terms = vec![0.0; classes];
         let mut known = HashMap::<Vec<u64>, u32>::default();
         let mut key = Vec::new();
         let row = |word: usize| {
             let pairs = Some(counts.column(word))
                 .filter(|pairs| source.keeps(word) && !pairs.is_empty())?;
-            let observed = |class: u32| {
-                source.stats.observed(class as usize, word, source.weights[class as usize])
-            };
+            let observed =
+                |class: u32| sums.observed(class as usize, word, source.weights[class as usize]);
             key.clear();
             key.extend(pairs.iter().flat_map(|&(class, count)| {
                 [class.into(), count.to_bits(), observed(class).to_bits()]

@@ -1,18 +1,62 @@
-//! The loops that count rows and apply the families' formulas at speed.
+//! Rows in memory, and the loops that count and score them at speed.
 //!
-//! Nothing here changes a result. The tests hold a plain twin of each.
+//! Nothing here changes a result: the formulas come from `family`. The tests hold a plain twin of each loop.
+//!
+//! | For | Counts and scores | By |
+//! |---|---|---|
+//! | presence | `presence` | `bits`, `bit_counts`, `weights` |
+//! | counts of words | `linear`; `thin` with many classes; `mean` for Robinson | `weights` |
+//! | measurements | `normal` | |
+//! | categories and bins | `categories`, `histograms`, `bins` | `lookup`, `weights` |
+//! | several of these in a row | `mixed` | |
+//! | refined tables | `cells`, `residuals`, `splits` | |
 
-pub mod bag;
+/// Runs `$body` with the best instruction set of this processor.
+macro_rules! vectorized {
+    ($simd:pat => $body:expr) => {
+        fearless_simd::dispatch!($crate::kernels::level(), $simd => $body)
+    };
+}
+pub(crate) use vectorized;
+
 pub mod bins;
+mod bit_counts;
+mod bits;
 pub mod categories;
 pub mod cells;
 pub mod histograms;
-mod linear;
-pub mod lookup;
+pub mod labels;
+mod lanes;
+pub mod linear;
+pub mod logistic;
+mod lookup;
 pub mod mean;
+pub mod mixed;
 pub mod normal;
+mod prefetch;
 pub mod presence;
 pub mod residuals;
+pub mod rows;
+mod scorer;
 pub mod splits;
-pub mod sum;
-mod thin;
+#[cfg(test)]
+mod tests;
+pub mod thin;
+mod transpose;
+pub mod vectors;
+mod weights;
+
+pub use lanes::Lanes;
+pub use scorer::{HeldOutRows, HeldOutScorer, ScoreBuffer, Scorer, Scratch, Source};
+
+/// Whether a pass may have met an invalid value. The caller then looks for it, so that the
+/// kernels need not track positions.
+pub type Suspect = bool;
+
+pub fn level() -> fearless_simd::Level {
+    #[cfg(test)]
+    if let Some(level) = tests::FORCED_LEVEL.get() {
+        return level;
+    }
+    fearless_simd::Level::new()
+}

@@ -1,13 +1,16 @@
 //! Scoring against many classes, most of which have never seen a given word. Memory follows the
 //! pairs of class and word that occur.
 
-use std::panic::{RefUnwindSafe, UnwindSafe};
-
+use super::{linear, presence, rows::LabelledRows};
 use crate::{
-    engine::{Scorer, Scratch, Suspect},
-    math::{lanes::Lanes, term::Term},
-    rows::{Matrix, Precision},
-    statistics::ByColumn,
+    kernels::{
+        Lanes, Scorer, Scratch, Suspect,
+        rows::{Matrix, Precision},
+    },
+    math::{
+        counts::{ByColumn, Sums},
+        smoothing::Term,
+    },
 };
 
 /// A term for each class and word, as the sum of one for the class, one for the word if there are
@@ -70,16 +73,72 @@ impl ThinTable {
 }
 
 /// What a family makes of a cell.
-pub trait Reading: Send + Sync + RefUnwindSafe + UnwindSafe {
-    /// How often the cell holds its word, and 1 if it is missing.
-    fn amounts(&self, value: f64, precision: Precision) -> [f64; 2];
-    fn is_invalid(&self, value: f64) -> bool;
-    fn telling_value(&self) -> f64;
+#[derive(Clone, Copy)]
+pub enum Reading {
+    /// Whether it is above this threshold.
+    Presence(Option<f64>),
+    Occurrences,
 }
 
-pub struct ThinScorer<R> {
+impl Reading {
+    /// How often the cell holds its word.
+    fn amount(self, value: f64, precision: Precision) -> f64 {
+        match self {
+            Self::Presence(threshold) => f64::from(value > presence::cut_at(threshold, precision)),
+            Self::Occurrences => linear::clean(value),
+        }
+    }
+
+    fn is_invalid(self, value: f64) -> bool {
+        match self {
+            Self::Presence(threshold) => presence::is_invalid(threshold, value),
+            Self::Occurrences => linear::is_invalid(value),
+        }
+    }
+
+    /// Counts sparse rows into a table of pairs, if it is to stay one and every value is there and
+    /// valid. Says whether it did.
+    pub(super) fn count(self, sums: &mut Sums, batch: LabelledRows) -> bool {
+        let Some(csr) = batch.matrix.sparse() else { return false };
+        let is_odd = |&value: &f64| value.is_nan() || self.is_invalid(value);
+        if !sums.counts.stays_thin(csr.columns.len() / 4)
+            || csr.doubles(&mut Vec::new()).iter().any(is_odd)
+        {
+            return false;
+        }
+        // Only a query's counts are cut to a size that scores can hold.
+        let amount = |value: f64| match self {
+            Self::Presence(_) => self.amount(value, batch.matrix.precision),
+            Self::Occurrences => value,
+        };
+        let mut entries = vec![Vec::new(); sums.counts.shape().0];
+        batch.for_each_sparse_row(|class, weight, row| {
+            batch.matrix.for_each_in_row(row, |column, value| {
+                entries[class].push((column, weight * amount(value)));
+            });
+        });
+        for (class, entries) in entries.into_iter().enumerate().filter(|(_, new)| !new.is_empty()) {
+            sums.counts.add_pairs(class, entries.into_iter());
+        }
+        true
+    }
+
+    /// Counts the missing cells of one row, and says whether it has an invalid one.
+    pub(super) fn count_missing(self, sums: &mut Sums, batch: LabelledRows, row: usize) -> Suspect {
+        let mut suspect = false;
+        batch.matrix.for_each_in_row(row, |column, value| {
+            suspect |= self.is_invalid(value);
+            if value.is_nan() {
+                sums.missing_mut()[batch.classes[row] as usize][column] += batch.weight(row);
+            }
+        });
+        suspect
+    }
+}
+
+pub struct ThinScorer {
     lanes: Lanes,
-    reading: R,
+    reading: Reading,
     is_word: Vec<bool>,
     /// What each occurrence of a word adds.
     occurrence: ThinTable,
@@ -88,10 +147,10 @@ pub struct ThinScorer<R> {
     empty_row: Vec<f64>,
 }
 
-impl<R: Reading> ThinScorer<R> {
+impl ThinScorer {
     pub fn new(
         lanes: Lanes,
-        reading: R,
+        reading: Reading,
         is_word: Vec<bool>,
         occurrence: ThinTable,
         known: Option<ThinTable>,
@@ -108,7 +167,7 @@ impl<R: Reading> ThinScorer<R> {
     }
 }
 
-impl<R: Reading> Scorer for ThinScorer<R> {
+impl Scorer for ThinScorer {
     fn lanes(&self) -> Lanes {
         self.lanes
     }
@@ -117,20 +176,23 @@ impl<R: Reading> Scorer for ThinScorer<R> {
         let mut suspect = false;
         for (row, scores) in scores.chunks_exact_mut(self.lanes.stride()).enumerate() {
             scores.copy_from_slice(&self.empty_row);
-            for (side, table, sign) in
-                [(0, Some(&self.occurrence), 1.0), (1, self.known.as_ref(), -1.0)]
-            {
-                let Some(table) = table else { continue };
-                table.add(self.lanes, scores, |add| {
-                    block.for_each_in_row(row, |word, value| {
-                        suspect |= self.reading.is_invalid(value);
-                        let amount = self.reading.amounts(value, block.precision)[side];
-                        if amount != 0.0 && self.is_word[word] {
-                            add(word, sign * amount);
-                        }
-                    });
+            self.occurrence.add(self.lanes, scores, |add| {
+                block.for_each_in_row(row, |word, value| {
+                    suspect |= self.reading.is_invalid(value);
+                    let amount = self.reading.amount(value, block.precision);
+                    if amount != 0.0 && self.is_word[word] {
+                        add(word, amount);
+                    }
                 });
-            }
+            });
+            let Some(known) = &self.known else { continue };
+            known.add(self.lanes, scores, |add| {
+                block.for_each_in_row(row, |word, value| {
+                    if value.is_nan() && self.is_word[word] {
+                        add(word, -1.0);
+                    }
+                });
+            });
         }
         suspect
     }
@@ -140,10 +202,14 @@ impl<R: Reading> Scorer for ThinScorer<R> {
             return Term::NEUTRAL;
         }
         let known = self.known.as_ref().map_or(Term::NEUTRAL, |known| known.term(class, word));
-        known + self.occurrence.term(class, word) * self.reading.amounts(value, precision)[0]
+        known + self.occurrence.term(class, word) * self.reading.amount(value, precision)
     }
 
     fn telling_values(&self, _class: usize, word: usize) -> Vec<f64> {
-        if self.is_word[word] { vec![self.reading.telling_value()] } else { Vec::new() }
+        let value = match self.reading {
+            Reading::Presence(threshold) => presence::present_value(threshold),
+            Reading::Occurrences => 1.0,
+        };
+        if self.is_word[word] { vec![value] } else { Vec::new() }
     }
 }

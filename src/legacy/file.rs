@@ -7,7 +7,7 @@ use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use super::{version_2, version_3};
 use crate::{
-    classifier::file::saved::{SavedCounts, SavedFile, SavedModel, SavedText, VERSION},
+    classifier::file::saved::{SavedField, SavedFile, SavedModel, SavedText, VERSION},
     error::{Error, Result},
     words::Tokens,
 };
@@ -15,7 +15,7 @@ use crate::{
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct OldModel<'a> {
-    table: Option<SavedCounts<'a>>,
+    table: Option<SavedField<'a>>,
     text: Option<SavedText<'a>>,
     #[serde(default)]
     texts: Vec<SavedText<'a>>,
@@ -40,7 +40,7 @@ impl<'a> OldModel<'a> {
             mend_tokens(text);
         }
         let mut fields = table.iter().chain(text.iter().chain(&texts).map(|text| &text.model));
-        let SavedCounts { classes, class_weights, params, .. } =
+        let SavedField { classes, class_weights, params, .. } =
             fields.next().ok_or_else(|| Error::model("there are no fields"))?;
         let learned = match refined {
             Some(terms) => {

@@ -12,9 +12,8 @@ use serde::{
 
 use super::{version_2, version_3};
 use crate::{
-    engine::Family,
     error::{Error, Result},
-    family::Multinomial,
+    family::{Family, Multinomial},
     model::Model,
     refine::Learned,
     tally::Label,
@@ -30,13 +29,13 @@ impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for Refined<F
             Parts::<StoredModel<F, L>>::read(deserializer, StoredModel::is_refined)?;
         let NaiveBayes { params, model } = plain.check().map_err(de::Error::custom)?;
         let model = refined(model, learned, tables).map_err(de::Error::custom)?;
-        Ok(Self { family: params.family, model })
+        Ok(Self { layout: params.layout, family: params.family, model })
     }
 }
 
 impl<'de, L: Label + Deserialize<'de>> Deserialize<'de> for RefinedText<L> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let is_current = |fields: &Vec<StoredText<Multinomial, L>>| {
+        let is_current = |fields: &Vec<StoredText<StoredModel<Multinomial, L>>>| {
             fields.iter().any(|field| field.model.is_refined())
         };
         let Parts { plain, learned, tables } = Parts::read(deserializer, is_current)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::version_3::{Side, Table, Terms};
 use crate::{
-    math::sums::add_times,
+    kernels::vectors::add_times,
     refine::tables::{self, Column},
 };
 

@@ -8,11 +8,11 @@ use serde::Deserialize;
 use super::version_3::{self, Coding, Side, Table};
 use crate::{
     error::{Result, expect_length},
+    math::counts::ByColumn,
     refine::{
         Learned,
         words::{Adaptive, WordTable},
     },
-    statistics::ByColumn,
 };
 
 #[derive(Deserialize)]

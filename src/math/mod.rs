@@ -1,37 +1,19 @@
-//! Arithmetic that knows nothing of labels or families.
+//! Arithmetic that knows nothing of rows, labels or families.
 
-/// Runs `$body` with the best instruction set of this processor.
-macro_rules! vectorized {
-    ($simd:pat => $body:expr) => {
-        fearless_simd::dispatch!($crate::math::level(), $simd => $body)
-    };
-}
-pub(crate) use vectorized;
-
-pub mod bit_counts;
-pub mod bits;
+pub mod counts;
 pub mod cuts;
-pub mod lanes;
-pub mod logistic;
 pub mod mdl;
 pub mod moments;
 pub mod posterior;
-pub mod prefetch;
 pub mod random;
 pub mod significance;
+pub mod smoothing;
 pub mod subtract;
-pub mod sums;
-pub mod term;
-pub mod transpose;
-pub mod weights;
 
-#[cfg(test)]
-mod tests;
-
-pub fn level() -> fearless_simd::Level {
-    #[cfg(test)]
-    if let Some(level) = tests::FORCED_LEVEL.get() {
-        return level;
+/// Adds each value to its sum.
+#[inline(always)]
+pub fn add(sums: &mut [f64], values: &[f64]) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += value;
     }
-    fearless_simd::Level::new()
 }

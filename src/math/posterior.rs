@@ -1,7 +1,5 @@
 //! From one row of scores to a winner or to probabilities.
 
-use super::lanes::Lanes;
-
 /// Scores this close are equal: the same terms added in another order differ by as much.
 #[inline(always)]
 pub fn rounding(score: f64) -> f64 {
@@ -19,25 +17,6 @@ fn ties(score: f64, best: f64) -> bool {
 pub fn lead(first: f64, second: f64) -> f64 {
     let (worse, best) = if first > second { (second, first) } else { (first, second) };
     if ties(worse, best) { 0.0 } else { second - first }
-}
-
-/// Adds the priors, and rules out every class with more zero factors than another.
-#[inline(always)]
-pub fn weigh<'a>(lanes: Lanes, row: &'a mut [f64], log_priors: &[f64]) -> &'a mut [f64] {
-    let (scores, zeros) = row.split_at_mut(lanes.classes);
-    for (score, prior) in scores.iter_mut().zip(log_priors) {
-        *score += prior;
-    }
-    if lanes.has_zeros {
-        let possible = scores.iter().zip(&*zeros).filter(|(score, _)| score.is_finite());
-        let fewest = possible.fold(f64::INFINITY, |fewest, (_, &zeros)| fewest.min(zeros));
-        for (score, &zeros) in scores.iter_mut().zip(&*zeros) {
-            if zeros > fewest + rounding(fewest) {
-                *score = f64::NEG_INFINITY;
-            }
-        }
-    }
-    scores
 }
 
 #[inline(always)]

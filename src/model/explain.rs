@@ -5,11 +5,9 @@ use super::{
     phrases::{join_into_phrases, join_into_texts},
 };
 use crate::{
-    engine::find_invalid,
     error::{Error, Result, expect_index},
-    fields::{ColumnSpan, Effect, Evidence, Question, Reason, Shares},
-    rows::Matrix,
-    tally::Label,
+    kernels::rows::Matrix,
+    tally::{ColumnSpan, Effect, Evidence, Label, Question, Reason, Shares},
 };
 
 /// The log-odds of one class against another for one row, split into shares that add up.
@@ -93,7 +91,7 @@ impl<L: Label> Model<L> {
     ) -> Result<Explanation<L>> {
         for (field, matrix) in self.fields.all.iter().zip(rows) {
             expect_index("row", row, matrix.rows())?;
-            find_invalid(field.tally.domain(), matrix.slice(row..row + 1), &|_| Some(row))?;
+            field.tally.layout.find_invalid(matrix.slice(row..row + 1), &|_| Some(row))?;
         }
         let question = Question {
             row,

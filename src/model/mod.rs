@@ -9,6 +9,7 @@ mod refined;
 #[cfg(feature = "io")]
 mod rename;
 mod rule;
+mod scorer;
 mod update;
 
 use std::{
@@ -22,13 +23,13 @@ pub use explain::{Contribution, Explanation};
 pub use positive::is_spam;
 pub use refined::Rereadable;
 pub use rule::{Rule, ranked};
+pub use scorer::ModelScorer;
 
 use crate::{
-    engine::Smoothing,
     error::{Error, Result},
-    fields::{Fields, ModelScorer, PlainScorer, Priors},
+    math::smoothing::Smoothing,
     refine::{Learned, Lookup},
-    tally::Label,
+    tally::{Fields, Label, PlainScorer, Priors},
 };
 
 #[derive(Clone)]
@@ -38,7 +39,7 @@ pub struct Model<L> {
     priors: Priors<L>,
     refined: Option<Arc<Learned>>,
     /// Made when the first row is scored.
-    scorer: OnceLock<Arc<dyn ModelScorer>>,
+    scorer: OnceLock<Arc<ModelScorer>>,
 }
 
 impl<L> Model<L> {
@@ -119,12 +120,15 @@ impl<L: Label> Model<L> {
         self.classes().binary_search(label).map_err(|_| Error::unknown_class(label, self.classes()))
     }
 
-    pub fn scorer(&self) -> &dyn ModelScorer {
-        &**self.scorer.get_or_init(|| match &self.refined {
-            Some(learned) => {
-                Arc::new(Lookup::new(learned.clone(), &self.fields.all, &self.log_priors()))
-            }
-            None => Arc::new(PlainScorer::new(&self.fields.all, self.smoothing, self.log_priors())),
+    pub fn scorer(&self) -> &ModelScorer {
+        self.scorer.get_or_init(|| {
+            let (fields, log_priors) = (&self.fields.all, self.log_priors());
+            Arc::new(match &self.refined {
+                Some(learned) => {
+                    ModelScorer::Refined(Lookup::new(learned.clone(), fields, &log_priors))
+                }
+                None => ModelScorer::Plain(PlainScorer::new(fields, self.smoothing, log_priors)),
+            })
         })
     }
 }

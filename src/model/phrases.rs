@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::{
-    fields::{Evidence, Field, Reason},
+    tally::{Evidence, Field, Reason},
     words::{TEXT_END, TEXT_START, word_around},
 };
 

@@ -5,11 +5,9 @@ use rayon::prelude::*;
 
 use super::{Cutoff, Model, Rule};
 use crate::{
-    engine::find_invalid,
     error::Result,
-    fields::ScoreBuffer,
-    math::posterior::{log_normalize, log_odds, normalize, weigh, winner},
-    rows::Matrix,
+    kernels::{ScoreBuffer, rows::Matrix},
+    math::posterior::{log_normalize, log_odds, normalize, winner},
     tally::{CHUNK_CELLS, Label},
 };
 
@@ -32,7 +30,7 @@ impl<L: Label> Model<L> {
     ) -> Result<()> {
         if self.scorer().score(block, buffer) {
             for (field, &matrix) in self.fields.all.iter().zip(block) {
-                find_invalid(field.tally.domain(), matrix, &|row| Some(first + row))?;
+                field.tally.layout.find_invalid(matrix, &|row| Some(first + row))?;
             }
         }
         Ok(())
@@ -45,7 +43,7 @@ impl<L: Label> Model<L> {
         let mut buffer = BUFFER.take();
         self.score_block(row, 0, &mut buffer)?;
         let scorer = self.scorer();
-        let scores = weigh(scorer.lanes(), &mut buffer.scores, scorer.offsets()).to_vec();
+        let scores = scorer.lanes().with_priors(&mut buffer.scores, scorer.offsets()).to_vec();
         BUFFER.set(buffer);
         Ok(scores)
     }
@@ -107,7 +105,7 @@ impl<L: Label> Model<L> {
                 }
             } else {
                 for (row, output) in scores.chunks_exact_mut(lanes.stride()).zip(outputs) {
-                    finish(weigh(lanes, row, offsets), output);
+                    finish(lanes.with_priors(row, offsets), output);
                 }
             }
         })

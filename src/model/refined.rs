@@ -3,12 +3,11 @@
 use super::Model;
 use crate::{
     error::{Error, Result},
-    fields::Fields,
     refine::{Labelled, Learned, MOST_WORDS, Passes, Refinement},
-    tally::Label,
+    tally::{Fields, Label},
 };
 #[cfg(feature = "io")]
-use crate::{fields::Field, refine::words::BagTerm};
+use crate::{refine::words::BagTerm, tally::Field};
 
 /// Labelled rows that can be read again and again, over the classes and columns of any fields that
 /// have counted them.

@@ -1,10 +1,7 @@
 //! The same model under other labels, other codes for its categories, or in another order of columns.
 
 use super::Model;
-use crate::{
-    fields::{Field, Priors},
-    tally::Label,
-};
+use crate::tally::{Field, Label, Priors};
 
 impl<L: Label> Model<L> {
     /// The labels must stay distinct.

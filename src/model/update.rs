@@ -2,11 +2,10 @@
 
 use super::{Model, Rereadable, refined::RowsFor};
 use crate::{
-    engine::{Smoothing, find_each},
     error::{Error, Result},
-    fields::{Field, Fields, Priors},
+    math::{counts::find_each, smoothing::Smoothing},
     refine::Learned,
-    tally::Label,
+    tally::{Field, Fields, Label, Priors},
 };
 
 impl<L: Label> Model<L> {
@@ -123,7 +122,7 @@ impl<L: Label> Model<L> {
         for bag in bags {
             let field = &self.fields.all[bag.field];
             if let Some(words) = field.words().filter(|_| field.word_rule().is_some())
-                && field.tally.width() > *most_words
+                && field.tally.width > *most_words
             {
                 let is_kept = bag.recency.worthiest(&words.vocabulary, most_words - most_words / 8);
                 let rest = rest.get_or_insert_with(|| self.fields.clone());

@@ -1,7 +1,9 @@
 //! Labelled rows as a refined model reads them.
 
 use super::words::{BagTerm, LARGEST_COUNT};
-use crate::{engine::Role, error::Result, fields::Field, math::random::Digest, rows::Matrix};
+use crate::{
+    error::Result, family::Role, kernels::rows::Matrix, math::random::Digest, tally::Field,
+};
 
 /// Labelled rows of some fields, of which some are to be used.
 #[derive(Clone, Copy)]
@@ -73,7 +75,7 @@ pub fn batches(examples: &[Example]) -> impl Iterator<Item = &[Example]> {
 
 /// The threshold above which the values of a column count as 1, if they are not taken as they are.
 pub fn threshold(field: &Field, column: usize) -> Option<f64> {
-    match field.tally.role(column) {
+    match field.tally.layout.role(column) {
         Role::Presence(threshold) => Some(threshold),
         _ => None,
     }
@@ -143,7 +145,7 @@ impl ExampleReader {
             BagReader {
                 field: bag.field,
                 threshold: threshold(field, 0),
-                digests: (0..field.tally.width()).map(digest).collect(),
+                digests: (0..field.tally.width).map(digest).collect(),
             }
         };
         Self {

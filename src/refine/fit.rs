@@ -9,15 +9,15 @@ use super::{
     tables,
     words::{self, BagTerm},
 };
-use crate::{engine::Role, error::Result, fields::Field};
+use crate::{error::Result, family::Role, tally::Field};
 
 /// Whether the columns of a field are taken together, as a bag of words.
 fn is_bag(field: &Field) -> bool {
-    let is_wide = field.tally.width() > tables::MOST_COLUMNS;
-    match field.tally.sums().filter(|_| field.tally.width() > 0 || field.words().is_some()) {
+    let is_wide = field.tally.width > tables::MOST_COLUMNS;
+    match field.tally.sums().filter(|_| field.tally.width > 0 || field.words().is_some()) {
         None => false,
         Some(_) if field.words().is_some() => !field.is_ledger(),
-        Some(_) => match field.tally.role(0) {
+        Some(_) => match field.tally.layout.role(0) {
             Role::Presence(threshold) => is_wide && threshold >= 0.0,
             _ => is_wide,
         },
@@ -27,7 +27,7 @@ fn is_bag(field: &Field) -> bool {
 impl Refinement {
     /// `fields` have counted the rows, and each of their classes has some.
     pub fn fit(&self, fields: &[Field], is_pruned: bool, rows: &mut dyn Passes) -> Result<Learned> {
-        let class_weights = fields[0].tally.weights();
+        let class_weights = &fields[0].tally.weights;
         let total: f64 = class_weights.iter().sum();
         let bags = fields.iter().enumerate().filter(|(_, field)| is_bag(field));
         let bags: Vec<_> = bags.filter_map(|(index, field)| BagTerm::new(index, field)).collect();
@@ -56,7 +56,7 @@ impl Refinement {
         indices: &[usize],
         deck: &Deck,
     ) -> Result<()> {
-        let class_weights = fields[0].tally.weights();
+        let class_weights = &fields[0].tally.weights;
         let total: f64 = class_weights.iter().sum();
         let sample = tables::sample_of(deck.first(), indices.len(), class_weights.len());
         let mut progress = self.progress.clone();

@@ -9,9 +9,9 @@ use super::{
     words::{Adaptive, BagTerm, WordTable},
 };
 use crate::{
-    engine::find_each,
     error::Result,
-    fields::{Field, Fields},
+    math::counts::find_each,
+    tally::{Field, Fields},
 };
 
 /// Online, the bags are balanced again whenever the rows have grown by this factor.
@@ -204,7 +204,7 @@ impl Learned {
     #[cfg(feature = "serde")]
     pub fn check(&self, fields: &[Field]) -> Result<()> {
         let is_sound = (1e-50..1e100).contains(&self.row_weight)
-            && self.intercepts.len() == fields[0].tally.weights().len()
+            && self.intercepts.len() == fields[0].tally.weights.len()
             && self.intercepts.iter().all(Adaptive::is_sound)
             && self.most_words > 0
             && (0.0..=1.0).contains(&self.trust)

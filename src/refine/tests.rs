@@ -2,10 +2,9 @@ use ndarray::Array2;
 
 use super::{deck::Deck, learner::Learner, words::Rates, *};
 use crate::{
-    family::{Gaussian, Multinomial, Robinson},
-    fields::{Columns, Field, Words},
-    rows::{Matrix, sealed::Rows},
-    tally::AnyTally,
+    family::Distribution,
+    kernels::rows::{Matrix, sealed::Rows},
+    tally::{Columns, Field, Tally, Words},
     words::VectorizerParams,
 };
 
@@ -16,11 +15,7 @@ impl Passes for Labelled<'_, '_> {
 }
 
 /// Runs a test on 150 rows of two numbers and a text, whose words count as `family` does.
-fn with_model(
-    classes: usize,
-    family: Box<dyn AnyTally>,
-    test: impl Fn(&Learned, &[Field], Labelled),
-) {
+fn with_model(classes: usize, family: Distribution, test: impl Fn(&Learned, &[Field], Labelled)) {
     let labels: Vec<usize> =
         (0..150).map(|row| (row % 5 * (row % 7) + row / 140) % classes).collect();
     let cells = Array2::from_shape_fn((150, 2), |(row, column)| (row % [5, 7][column]) as f64);
@@ -39,12 +34,12 @@ fn with_model(
     let (words, bags) =
         Words::new(0, VectorizerParams::default()).count_anew(&crate::words::as_strs(&texts), None);
     let matrices: [Matrix; 2] = [cells.matrix(), bags.matrix()];
-    let field = |columns, family: Box<dyn AnyTally>, matrix| Field {
+    let field = |columns, family: Distribution, matrix| Field {
         columns,
-        tally: family.count(matrix, &labels, None).unwrap().1,
+        tally: Tally::count(&family.into(), matrix, ndarray::aview1(&labels), None).unwrap().1,
     };
     let fields = [
-        field(Columns::named(Vec::new()), <dyn AnyTally>::of_family(Gaussian {}), matrices[0]),
+        field(Columns::named(Vec::new()), Distribution::Gaussian, matrices[0]),
         field(Columns::Words(words), family, matrices[1]),
     ];
     let mut rows = Labelled {
@@ -61,9 +56,9 @@ fn with_model(
 
 fn for_each_model(test: impl Fn(&Learned, &[Field], Labelled)) {
     for classes in [2, 3, 11] {
-        with_model(classes, <dyn AnyTally>::of_family(Multinomial {}), &test);
+        with_model(classes, Distribution::Multinomial, &test);
     }
-    with_model(2, <dyn AnyTally>::of_family(Robinson {}), &test);
+    with_model(2, Distribution::Robinson, &test);
 }
 
 /// Every number of the words that a step moves.
@@ -124,9 +119,9 @@ fn the_gradient_equals_finite_differences() {
 
 #[test]
 fn the_look_up_tables_give_the_scores_of_the_step() {
-    use crate::fields::{ModelScorer, ScoreBuffer, log_shares};
+    use crate::{kernels::ScoreBuffer, tally::log_shares};
     for_each_model(|learned, fields, rows| {
-        let log_priors = log_shares(fields[0].tally.weights()).unwrap();
+        let log_priors = log_shares(&fields[0].tally.weights).unwrap();
         let lookup = Lookup::new(learned.clone().into(), fields, &log_priors);
         let mut buffer = ScoreBuffer::default();
         lookup.score(rows.matrices, &mut buffer);
@@ -146,7 +141,7 @@ fn the_look_up_tables_give_the_scores_of_the_step() {
 #[test]
 #[cfg(feature = "io")]
 fn spilled_examples_come_back_as_those_in_memory() {
-    with_model(2, <dyn AnyTally>::of_family(Multinomial {}), |learned, fields, rows| {
+    with_model(2, Distribution::Multinomial, |learned, fields, rows| {
         let twice: Vec<usize> = (0..150).chain(0..70).collect();
         let [held, spilled] = [usize::MAX, 4_000].map(|bytes| {
             let deck = Deck::within(

@@ -7,7 +7,7 @@ use plotters::{prelude::*, style::text_anchor::HPos};
 use super::canvas::{Area, COLOURS, Drawn, FAINT, INK, figure, label, legend, text, text_width};
 use crate::{
     error::{Error, Result},
-    fields::Effect,
+    tally::Effect,
 };
 
 const MOST_COLUMNS: usize = 6;

@@ -1,81 +1,18 @@
-//! Labels and sample weights, as the counting loops want them.
+//! Labels and sample weights.
 
 use std::borrow::Cow;
 
 use linfa::{DatasetBase, dataset::Records};
-use ndarray::ArrayView1;
 
-use crate::{
-    error::{Error, Result, expect_length},
-    math::vectorized,
-};
+use crate::error::{Error, Result, expect_length};
 
-/// Up to here, a vectorised pass for each class beats one plain pass for all.
-pub const FEW_CLASSES: usize = 6;
-
-/// The distinct labels in ascending order, and for each row the index of its own.
-pub fn encode<L: Ord + Clone>(labels: ArrayView1<L>) -> (Vec<L>, Vec<u32>) {
-    if let Some(encoded) = labels.as_slice().and_then(encode_few) {
-        return encoded;
-    }
-    // Sorted by label, with the order of arrival.
-    let mut seen: Vec<(L, u32)> = Vec::new();
-    let mut arrival = |label: &L| match seen.binary_search_by(|(known, _)| known.cmp(label)) {
-        Ok(at) => seen[at].1,
-        Err(at) => {
-            seen.insert(at, (label.clone(), seen.len() as u32));
-            seen[at].1
-        }
-    };
-    let mut ids: Vec<u32> = match labels.as_slice() {
-        Some(labels) => labels.iter().map(&mut arrival).collect(),
-        None => labels.iter().map(&mut arrival).collect(),
-    };
-    let mut ranks = vec![0; seen.len()];
-    for (rank, (_, arrival)) in seen.iter().enumerate() {
-        ranks[*arrival as usize] = rank as u32;
-    }
-    if !ranks.is_sorted() {
-        for id in ids.iter_mut() {
-            *id = ranks[*id as usize];
-        }
-    }
-    (seen.into_iter().map(|(label, _)| label).collect(), ids)
-}
-
-/// With a few classes of a type like `usize`, comparing each row to all of them vectorises.
-/// `None` if the first rows do not show every class.
-fn encode_few<L: Ord + Clone>(labels: &[L]) -> Option<(Vec<L>, Vec<u32>)> {
-    let mut classes =
-        (size_of::<L>() <= size_of::<usize>()).then(|| labels[..labels.len().min(128)].to_vec())?;
-    classes.sort_unstable();
-    classes.dedup();
-    if classes.len() > FEW_CLASSES {
-        return None;
-    }
-    let mut ids = vec![0; labels.len()];
-    for (labels, ids) in labels.chunks(512).zip(ids.chunks_mut(512)) {
-        if vectorized!(_ => mark_classes(&classes, labels, ids)) < labels.len() {
-            return None;
-        }
-    }
-    Some((classes, ids))
-}
-
-/// Returns the number of rows that have one of the classes.
-#[inline(always)]
-fn mark_classes<L: PartialEq>(classes: &[L], labels: &[L], ids: &mut [u32]) -> usize {
-    crate::math::prefetch::ahead(labels, size_of_val(labels));
-    let mut found = 0_u32;
-    for (index, class) in (0..).zip(classes) {
-        for (id, label) in ids.iter_mut().zip(labels) {
-            let is_class = u32::from(label == class);
-            *id += is_class * index;
-            found += is_class;
-        }
-    }
-    found as usize
-}
+/// A type that can label rows: any [`linfa::Label`] that threads can share.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot label rows",
+    note = "use usize, bool, String or &str, as in `dataset.map_targets(|&label| label as usize)`"
+)]
+pub trait Label: linfa::Label + Send + Sync {}
+impl<L: linfa::Label + Send + Sync> Label for L {}
 
 /// A dataset's weights, checked, or `None` if it has none.
 pub fn sample_weights<R: Records, T>(

@@ -1,139 +1,247 @@
-//! A tally: sorted labels with their statistics. Tallies are counted in chunks, added and subtracted.
+//! A tally: unsmoothed counts for each class, which add up. With its columns it is a field, and the
+//! fields of some rows are all that a plain model knows.
 
-mod any;
-mod counts;
-pub mod labels;
+mod count;
+mod field;
+mod fields;
+mod labels;
+mod plain;
+mod priors;
+mod reason;
+#[cfg(feature = "serde")]
+pub mod saved;
 
-use std::{fmt::Debug, ops::Range};
-
-use ndarray::{ArrayView1, s};
-
-#[cfg(feature = "io")]
-pub use any::SavedStatistics;
-pub use any::{AnyTally, Traits};
-pub use counts::Counts;
+pub use count::CHUNK_CELLS;
+pub use field::{Columns, Field, Words};
+pub use fields::{FieldRows, Fields};
+pub use labels::{Label, sample_weights, union};
+pub use plain::PlainScorer;
+pub use priors::{Priors, log_shares};
+pub use reason::{ColumnSpan, Effect, Evidence, Question, Reason, Shares, Span, Strongest};
 
 use crate::{
-    engine::{Engine, Fault, LabelledRows, Statistics, Union, find_invalid},
-    error::{Error, Result, expect_length},
-    math::subtract::Flaw,
-    rows::Matrix,
+    family::Layout,
+    kernels::{
+        HeldOutRows, HeldOutScorer, Scorer, Source, Suspect,
+        labels::add_class_weights,
+        mixed::{self, MixedScorer},
+        rows::LabelledRows,
+    },
+    math::{
+        add,
+        counts::{Counts, Fault, Plan, Sums, Union},
+        smoothing::Smoothing,
+        subtract::{check_count, subtract},
+    },
 };
 
-/// Less work than this, in cells, is not worth a thread.
-pub const CHUNK_CELLS: usize = 1 << 18;
-/// More chunks than this would only add merges.
-const MOST_CHUNKS: usize = 128;
-/// Costly tallies get longer chunks, but not fewer than this.
-const FEWEST_CHUNKS: usize = 8;
-
-/// A type that can label rows: any [`linfa::Label`] that threads can share.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot label rows",
-    note = "use usize, bool, String or &str, as in `dataset.map_targets(|&label| label as usize)`"
-)]
-pub trait Label: linfa::Label + Send + Sync {}
-impl<L: linfa::Label + Send + Sync> Label for L {}
-
-/// Every class has a weight above 0.
+/// The counts of some columns, for classes that are known only by their index.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Tally<F: Engine, L> {
-    pub classes: Vec<L>,
-    pub counts: Counts<F>,
+pub struct Tally {
+    pub layout: Layout,
+    /// The weight of the rows of each class.
+    pub weights: Vec<f64>,
+    pub width: usize,
+    /// One for each block of the layout.
+    pub blocks: Vec<Counts>,
 }
 
-impl<F: Engine, L: Label> Tally<F, L> {
-    /// Counts rows. The chunks, and the order in which they merge, depend on the data alone.
-    pub fn count(
-        family: &F,
-        matrix: Matrix,
-        labels: ArrayView1<L>,
-        weights: Option<&[f32]>,
-    ) -> Result<Self> {
-        expect_length("labels", matrix.rows(), labels.len())?;
-        family.check(Some(matrix.width()))?;
-        // Each chunk fills a tally of its own, which must be small beside the chunk.
-        let sample = labels.slice(s![..;(labels.len() / 256).max(1)]);
-        let tally_cells = labels::encode(sample).0.len().saturating_mul(matrix.width());
-        let chunk_cells =
-            CHUNK_CELLS.max(matrix.cells() / MOST_CHUNKS).max(tally_cells.saturating_mul(4)).max(
-                tally_cells.saturating_mul(F::Stats::CELL_COST).min(matrix.cells() / FEWEST_CHUNKS),
-            );
-        Job { family, matrix, labels, weights, chunk_cells }.count(0..matrix.rows())
+/// A tally of no classes and no columns, which only says how to count.
+impl From<Layout> for Tally {
+    fn from(layout: Layout) -> Self {
+        Self::empty(&layout, 0, 0)
     }
+}
 
-    fn without_empty_classes(classes: Vec<L>, counts: Counts<F>) -> Self {
-        match counts.populated() {
-            (_, None) => Self { classes, counts },
-            (kept, Some(counts)) => Self {
-                classes: kept.into_iter().map(|class| classes[class].clone()).collect(),
-                counts,
-            },
+impl Tally {
+    pub fn empty(layout: &Layout, classes: usize, width: usize) -> Self {
+        let blocks = layout.distributions().zip(layout.widths(width));
+        Self {
+            blocks: blocks
+                .map(|(distribution, width)| distribution.empty(classes, width))
+                .collect(),
+            layout: layout.clone(),
+            weights: vec![0.0; classes],
+            width,
         }
     }
 
-    fn merged(mut self, other: &Self) -> Self {
-        let classes = Union::of(&self.classes, &other.classes);
-        classes.extend(&mut self.classes, &other.classes);
-        self.counts.absorb(&other.counts, &classes, &Union::same(other.counts.width));
-        self
+    /// Counts rows that have these classes and columns.
+    pub fn observe(&mut self, rows: LabelledRows) -> Suspect {
+        add_class_weights(&mut self.weights, rows.classes, rows.weights);
+        if !self.layout.is_mixed() {
+            return self.layout.main.count(&mut self.blocks[0], rows);
+        }
+        let distributions: Vec<_> = self.layout.distributions().collect();
+        mixed::count(&self.layout.columns(self.width), self.weights.len(), rows, |block, rows| {
+            distributions[block].count(&mut self.blocks[block], rows)
+        })
     }
-}
 
-/// Names the class and column of a fault.
-pub fn place<L: Debug>(class: &L, column: Option<usize>, names: &[String]) -> String {
-    match column.map(|column| (column, names.get(column))) {
-        None => format!("class {class:?}"),
-        Some((_, Some(name))) => format!("column {name:?} in class {class:?}"),
-        Some((column, None)) => format!("column {column} in class {class:?}"),
+    /// Adds a tally of the same family, given how the classes and the columns of the two line up.
+    pub fn absorb(&mut self, other: &Self, classes: &Union, columns: &Union) {
+        if classes.is_of_equals() && columns.is_of_equals() {
+            return self.merge(other);
+        }
+        // Counts of words can be too large to copy for each message that is learned.
+        if let ([Counts::Sums(ours)], Some(theirs)) = (&mut self.blocks[..], other.sums())
+            && ours.missing.is_none()
+            && theirs.missing.is_none()
+        {
+            ours.counts.absorb(&theirs.counts, classes, columns);
+            classes.make_room(&mut self.weights);
+            for (&class, weight) in classes.theirs.iter().zip(&other.weights) {
+                self.weights[class] += weight;
+            }
+            self.width = columns.len;
+            return;
+        }
+        let moves = !columns.is_of_equals();
+        let [ours, theirs] = [columns.our_items(), columns.their_items()];
+        if !(classes.added.is_empty() && columns.added.is_empty()) {
+            *self = self.rearranged(&classes.our_items(), moves.then_some(&ours));
+        }
+        self.merge(&other.rearranged(&classes.their_items(), moves.then_some(&theirs)));
     }
-}
 
-pub fn describe<L: Debug>(fault: Fault, classes: &[L], names: &[String]) -> Error {
-    let Fault::Cell { flaw, class, column } = fault else {
-        return Error::InvalidModel {
-            reason: "a table does not match the classes and columns".into(),
+    fn merge(&mut self, other: &Self) {
+        add(&mut self.weights, &other.weights);
+        for (ours, theirs) in self.blocks.iter_mut().zip(&other.blocks) {
+            ours.merge(theirs);
+        }
+    }
+
+    /// Subtracts a tally of the same classes and columns. After an error `self` is to be thrown away.
+    pub fn remove(&mut self, other: &Self) -> Result<(), Fault> {
+        for (class, (ours, &theirs)) in self.weights.iter_mut().zip(&other.weights).enumerate() {
+            subtract(ours, theirs).map_err(|flaw| Fault::Cell { flaw, class, column: None })?;
+        }
+        for (block, (ours, theirs)) in self.blocks.iter_mut().zip(&other.blocks).enumerate() {
+            ours.remove(theirs).map_err(|fault| other.locate(block, fault))?;
+        }
+        Ok(())
+    }
+
+    /// Checks that rows could have given these counts.
+    pub fn verify(&self) -> Result<(), Fault> {
+        let mut total = 0.0;
+        for (class, &weight) in self.weights.iter().enumerate() {
+            total += weight;
+            check_count(weight, f64::MAX)
+                .and(check_count(total, f64::MAX))
+                .map_err(|flaw| Fault::Cell { flaw, class, column: None })?;
+        }
+        let blocks = self.layout.distributions().zip(self.layout.widths(self.width));
+        for (block, (distribution, width)) in blocks.enumerate() {
+            let verified = distribution.verify(&self.blocks[block], &self.weights, width);
+            verified.map_err(|fault| self.locate(block, fault))?;
+        }
+        Ok(())
+    }
+
+    /// Gives the column of a block's fault the number that it has in the whole table.
+    fn locate(&self, block: usize, mut fault: Fault) -> Fault {
+        if let Fault::Cell { column: Some(column), .. } = &mut fault {
+            *column = self.layout.columns(self.width)[block][*column];
+        }
+        fault
+    }
+
+    /// The same counts under other classes and columns: see [`Plan`].
+    pub fn rearranged(&self, classes: &[Option<usize>], columns: Option<&[Option<usize>]>) -> Self {
+        let weights: Vec<f64> =
+            classes.iter().map(|class| class.map_or(0.0, |class| self.weights[class])).collect();
+        let (layout, places) = match columns {
+            Some(columns) => self.layout.rearranged(columns),
+            None => (self.layout.clone(), Vec::new()),
         };
-    };
-    let place = place(&classes[class], column, names);
-    match flaw {
-        Flaw::Negative => Error::NeverLearned { place },
-        Flaw::Imprecise => Error::PrecisionLost { place },
-        Flaw::Overflow => Error::Overflow { place },
-    }
-}
-
-struct Job<'a, 'm, 'l, F, L> {
-    family: &'a F,
-    matrix: Matrix<'m>,
-    labels: ArrayView1<'l, L>,
-    weights: Option<&'a [f32]>,
-    chunk_cells: usize,
-}
-
-impl<F: Engine, L: Label> Job<'_, '_, '_, F, L> {
-    fn count(&self, rows: Range<usize>) -> Result<Tally<F, L>> {
-        let matrix = self.matrix.slice(rows.clone());
-        // Columns are read fastest in long runs.
-        let fewest_rows = if matrix.is_column_major() { 2048 } else { 1 };
-        if matrix.cells() / 2 >= self.chunk_cells && rows.len() / 2 >= fewest_rows {
-            let middle = rows.start.midpoint(rows.end);
-            let (first, second) =
-                rayon::join(|| self.count(rows.start..middle), || self.count(middle..rows.end));
-            return Ok(first?.merged(&second?));
-        }
-        let (classes, ids) = labels::encode(self.labels.slice(s![rows.clone()]));
-        let batch = LabelledRows {
-            matrix,
-            classes: &ids,
-            weights: self.weights.map(|weights| &weights[rows.clone()]),
+        let moved = |(block, counts): (usize, &Counts)| {
+            let columns = places.get(block).map(Vec::as_slice);
+            counts.rearranged(&Plan { classes, columns, weights: &weights })
         };
-        let mut counts = Counts::empty(self.family, classes.len(), matrix.width());
-        if counts.observe(self.family, batch) {
-            find_invalid(self.family, matrix, &|row| {
-                (batch.weight(row) > 0.0).then_some(rows.start + row)
-            })?;
+        let blocks = self.blocks.iter().enumerate().map(moved).collect();
+        Self { layout, weights, width: columns.map_or(self.width, <[_]>::len), blocks }
+    }
+
+    pub fn with_columns(&self, columns: &[Option<usize>]) -> Self {
+        let classes: Vec<_> = (0..self.weights.len()).map(Some).collect();
+        self.rearranged(&classes, Some(columns))
+    }
+
+    /// The index of each class that has rows, unless all have.
+    fn classes_with_rows(&self) -> Option<Vec<Option<usize>>> {
+        let classes = (0..self.weights.len()).filter(|&class| self.weights[class] > 0.0);
+        self.weights.contains(&0.0).then(|| classes.map(Some).collect())
+    }
+
+    /// The counts, in a family that counts words.
+    pub fn sums(&self) -> Option<&Sums> {
+        if let [Counts::Sums(sums)] = &self.blocks[..] { Some(sums) } else { None }
+    }
+
+    /// The categories that a column has taken, in ascending order.
+    pub fn categories(&self, column: usize) -> Vec<f64> {
+        let (block, place) = self.layout.locate(column);
+        match &self.blocks[block] {
+            Counts::Categories(table) => table.categories(place),
+            _ => Vec::new(),
         }
-        Ok(Tally::without_empty_classes(classes, counts))
+    }
+
+    /// Renames the categories of a column. `code` must keep distinct categories distinct.
+    #[cfg(feature = "io")]
+    pub fn recode(&mut self, column: usize, code: &dyn Fn(f64) -> f64) {
+        let (block, place) = self.layout.locate(column);
+        if let Counts::Categories(table) = &mut self.blocks[block] {
+            table.recode(place, code);
+        }
+    }
+
+    #[cfg(feature = "io")]
+    pub fn usual(&self, column: usize) -> crate::math::counts::Usual {
+        let (block, place) = self.layout.locate(column);
+        self.blocks[block].usual(place, &self.weights)
+    }
+
+    fn source<'a>(&'a self, smoothing: Smoothing, kept: Option<&'a [bool]>) -> Source<'a> {
+        Source { weights: &self.weights, width: self.width, smoothing, kept }
+    }
+
+    /// The log tables. `kept` marks the columns that count, unless all do.
+    pub fn compile(&self, smoothing: Smoothing, kept: Option<&[bool]>) -> Box<dyn Scorer> {
+        if !self.layout.is_mixed() {
+            return self.layout.main.compile(&self.blocks[0], self.source(smoothing, kept));
+        }
+        let mut parts = Vec::new();
+        let blocks = self.layout.distributions().zip(&self.blocks);
+        for ((distribution, counts), columns) in blocks.zip(self.layout.columns(self.width)) {
+            if !columns.is_empty() {
+                let source = Source { width: columns.len(), ..self.source(smoothing, None) };
+                parts.push((columns, distribution.compile(counts, source)));
+            }
+        }
+        Box::new(MixedScorer::new(self.weights.len(), parts))
+    }
+
+    /// See [`Distribution::compile_together`](crate::family::Distribution::compile_together).
+    pub fn compile_together(
+        &self,
+        smoothings: &[Smoothing],
+        kept: Option<&[bool]>,
+    ) -> Option<Box<dyn Scorer>> {
+        let [counts] = &self.blocks[..] else { return None };
+        let sources: Vec<_> = smoothings.iter().map(|&own| self.source(own, kept)).collect();
+        self.layout.main.compile_together(counts, &sources)
+    }
+
+    /// See [`Distribution::leave_one_out`](crate::family::Distribution::leave_one_out).
+    pub fn leave_one_out<'a>(
+        &'a self,
+        smoothing: Smoothing,
+        kept: Option<&[bool]>,
+        rows: HeldOutRows<'a>,
+    ) -> Option<Box<dyn HeldOutScorer + 'a>> {
+        let [counts] = &self.blocks[..] else { return None };
+        self.layout.main.leave_one_out(counts, self.source(smoothing, kept), rows)
     }
 }

@@ -10,9 +10,9 @@ use ndarray::Array1;
 
 use super::{NaiveBayes, Params, or_panic};
 use crate::{
-    engine::Family,
     error::{Error, Result},
-    rows::Rows,
+    family::Family,
+    kernels::rows::Rows,
     tally::Label,
 };
 
@@ -128,7 +128,7 @@ impl<F: Family, L: Label, R: Rows, T: AsSingleTargets<Elem = L>> Fit<R, T, linfa
     type Object = NaiveBayes<F, L>;
 
     fn fit(&self, dataset: &DatasetBase<R, T>) -> linfa::error::Result<NaiveBayes<F, L>> {
-        let role = |column| self.0.0.family.role(column);
+        let role = |column| self.0.0.layout.role(column);
         if (1..dataset.records.nfeatures()).any(|column| role(column) != role(0)) {
             let reason = "a mixed model cannot be in an ensemble, which resamples the columns that its families are tied to";
             return Err(linfa::Error::Parameters(reason.into()));

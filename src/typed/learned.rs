@@ -4,11 +4,12 @@ use ndarray::Array2;
 
 use super::{NaiveBayes, ValidParams};
 use crate::{
-    engine::{Family, Scorer, Statistics},
     error::{Error, Result, expect_index},
-    family::{Bernoulli, Categorical, Complement, Gaussian, Mixed, Multinomial},
-    rows::Precision,
-    tally::Label,
+    family::{Bernoulli, Categorical, Complement, Family, Gaussian, Mixed, Multinomial},
+    kernels::{Scorer, rows::Precision},
+    math::counts::{Counts, MomentTable},
+    model::ModelScorer,
+    tally::{Label, Tally},
 };
 
 impl<F: Family, L: Label> NaiveBayes<F, L> {
@@ -25,7 +26,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     /// If the model lacks the class or the column, or the value is invalid.
     pub fn feature_log_likelihood(&self, class: &L, column: usize, value: f64) -> Result<f64> {
         expect_index("column", column, self.n_features())?;
-        if let Some(expected) = self.params.family.objection(column, value) {
+        if let Some(expected) = self.params.layout.distribution(column).objection(value) {
             return Err(Error::InvalidValue { row: 0, column, value, expected });
         }
         Ok(self
@@ -35,17 +36,14 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     }
 
     fn scorer(&self) -> &dyn Scorer {
-        &*self.model.scorer().as_plain().expect("the model is plain").scorers[0]
+        match self.model.scorer() {
+            ModelScorer::Plain(plain) => &*plain.scorers[0],
+            ModelScorer::Refined(_) => unreachable!("the model is plain"),
+        }
     }
 
-    fn statistics(&self) -> &F::Stats {
-        self.model
-            .fields()
-            .main()
-            .tally
-            .statistics()
-            .downcast_ref()
-            .expect("the field is of this family")
+    fn tally(&self) -> &Tally {
+        &self.model.fields().main().tally
     }
 
     fn table(&self, cell: impl Fn(usize, usize) -> f64) -> Array2<f64> {
@@ -76,7 +74,7 @@ macro_rules! rates {
 
             /// The unsmoothed, weighted counts: a row per class and a column per feature.
             pub fn feature_counts(&self) -> Array2<f64> {
-                let counts = self.statistics().counts.full();
+                let counts = self.tally().sums().expect("the family counts words").counts.full();
                 self.table(|class, column| counts[class][column])
             }
         }
@@ -87,17 +85,24 @@ rates!(Multinomial, "P(word | class)", sign: 1.0, left_out: 0.0);
 rates!(Complement, "P(word | any other class)", sign: -1.0, left_out: 0.0);
 
 impl<L: Label> NaiveBayes<Gaussian, L> {
+    fn moments(&self) -> &MomentTable {
+        match &self.tally().blocks[0] {
+            Counts::Moments(moments) => moments,
+            _ => unreachable!("the family is Gaussian"),
+        }
+    }
+
     /// The mean of each class (row) and feature (column). NaN where the class had no value.
     pub fn means(&self) -> Array2<f64> {
         self.table(|class, column| {
-            let moments = self.statistics().get(class, column);
+            let moments = self.moments().get(class, column);
             if moments.weight > 0.0 { moments.mean } else { f64::NAN }
         })
     }
 
     /// The maximum-likelihood variances, before the floor is added. Laid out as [`means`](Self::means).
     pub fn variances(&self) -> Array2<f64> {
-        self.table(|class, column| self.statistics().get(class, column).variance())
+        self.table(|class, column| self.moments().get(class, column).variance())
     }
 }
 
@@ -111,7 +116,7 @@ macro_rules! categories {
             /// If the model lacks the column.
             pub fn categories(&self, column: usize) -> Result<Vec<f64>> {
                 expect_index("column", column, self.n_features())?;
-                Ok(self.statistics().categories(column))
+                Ok(self.tally().categories(column))
             }
         }
     )*};

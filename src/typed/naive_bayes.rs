@@ -12,12 +12,11 @@ use super::{
     count::{count_rows, count_rows_like},
 };
 use crate::{
-    engine::Family,
     error::{Error, Result, expect_same},
-    fields::Fields,
+    family::Family,
+    kernels::rows::Rows,
     model::Model,
-    rows::Rows,
-    tally::Label,
+    tally::{Fields, Label},
 };
 
 /// A fitted naive Bayes model of family `F` with labels `L`.
@@ -49,7 +48,7 @@ impl<F: Family, L: Label, R: Rows, T: AsSingleTargets<Elem = L>> Fit<R, T, Error
     type Object = NaiveBayes<F, L>;
 
     fn fit(&self, dataset: &DatasetBase<R, T>) -> Result<NaiveBayes<F, L>> {
-        NaiveBayes::new(self.clone(), count_rows(&self.family, dataset)?)
+        NaiveBayes::new(self.clone(), count_rows(&self.layout, dataset)?)
     }
 }
 
@@ -108,7 +107,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         &mut self,
         dataset: &DatasetBase<R, T>,
     ) -> Result<()> {
-        let counts = count_rows_like(self.model.fields().main(), &self.params.family, dataset)?;
+        let counts = count_rows_like(self.model.fields().main(), &self.params.layout, dataset)?;
         self.change_cells(|model| model.add(&counts))
     }
 
@@ -138,7 +137,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         &mut self,
         dataset: &DatasetBase<R, T>,
     ) -> Result<()> {
-        let counts = count_rows_like(self.model.fields().main(), &self.params.family, dataset)?;
+        let counts = count_rows_like(self.model.fields().main(), &self.params.layout, dataset)?;
         self.change_cells(|model| model.forget(counts))
     }
 
@@ -199,7 +198,7 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     }
 
     pub(super) fn expect_same_counting(&self, params: &ValidParams<F, L>) -> Result<()> {
-        expect_same("how they count", &self.params.family, &params.family)
+        expect_same("how they count", &self.params.layout, &params.layout)
     }
 }
 
@@ -209,7 +208,7 @@ impl<F: Family, L: PartialEq> PartialEq for NaiveBayes<F, L> {
         let theirs = other.model.fields().main();
         self.params == other.params
             && self.model.classes() == other.model.classes()
-            && *ours.tally == *theirs.tally
+            && ours.tally == theirs.tally
             && ours.names() == theirs.names()
             && ours.kept() == theirs.kept()
     }

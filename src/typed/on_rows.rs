@@ -5,10 +5,10 @@ use ndarray::{Array1, Array2};
 
 use super::{NaiveBayes, Refined, RowScorer, or_panic};
 use crate::{
-    engine::Family,
     error::{Result, expect_length, expect_same, expect_width},
+    family::Family,
+    kernels::rows::{Element, Matrix, Rows, SparseRows},
     model::{Contribution, Cutoff, Explanation, Model},
-    rows::{Element, Matrix, Rows, SparseRows},
     tally::Label,
 };
 
@@ -16,7 +16,7 @@ use crate::{
 pub fn checked_matrix<'a, L>(model: &Model<L>, records: &'a impl Rows) -> Result<[Matrix<'a>; 1]> {
     let field = model.fields().main();
     field.expect_names(records.column_names())?;
-    expect_width(field.tally.width(), records.nfeatures())?;
+    expect_width(field.tally.width, records.nfeatures())?;
     Ok([records.matrix()])
 }
 

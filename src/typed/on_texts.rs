@@ -5,12 +5,11 @@ use ndarray::{Array1, Array2, ArrayBase, Data, Ix1};
 
 use super::{RefinedText, TextModel, or_panic};
 use crate::{
-    engine::Family,
     error::Result,
-    fields::Field,
+    family::Family,
+    kernels::rows::{Matrix, SparseRows, sealed::Rows as _},
     model::{Contribution, Cutoff, Explanation, Model},
-    rows::{Matrix, SparseRows, sealed::Rows as _},
-    tally::Label,
+    tally::{Field, Label},
     words::as_strs,
 };
 

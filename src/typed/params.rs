@@ -1,13 +1,17 @@
 //! One builder for all families.
 
+use std::marker::PhantomData;
+
 use linfa::ParamGuard;
 
 use crate::{
-    engine::{Family, Smoothing},
     error::{Error, Result},
-    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Mixed, Multinomial, Robinson},
-    fields::Priors,
-    tally::Label,
+    family::{
+        Bernoulli, Binned, Categorical, Complement, Distribution, Family, Gaussian, Layout, Mixed,
+        Multinomial, Robinson,
+    },
+    math::smoothing::Smoothing,
+    tally::{Label, Priors},
 };
 
 /// The parameters of a model, made by [`NaiveBayes::params`](crate::NaiveBayes::params) and checked
@@ -25,7 +29,11 @@ use crate::{
 /// `binarize` and the columns shape the tally, so models must agree on them to merge. The others
 /// can change on a fitted model: see [`NaiveBayes::set_params`](crate::NaiveBayes::set_params).
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(transparent))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize),
+    serde(transparent, bound = "L: serde::Serialize")
+)]
 #[must_use]
 pub struct Params<F, L>(pub(crate) ValidParams<F, L>);
 
@@ -34,19 +42,20 @@ pub struct Params<F, L>(pub(crate) ValidParams<F, L>);
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct ValidParams<F, L> {
     #[cfg_attr(feature = "serde", serde(rename = "counting"))]
-    pub(crate) family: F,
+    pub(crate) layout: Layout,
     pub(crate) smoothing: Smoothing,
     pub(crate) priors: Priors<L>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) family: PhantomData<F>,
 }
 
 impl<F: Family, L> Default for Params<F, L> {
     fn default() -> Self {
-        let priors = if F::UNIFORM_PRIORS { Priors::Uniform } else { Priors::Frequencies };
-        Self(ValidParams {
-            family: F::default(),
-            smoothing: Smoothing { alpha: F::DEFAULT_ALPHA, ..Smoothing::default() },
-            priors,
-        })
+        let layout = F::layout();
+        let priors =
+            if layout.has_uniform_priors() { Priors::Uniform } else { Priors::Frequencies };
+        let smoothing = layout.default_smoothing();
+        Self(ValidParams { layout, smoothing, priors, family: PhantomData })
     }
 }
 
@@ -81,7 +90,7 @@ impl<F: Family, L: Label> ParamGuard for Params<F, L> {
     type Error = Error;
 
     fn check_ref(&self) -> Result<&ValidParams<F, L>> {
-        self.0.family.check(None)?;
+        self.0.layout.check(None)?;
         self.0.smoothing.check()?;
         self.0.priors.check()?;
         Ok(&self.0)
@@ -93,85 +102,90 @@ impl<F: Family, L: Label> ParamGuard for Params<F, L> {
     }
 }
 
-/// Gives the named families a setter on `Params` and a getter on `ValidParams`.
-macro_rules! parameter {
-    ($(#[$doc:meta])* $name:ident: $type:ty, $field:tt for $family:ty $(, $others:ty)*) => {
-        parameter!(@ $(#[$doc])* $name: $type, $field, $family);
-        parameter!($(#[$doc])* $name: $type, $field for $($others),*);
-    };
-    ($(#[$doc:meta])* $name:ident: $type:ty, $field:tt for) => {};
-    (@ $(#[$doc:meta])* $name:ident: $type:ty, ($($field:ident).+), $family:ty) => {
+/// Gives the named families a setter of the smoothing on `Params`, and a getter on `ValidParams`.
+macro_rules! smoothing {
+    ($doc:literal, $name:ident: $type:ty, for $($family:ty),*) => {$(
         impl<L> Params<$family, L> {
-            $(#[$doc])*
+            #[doc = $doc]
             pub fn $name(mut self, $name: $type) -> Self {
-                self.0.$($field).+ = $name;
+                self.0.smoothing.$name = $name;
                 self
             }
         }
 
         impl<L> ValidParams<$family, L> {
-            $(#[$doc])*
+            #[doc = $doc]
             pub fn $name(&self) -> $type {
-                self.$($field).+
+                self.smoothing.$name
             }
         }
-    };
+    )*};
 }
 
-parameter!(
-    /// The count added to every outcome. 0 means the limit α → 0.
-    alpha: f64, (smoothing.alpha) for Bernoulli, Multinomial, Complement, Categorical, Binned, Robinson, Mixed
+smoothing!(
+    "The count added to every outcome. 0 means the limit α → 0.",
+    alpha: f64, for Bernoulli, Multinomial, Complement, Categorical, Binned, Robinson, Mixed
 );
-parameter!(
-    /// The share of a column's variance that is added to the variance of each class in it.
-    var_smoothing: f64, (smoothing.var_smoothing) for Gaussian, Mixed
+smoothing!(
+    "The share of a column's variance that is added to the variance of each class in it.",
+    var_smoothing: f64, for Gaussian, Mixed
 );
-parameter!(
-    /// Whether all columns get the floor of the one with the largest variance, as in scikit-learn
-    /// and linfa-bayes. The result then depends on the units of the columns.
-    shared_variance_floor: bool, (smoothing.shared_variance_floor) for Gaussian, Mixed
-);
-parameter!(
-    /// The threshold above which a value is present. With `None`, values must be 0 or 1.
-    binarize: Option<f64>, (family.threshold) for Bernoulli
-);
-parameter!(
-    /// The threshold of the Bernoulli columns. With `None`, their values must be 0 or 1.
-    binarize: Option<f64>, (family.presence.threshold) for Mixed
+smoothing!(
+    "Whether all columns get the floor of the one with the largest variance, as in scikit-learn \
+     and linfa-bayes. The result then depends on the units of the columns.",
+    shared_variance_floor: bool, for Gaussian, Mixed
 );
 
-fn add_columns(group: &mut Vec<usize>, columns: impl IntoIterator<Item = usize>) {
-    group.extend(columns);
-    group.sort_unstable();
+impl<L> Params<Bernoulli, L> {
+    /// The threshold above which a value is present. With `None`, values must be 0 or 1.
+    pub fn binarize(mut self, binarize: Option<f64>) -> Self {
+        self.0.layout.set_threshold(binarize);
+        self
+    }
+}
+
+impl<L> ValidParams<Bernoulli, L> {
+    /// The threshold above which a value is present.
+    pub fn binarize(&self) -> Option<f64> {
+        self.layout.threshold().flatten()
+    }
+}
+
+impl<L> ValidParams<Mixed, L> {
+    /// The threshold of the Bernoulli columns.
+    pub fn binarize(&self) -> Option<f64> {
+        self.layout.threshold().flatten()
+    }
 }
 
 impl<L> Params<Mixed, L> {
+    /// The threshold of the Bernoulli columns. With `None`, their values must be 0 or 1.
+    pub fn binarize(mut self, binarize: Option<f64>) -> Self {
+        self.0.layout.set_threshold(binarize);
+        self
+    }
+
     /// Treats each of these columns as present or absent.
     pub fn bernoulli(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
-        add_columns(&mut self.0.family.bernoulli, columns);
+        self.0.layout.name_columns(Distribution::BERNOULLI, columns);
         self
     }
 
     /// Treats the values in each of these columns as category codes.
     pub fn categorical(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
-        add_columns(&mut self.0.family.categorical, columns);
+        self.0.layout.name_columns(Distribution::Categorical, columns);
         self
     }
 
     /// Cuts the numbers in each of these columns into bins.
     pub fn binned(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
-        add_columns(&mut self.0.family.binned, columns);
+        self.0.layout.name_columns(Distribution::Binned, columns);
         self
     }
 
     /// Treats these columns together as one bag of counts. Each call makes another bag.
     pub fn multinomial(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
-        let mut bag = Vec::new();
-        add_columns(&mut bag, columns);
-        if !bag.is_empty() {
-            self.0.family.multinomial.push(bag);
-            self.0.family.multinomial.sort();
-        }
+        self.0.layout.name_columns(Distribution::Multinomial, columns);
         self
     }
 }

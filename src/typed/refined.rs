@@ -10,13 +10,12 @@ use super::{
     reread::{DatasetRows, RowSource},
 };
 use crate::{
-    engine::Family,
     error::{Error, Result, expect_same},
-    fields::Effect,
+    family::{Family, Layout},
+    kernels::rows::Rows,
     model::Model,
     refine::{Progress, Refinement},
-    rows::Rows,
-    tally::Label,
+    tally::{Effect, Label},
 };
 
 /// The parameters of a [`Refined`] model, made by `refined` on those of a plain one.
@@ -73,7 +72,8 @@ impl<P> RefinedParams<P> {
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refined<F: Family, L> {
-    pub(crate) family: F,
+    pub(crate) layout: Layout,
+    pub(crate) family: std::marker::PhantomData<F>,
     pub(crate) model: Model<L>,
 }
 
@@ -85,7 +85,11 @@ impl<F: Family, L: Label, R: Rows, T: AsSingleTargets<Elem = L>> Fit<R, T, Error
     fn fit(&self, dataset: &DatasetBase<R, T>) -> Result<Refined<F, L>> {
         let NaiveBayes { params, model } = self.plain.check_ref()?.fit(dataset)?;
         let mut rows = DatasetRows::new(RowSource::Numbers(dataset.records.matrix()), dataset)?;
-        Ok(Refined { family: params.family, model: model.refine(&self.refinement, &mut rows)? })
+        Ok(Refined {
+            layout: params.layout,
+            family: params.family,
+            model: model.refine(&self.refinement, &mut rows)?,
+        })
     }
 }
 
@@ -112,7 +116,7 @@ impl<F: Family, L: Label> Refined<F, L> {
         &mut self,
         dataset: &DatasetBase<R, T>,
     ) -> Result<()> {
-        let counts = count_rows_like(self.model.fields().main(), &self.family, dataset)?;
+        let counts = count_rows_like(self.model.fields().main(), &self.layout, dataset)?;
         let mut rows = DatasetRows::new(RowSource::Numbers(dataset.records.matrix()), dataset)?;
         self.model.learn(&counts, &mut rows)
     }
@@ -124,7 +128,7 @@ impl<F: Family, L: Label> Refined<F, L> {
     ///
     /// As [`NaiveBayes::merge`], and if one has fixed terms. The model is then unchanged.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        expect_same("how they count", &self.family, &other.family)?;
+        expect_same("how they count", &self.layout, &other.layout)?;
         self.expect_same_features(other)?;
         self.model.merge(&other.model)
     }

@@ -9,13 +9,12 @@ use super::{
     reread::{DatasetRows, RowSource},
 };
 use crate::{
-    engine::{Family, Smoothing},
     error::{Error, Result, expect_same},
-    family::Multinomial,
-    fields::{Field, Words},
+    family::{Family, Multinomial},
+    math::smoothing::Smoothing,
     model::Model,
     refine::Refinement,
-    tally::Label,
+    tally::{Field, Label, Words},
     words::as_strs,
 };
 
@@ -63,7 +62,7 @@ impl<F: Family, L: Label, D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L
 
     fn fit(&self, dataset: &DatasetBase<ArrayBase<D, Ix1>, T>) -> Result<RefinedText<L>> {
         let params = self.plain.model.check_ref()?;
-        let fields = count_texts(&Multinomial::default(), &self.plain.refined_cuts()?, dataset)?;
+        let fields = count_texts(&Multinomial::layout(), &self.plain.refined_cuts()?, dataset)?;
         let model = Model::new(fields, Smoothing::default(), params.priors.clone())?;
         let mut rows = DatasetRows::new(RowSource::Texts(as_strs(&dataset.records)), dataset)?;
         Ok(RefinedText { model: model.refine(&self.refinement, &mut rows)? })
@@ -90,7 +89,7 @@ impl<L: Label> RefinedText<L> {
         &mut self,
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
     ) -> Result<()> {
-        let counts = count_texts(&Multinomial::default(), self.cuts(), dataset)?;
+        let counts = count_texts(&Multinomial::layout(), self.cuts(), dataset)?;
         let mut rows = DatasetRows::new(RowSource::Texts(as_strs(&dataset.records)), dataset)?;
         self.model.learn(&counts, &mut rows)
     }
@@ -105,7 +104,7 @@ impl<L: Label> RefinedText<L> {
         &mut self,
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
     ) -> Result<()> {
-        let counts = count_texts(&Multinomial::default(), self.cuts(), dataset)?;
+        let counts = count_texts(&Multinomial::layout(), self.cuts(), dataset)?;
         self.model.forget(counts)
     }
 

@@ -10,11 +10,10 @@ use ndarray::ArrayView1;
 
 use crate::{
     error::Result,
-    fields::{Field, Fields},
+    kernels::rows::{Matrix, sealed::Rows as _},
     model::Rereadable,
     refine::Labelled,
-    rows::{Matrix, sealed::Rows as _},
-    tally::{Label, labels::sample_weights},
+    tally::{Field, Fields, Label, sample_weights},
 };
 
 /// The messages that are cut into words at a time.

@@ -5,12 +5,14 @@ use std::marker::PhantomData;
 use ndarray::ArrayView2;
 
 use crate::{
-    engine::Family,
     error::{Error, Result, expect_index, expect_length, expect_width},
-    fields::ScoreBuffer,
-    math::posterior::{normalize, weigh, winner},
+    family::Family,
+    kernels::{
+        ScoreBuffer,
+        rows::{Csr, Element, Matrix, Storage},
+    },
+    math::posterior::{normalize, winner},
     model::Model,
-    rows::{Csr, Element, Matrix, Storage},
     tally::Label,
 };
 
@@ -120,6 +122,6 @@ impl<'a, F: Family, L: Label> RowScorer<'a, F, L> {
         expect_width(self.model.fields().width(), row.width())?;
         self.model.score_block(&[row], 0, &mut self.buffer)?;
         let scorer = self.model.scorer();
-        Ok(weigh(scorer.lanes(), &mut self.buffer.scores, scorer.offsets()))
+        Ok(scorer.lanes().with_priors(&mut self.buffer.scores, scorer.offsets()))
     }
 }

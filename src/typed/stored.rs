@@ -1,37 +1,55 @@
 //! Serialisation: the tally and the parameters, never the log tables. Loading checks everything.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, marker::PhantomData};
 
 use linfa::ParamGuard;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{NaiveBayes, Params, Refined, RefinedText, TextModel, ValidParams};
 use crate::{
-    engine::{Engine, Family, Smoothing},
     error::{Error, Result, expect_length, expect_same},
-    family::{Mixed, Multinomial},
-    fields::{Columns, Field, Fields, Priors, Words},
+    family::{Family, Layout, Multinomial},
+    math::smoothing::Smoothing,
     model::Model,
     refine::Learned,
-    tally::{AnyTally, Counts, Label},
+    tally::{
+        Columns, Field, Fields, Label, Priors, Tally, Words,
+        saved::{SavedCounts, read_layout},
+    },
     words::{VectorizerParams, Vocabulary},
 };
 
 /// Starts the name of the family in a refined model.
 const REFINED: &str = "refined ";
 
+/// A layout or counts, which are read as those of the family `F`.
+pub struct OfFamily<F, T>(T, PhantomData<F>);
+
+impl<'de, F: Family> Deserialize<'de> for OfFamily<F, Layout> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(read_layout(&F::layout(), deserializer)?, PhantomData))
+    }
+}
+
+impl<'de, F: Family> Deserialize<'de> for OfFamily<F, SavedCounts> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(SavedCounts::read(&F::layout(), deserializer)?, PhantomData))
+    }
+}
+
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, bound = "F: Family, L: Deserialize<'de>")]
 struct StoredParams<F, L> {
-    counting: F,
+    counting: OfFamily<F, Layout>,
     smoothing: Smoothing,
     priors: Priors<L>,
 }
 
 impl<'de, F: Family, L: Deserialize<'de>> Deserialize<'de> for Params<F, L> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let StoredParams { counting, smoothing, priors } = StoredParams::deserialize(deserializer)?;
-        Ok(Self(ValidParams { family: counting, smoothing, priors }))
+        let StoredParams { counting: OfFamily(layout, family), smoothing, priors } =
+            StoredParams::deserialize(deserializer)?;
+        Ok(Self(ValidParams { layout, smoothing, priors, family }))
     }
 }
 
@@ -41,12 +59,16 @@ impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for ValidPara
     }
 }
 
+/// One field of a model. It is written with a borrowed [`Tally`].
 #[derive(Serialize, Deserialize)]
 #[serde(
     deny_unknown_fields,
-    bound(serialize = "L: Serialize", deserialize = "L: Deserialize<'de>")
+    bound(
+        serialize = "L: Serialize, T: Serialize",
+        deserialize = "L: Deserialize<'de>, T: Deserialize<'de>"
+    )
 )]
-pub struct StoredModel<'a, F: Family, L: Label> {
+pub struct StoredModel<'a, F: Family, L: Label, T = OfFamily<F, SavedCounts>> {
     family: String,
     params: ValidParams<F, L>,
     classes: Cow<'a, [L]>,
@@ -54,41 +76,39 @@ pub struct StoredModel<'a, F: Family, L: Label> {
     features: usize,
     feature_names: Cow<'a, [String]>,
     kept: Option<Vec<bool>>,
-    tally: Cow<'a, F::Stats>,
+    tally: T,
 }
 
-impl<'a, F: Family, L: Label> StoredModel<'a, F, L> {
-    /// One field of a model.
-    fn of(family: &F, model: &'a Model<L>, field: &'a Field) -> Self {
-        let statistics = field.tally.statistics().downcast_ref();
+impl<'a, F: Family, L: Label> StoredModel<'a, F, L, &'a Tally> {
+    fn of(model: &'a Model<L>, field: &'a Field) -> Self {
         let prefix = if model.refined().is_some() { REFINED } else { "" };
         Self {
-            family: format!("{prefix}{}", F::NAME),
+            family: format!("{prefix}{}", field.tally.layout.name()),
             params: ValidParams {
-                family: family.clone(),
+                layout: field.tally.layout.clone(),
+                family: PhantomData,
                 smoothing: model.smoothing(),
                 priors: model.priors().clone(),
             },
             classes: model.classes().into(),
-            class_weights: field.tally.weights().into(),
-            features: field.tally.width(),
+            class_weights: field.tally.weights[..].into(),
+            features: field.tally.width,
             feature_names: field.names()[..].into(),
             kept: field.kept(),
-            tally: Cow::Borrowed(statistics.expect("the field is of this family")),
+            tally: &field.tally,
         }
     }
+}
 
+impl<F: Family, L: Label> StoredModel<'_, F, L> {
     pub fn is_refined(&self) -> bool {
         self.family.starts_with(REFINED)
     }
 
     pub fn check(self) -> Result<NaiveBayes<F, L>> {
-        if self.family.trim_start_matches(REFINED) != F::NAME {
-            return Err(Error::model(format!(
-                "it is a {} model, not a {} one",
-                self.family,
-                F::NAME
-            )));
+        let name = self.params.layout.name();
+        if self.family.trim_start_matches(REFINED) != name {
+            return Err(Error::model(format!("it is a {} model, not a {name} one", self.family)));
         }
         if !self.classes.is_sorted_by(|a, b| a < b) {
             return Err(Error::model("the classes are not distinct and in ascending order"));
@@ -103,18 +123,14 @@ impl<'a, F: Family, L: Label> StoredModel<'a, F, L> {
         if let Some(kept) = &self.kept {
             expect_length("marks in `kept`", self.features, kept.len())?;
         }
-        self.params.family.check(Some(self.features))?;
-        let counts = Counts {
-            weights: self.class_weights.into_owned(),
-            width: self.features,
-            stats: self.tally.into_owned(),
-        };
+        let weights = self.class_weights.into_owned();
+        let tally = self.tally.0.into_tally(self.params.layout.clone(), weights, self.features)?;
         let field = Field {
             columns: Columns::Cells {
                 names: self.feature_names.into_owned().into(),
                 kept: self.kept,
             },
-            tally: <dyn AnyTally>::new(self.params.family.clone(), counts),
+            tally,
         };
         let fields = Fields { classes: self.classes.into_owned(), all: vec![field] };
         match NaiveBayes::new(self.params, fields) {
@@ -128,8 +144,7 @@ impl<'a, F: Family, L: Label> StoredModel<'a, F, L> {
 
 impl<F: Family, L: Label + Serialize> Serialize for NaiveBayes<F, L> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        StoredModel::of(&self.params.family, &self.model, self.model.fields().main())
-            .serialize(serializer)
+        StoredModel::<F, L, _>::of(&self.model, self.model.fields().main()).serialize(serializer)
     }
 }
 
@@ -140,37 +155,36 @@ impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for NaiveBaye
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(
-    deny_unknown_fields,
-    bound(serialize = "L: Serialize", deserialize = "L: Deserialize<'de>")
-)]
-pub struct StoredText<'a, F: Family, L: Label> {
+#[serde(deny_unknown_fields)]
+pub struct StoredText<'a, M> {
     vectorizer: Cow<'a, VectorizerParams>,
     documents: Cow<'a, [u64]>,
-    pub model: StoredModel<'a, F, L>,
+    pub model: M,
 }
 
-impl<'a, F: Family, L: Label> StoredText<'a, F, L> {
+impl<'a, F: Family, L: Label> StoredText<'a, StoredModel<'a, F, L, &'a Tally>> {
     /// Each field of a model of messages.
-    fn all_of(family: &F, model: &'a Model<L>) -> Vec<Self> {
+    fn all_of(model: &'a Model<L>) -> Vec<Self> {
         let stored = |field: &'a Field| {
             let words = field.words()?;
             Some(Self {
                 vectorizer: Cow::Borrowed(&words.params),
                 documents: words.vocabulary.documents.0[..].into(),
-                model: StoredModel::of(family, model, field),
+                model: StoredModel::of(model, field),
             })
         };
         model.fields().all.iter().filter_map(stored).collect()
     }
+}
 
+impl<F: Family, L: Label> StoredText<'_, StoredModel<'_, F, L>> {
     fn check(self) -> Result<TextModel<F, L>> {
-        if F::NAME == Mixed::NAME {
+        if F::layout().is_mixed() {
             return Err(Error::model("a mixed model has no vocabulary"));
         }
         let mut plain = self.model.check()?;
         for field in &mut plain.model.fields_mut().all {
-            expect_length("words", field.tally.width(), field.names().len())?;
+            expect_length("words", field.tally.width, field.names().len())?;
             let vocabulary = Vocabulary::new(field.names().clone(), self.documents.to_vec());
             vocabulary.check(&self.vectorizer)?;
             let params = self.vectorizer.clone().into_owned();
@@ -182,13 +196,15 @@ impl<'a, F: Family, L: Label> StoredText<'a, F, L> {
 
 impl<F: Family, L: Label + Serialize> Serialize for TextModel<F, L> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        StoredText::all_of(&self.plain.params.family, self.inner())[0].serialize(serializer)
+        StoredText::<StoredModel<F, L, _>>::all_of(self.inner())[0].serialize(serializer)
     }
 }
 
 impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for TextModel<F, L> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        StoredText::deserialize(deserializer)?.check().map_err(de::Error::custom)
+        StoredText::<StoredModel<F, L>>::deserialize(deserializer)?
+            .check()
+            .map_err(de::Error::custom)
     }
 }
 
@@ -206,20 +222,20 @@ fn learned_of<L>(model: &Model<L>) -> &Learned {
 
 impl<F: Family, L: Label + Serialize> Serialize for Refined<F, L> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let plain = StoredModel::of(&self.family, &self.model, self.model.fields().main());
+        let plain = StoredModel::<F, L, _>::of(&self.model, self.model.fields().main());
         StoredRefined { plain, learned: learned_of(&self.model) }.serialize(serializer)
     }
 }
 
 impl<L: Label + Serialize> Serialize for RefinedText<L> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let plain = StoredText::all_of(&Multinomial::default(), &self.model);
+        let plain = StoredText::<StoredModel<Multinomial, L, _>>::all_of(&self.model);
         StoredRefined { plain, learned: learned_of(&self.model) }.serialize(serializer)
     }
 }
 
 /// One model of the fields of several.
-pub fn joined<L: Label>(parts: Vec<StoredText<Multinomial, L>>) -> Result<Model<L>> {
+pub fn joined<L: Label>(parts: Vec<StoredText<StoredModel<Multinomial, L>>>) -> Result<Model<L>> {
     let mut parts = parts.into_iter().map(|part| part.check().map(|text| text.plain.model));
     let mut model = parts.next().ok_or_else(|| Error::model("there are no fields"))??;
     for part in parts {

@@ -9,13 +9,11 @@ use ndarray::{ArrayBase, Data, Ix1};
 
 use super::{NaiveBayes, Params, count::count_texts};
 use crate::{
-    engine::Family,
     error::{Error, Result, expect_same},
-    family::{Bernoulli, Binned, Categorical, Complement, Gaussian, Multinomial, Robinson},
-    fields::Words,
+    family::{Family, SingleFamily},
+    kernels::rows::SparseRows,
     model::Model,
-    rows::SparseRows,
-    tally::Label,
+    tally::{Label, Words},
     words::{VectorizerParams, as_strs},
 };
 
@@ -25,24 +23,22 @@ use crate::{
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(bound(deserialize = "F: Family, L: serde::Deserialize<'de>"))
+    serde(bound(
+        serialize = "L: serde::Serialize",
+        deserialize = "F: Family, L: serde::Deserialize<'de>"
+    ))
 )]
 pub struct TextParams<F, L> {
     pub(crate) model: Params<F, L>,
     pub(crate) vectorizer: VectorizerParams,
 }
 
-macro_rules! on_text {
-    ($($family:ty),*) => {$(
-        impl<L> Params<$family, L> {
-            /// These parameters for raw messages, with `vectorizer` to cut them into words.
-            pub fn on_text(self, vectorizer: VectorizerParams) -> TextParams<$family, L> {
-                TextParams { model: self, vectorizer }
-            }
-        }
-    )*};
+impl<F: SingleFamily, L> Params<F, L> {
+    /// These parameters for raw messages, with `vectorizer` to cut them into words.
+    pub fn on_text(self, vectorizer: VectorizerParams) -> TextParams<F, L> {
+        TextParams { model: self, vectorizer }
+    }
 }
-on_text!(Bernoulli, Multinomial, Complement, Gaussian, Categorical, Binned, Robinson);
 
 /// A naive Bayes model of raw messages.
 ///
@@ -96,7 +92,7 @@ impl<'a, F: Family, L: Label + 'a, D: Data<Elem: AsRef<str>>, T: AsSingleTargets
         self.vectorizer.check()?;
         let Some(mut model) = model else {
             let fields =
-                count_texts(&params.family, [&Words::new(0, self.vectorizer.clone())], dataset)?;
+                count_texts(&params.layout, [&Words::new(0, self.vectorizer.clone())], dataset)?;
             return Ok(TextModel { plain: NaiveBayes::new(params.clone(), fields)? });
         };
         model.set_params(self.model.clone())?;
@@ -139,7 +135,7 @@ impl<F: Family, L: Label> TextModel<F, L> {
         &mut self,
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
     ) -> Result<()> {
-        let counts = count_texts(&self.plain.params.family, [self.words()], dataset)?;
+        let counts = count_texts(&self.plain.params.layout, [self.words()], dataset)?;
         self.plain.model.add(&counts)
     }
 
@@ -152,7 +148,7 @@ impl<F: Family, L: Label> TextModel<F, L> {
         &mut self,
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
     ) -> Result<()> {
-        let counts = count_texts(&self.plain.params.family, [self.words()], dataset)?;
+        let counts = count_texts(&self.plain.params.layout, [self.words()], dataset)?;
         self.plain.model.forget(counts)
     }
 

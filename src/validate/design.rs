@@ -2,11 +2,10 @@
 
 use super::Setting;
 use crate::{
-    engine::Smoothing,
     error::Result,
-    fields::{FieldRows, Priors},
+    math::smoothing::Smoothing,
     refine::Refinement,
-    tally::Label,
+    tally::{FieldRows, Label, Priors},
 };
 
 #[derive(Clone)]
@@ -20,7 +19,11 @@ pub struct Design<'a, L> {
 
 impl<L: Label> Design<'_, L> {
     pub fn setting(&self) -> Setting<L> {
-        Setting::of(self.fields.iter().map(|rows| &*rows.field.tally), self.smoothing, &self.priors)
+        Setting::of(
+            &self.fields.iter().map(|rows| &rows.field.tally.layout).collect::<Vec<_>>(),
+            self.smoothing,
+            &self.priors,
+        )
     }
 
     /// The design under a setting, checked.
@@ -28,9 +31,9 @@ impl<L: Label> Design<'_, L> {
         let mut fields = self.fields.clone();
         for FieldRows { matrix, field } in &mut fields {
             if let Some(threshold) = setting.binarize {
-                field.tally.set_threshold(threshold);
+                field.tally.layout.set_threshold(Some(threshold));
             }
-            field.tally.check(matrix.width())?;
+            field.tally.layout.check(Some(matrix.width()))?;
         }
         let smoothing = setting.smoothing(self.smoothing);
         let priors = setting.priors.clone();

@@ -3,12 +3,12 @@
 use sprs::CsMat;
 
 use crate::{
-    engine::find_each,
     error::Result,
-    fields::{FieldRows, Fields},
+    kernels::rows::{Matrix, SparseRows, Tile, sealed::Rows as _},
+    math::counts::find_each,
     model::Rereadable,
     refine::Labelled,
-    rows::{Matrix, SparseRows, Tile, sealed::Rows as _},
+    tally::{FieldRows, Fields},
 };
 
 /// The cells that are copied at a time.
@@ -68,7 +68,7 @@ impl Rereadable<usize> for DesignRows<'_, '_> {
                 words.push(
                     places
                         .as_ref()
-                        .map(|places| translated(ours.matrix, rows, places, theirs.tally.width())),
+                        .map(|places| translated(ours.matrix, rows, places, theirs.tally.width)),
                 );
             }
             let mut matrices = Vec::new();

@@ -5,12 +5,10 @@ use ndarray::{ArrayBase, Data, Ix1};
 
 use super::{Design, Setting};
 use crate::{
-    engine::Family,
     error::Result,
-    family::Multinomial,
-    fields::{Columns, Field, FieldRows, Words},
-    rows::{Matrix, Rows, sealed::Rows as _},
-    tally::{AnyTally, Label},
+    family::{Family, Multinomial},
+    kernels::rows::{Matrix, Rows, sealed::Rows as _},
+    tally::{Columns, Field, FieldRows, Label, Words},
     typed::{Params, RefinedParams, TextParams},
     words::as_strs,
 };
@@ -52,7 +50,7 @@ fn design<'a, F: Family, L: Label>(
     parts: impl IntoIterator<Item = (Columns, Matrix<'a>)>,
 ) -> Design<'a, L> {
     let field_rows = |(columns, matrix)| {
-        let tally = <dyn AnyTally>::of_family(params.family.clone());
+        let tally = params.layout.clone().into();
         FieldRows { matrix, field: Field { columns, tally } }
     };
     Design {

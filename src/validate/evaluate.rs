@@ -8,10 +8,10 @@ use ndarray::{ArrayBase, Data, Ix1};
 
 use super::{Evaluation, evaluation::Truth};
 use crate::{
-    engine::Family,
     error::Result,
+    family::Family,
+    kernels::rows::{Matrix, Rows},
     model::{Model, Rule},
-    rows::{Matrix, Rows},
     tally::Label,
     typed::{NaiveBayes, Refined, RefinedText, TextModel, Transformed, checked_matrix},
 };

@@ -14,13 +14,11 @@ use super::{
     judge::{Judgement, Outcome},
 };
 use crate::{
-    engine::find_each,
     error::{Error, Result, expect_length},
+    kernels::labels::encode,
+    math::counts::find_each,
     model::Rule,
-    tally::{
-        Label,
-        labels::{encode, sample_weights, union},
-    },
+    tally::{Label, sample_weights, union},
 };
 
 /// The class and weight of each row of a dataset.

@@ -8,9 +8,9 @@ use ndarray::{Array1, ArrayView1, Axis};
 use super::{deal::Partition, evaluation::Truth};
 use crate::{
     error::{Error, Result, expect_length, named_variants},
+    kernels::{labels::encode, rows::SelectRows},
     math::random::SplitMix,
-    rows::SelectRows,
-    tally::{Label, labels::encode},
+    tally::Label,
 };
 
 /// How rows are dealt to folds.

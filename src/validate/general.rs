@@ -10,7 +10,7 @@ use ndarray::{Array1, Array2, ArrayView1, Axis};
 use super::{Evaluation, Folds, Trials, deal::Partition, evaluation::Truth, folds::select};
 use crate::{
     error::{Error, Result, expect_length},
-    rows::SelectRows,
+    kernels::rows::SelectRows,
     tally::Label,
 };
 

@@ -4,10 +4,10 @@ use std::fmt::{self, Display};
 
 use super::{Evaluation, Scores};
 use crate::{
-    engine::{Family, Smoothing},
     error::{Error, Result, named_variants},
-    fields::Priors,
-    tally::{AnyTally, Label, Traits},
+    family::{Family, Layout},
+    math::smoothing::Smoothing,
+    tally::{Label, Priors},
     typed::Params,
 };
 
@@ -155,10 +155,14 @@ fn axis<T: Clone>(
 
 impl<L: Clone> Grid<L> {
     /// Every setting, with those of one threshold next to each other.
-    pub(super) fn settings(&self, own: Setting<L>, families: &[Traits]) -> Result<Vec<Setting<L>>> {
-        let name = families[0].name;
+    pub(super) fn settings(
+        &self,
+        own: Setting<L>,
+        families: &[&Layout],
+    ) -> Result<Vec<Setting<L>>> {
+        let name = families[0].name();
         let all = |values: &[f64]| values.iter().copied().map(Some).collect();
-        let has_threshold = families.iter().any(|family| family.has_threshold);
+        let has_threshold = families.iter().any(|family| family.threshold().is_some());
         let floors =
             if own.alpha.is_some() { vec![own.var_smoothing] } else { all(&VAR_SMOOTHINGS) };
         let thresholds = axis(
@@ -218,19 +222,12 @@ pub struct Setting<L> {
 }
 
 impl<L: Clone> Setting<L> {
-    pub(crate) fn of<'a>(
-        families: impl Iterator<Item = &'a dyn AnyTally>,
-        smoothing: Smoothing,
-        priors: &Priors<L>,
-    ) -> Self {
-        let families: Vec<Traits> = families.map(AnyTally::traits).collect();
+    pub(crate) fn of(families: &[&Layout], smoothing: Smoothing, priors: &Priors<L>) -> Self {
+        let any = |has: fn(&Layout) -> bool| families.iter().any(|family| has(family));
         Self {
-            alpha: families.iter().any(|family| family.alpha.is_some()).then_some(smoothing.alpha),
-            var_smoothing: families
-                .iter()
-                .any(|family| family.has_variance_floor)
-                .then_some(smoothing.var_smoothing),
-            binarize: families.iter().find_map(|family| family.threshold),
+            alpha: any(Layout::has_alpha).then_some(smoothing.alpha),
+            var_smoothing: any(Layout::has_variance_floor).then_some(smoothing.var_smoothing),
+            binarize: families.iter().find_map(|family| family.threshold().flatten()),
             priors: priors.clone(),
         }
     }
@@ -247,8 +244,8 @@ impl<L: Clone> Setting<L> {
     pub(crate) fn apply<F: Family>(&self, Params(params): &mut Params<F, L>) {
         params.smoothing = self.smoothing(params.smoothing);
         params.priors = self.priors.clone();
-        if let Some(threshold) = params.family.threshold_mut() {
-            *threshold = self.binarize.or(*threshold);
+        if self.binarize.is_some() {
+            params.layout.set_threshold(self.binarize);
         }
     }
 }

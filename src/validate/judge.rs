@@ -2,12 +2,8 @@
 
 use super::FoldScore;
 use crate::{
-    engine::LabelledRows,
-    math::{
-        lanes::Lanes,
-        logistic,
-        posterior::{lead, log_normalize, weigh, winner},
-    },
+    kernels::{Lanes, logistic, rows::LabelledRows},
+    math::posterior::{lead, log_normalize, winner},
 };
 
 /// What one variant made of some folds, in their order.
@@ -135,7 +131,7 @@ impl Judge {
         }
         let all = &mut self.0[0];
         for (row, scores) in scores.chunks_mut(stride).enumerate() {
-            let mut scores = weigh(lanes, scores, log_priors);
+            let mut scores = lanes.with_priors(scores, log_priors);
             if let Some((present, classes)) = present {
                 all.clear();
                 all.resize(classes, f64::NEG_INFINITY);

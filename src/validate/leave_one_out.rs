@@ -9,11 +9,10 @@ use super::{
     study::{Study, Variant},
 };
 use crate::{
-    engine::{HeldOutRows, HeldOutScorer},
     error::{Error, Result},
-    fields::{Field, ScoreBuffer, log_shares},
-    math::{lanes::Lanes, subtract::precise_remainder},
-    tally::CHUNK_CELLS,
+    kernels::{HeldOutRows, HeldOutScorer, Lanes, ScoreBuffer},
+    math::subtract::precise_remainder,
+    tally::{CHUNK_CELLS, Field, log_shares},
 };
 
 /// The shortcuts keep a number for every class and column.
@@ -148,7 +147,7 @@ impl Study<'_, '_> {
             let mut skipped = Vec::new();
             let lanes = Lanes::of_sum(&of_fields);
             sum.add_up(rows.len(), &of_fields, |field, scratch, scores| {
-                scorers[field].score(batches[field], scratch, scores, &mut skipped);
+                scorers[field].score_without(batches[field], scratch, scores, &mut skipped);
                 false
             });
             skipped.sort_unstable();

@@ -8,10 +8,9 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    fields::{Fields, Priors},
     model::{Model, Rereadable},
     refine::Refinement,
-    tally::Label,
+    tally::{Fields, Label, Priors},
 };
 
 impl<L: Label> Trials<'_, L> {

@@ -5,12 +5,13 @@ use super::{
     scores::FoldScore,
 };
 use crate::{
-    engine::{LabelledRows, Scorer, Smoothing, find_invalid},
     error::{Error, Result},
-    fields::{Field, FieldRows, Fields, ScoreBuffer, log_shares},
-    math::lanes::Lanes,
-    rows::Tile,
-    tally::{AnyTally, CHUNK_CELLS},
+    kernels::{
+        Lanes, ScoreBuffer, Scorer,
+        rows::{LabelledRows, Tile},
+    },
+    math::smoothing::Smoothing,
+    tally::{CHUNK_CELLS, Field, FieldRows, Fields, Tally, log_shares},
 };
 
 /// Labelled rows. Its functions take row numbers, so subsets need no copy.
@@ -111,7 +112,7 @@ impl Study<'_, '_> {
         self.in_batches_of((cells / self.row_cells()).max(1), rows, |rows, batches| {
             for (field, &batch) in training.all.iter_mut().zip(batches) {
                 if field.observe(batch) {
-                    find_invalid(field.tally.domain(), batch.matrix, &|row| Some(rows[row]))?;
+                    field.tally.layout.find_invalid(batch.matrix, &|row| Some(rows[row]))?;
                 }
             }
             Ok(())
@@ -150,16 +151,13 @@ impl Study<'_, '_> {
         rows: &[usize],
     ) -> Result<Vec<Outcome>> {
         let kept = self.kept_columns(training)?;
-        let (mut present, compacted): (Vec<_>, Vec<_>) =
-            training.all.iter().map(|field| field.tally.populated()).unzip();
-        let present = present.swap_remove(0);
+        let compacted = training.without_empty_classes();
+        let Fields { classes: present, all } = compacted.as_ref().unwrap_or(training);
         if present.is_empty() {
             return Err(Error::NoRows);
         }
-        let tallies = training.all.iter().zip(&compacted).zip(&kept);
-        let fields: Vec<_> = tallies
-            .map(|((all, part), kept)| (&**part.as_ref().unwrap_or(&all.tally), kept.as_deref()))
-            .collect();
+        let fields: Vec<_> =
+            all.iter().zip(&kept).map(|(field, kept)| (&field.tally, kept.as_deref())).collect();
         let mut outcomes = vec![
             Outcome { folds: vec![FoldScore::default()], ..Outcome::default() };
             variants.len()
@@ -172,7 +170,7 @@ impl Study<'_, '_> {
                 log_shares(&present.iter().map(|&class| priors[class]).collect::<Vec<_>>())
             };
             let log_priors = variants.iter().map(log_priors).collect::<Result<Vec<_>>>()?;
-            self.judge(&compile(&fields, variants), &log_priors, &present, rows, outcomes)?;
+            self.judge(&compile(&fields, variants), &log_priors, present, rows, outcomes)?;
         }
         Ok(outcomes)
     }
@@ -204,9 +202,10 @@ impl Study<'_, '_> {
                 });
                 if suspect {
                     for (own, batch) in self.fields.iter().zip(batches) {
-                        find_invalid(own.field.tally.domain(), batch.matrix, &|row| {
-                            Some(rows[row])
-                        })?;
+                        own.field
+                            .tally
+                            .layout
+                            .find_invalid(batch.matrix, &|row| Some(rows[row]))?;
                     }
                 }
                 let all = Lanes::of_sum(&lanes[model]);
@@ -229,7 +228,7 @@ impl Study<'_, '_> {
 }
 
 fn compile(
-    fields: &[(&dyn AnyTally, Option<&[bool]>)],
+    fields: &[(&Tally, Option<&[bool]>)],
     variants: &[Variant],
 ) -> Vec<Vec<Box<dyn Scorer>>> {
     let smoothings: Vec<Smoothing> = variants.iter().map(|variant| variant.smoothing).collect();

@@ -110,7 +110,7 @@ impl<'f, L: Label> Trials<'f, L> {
                 "a plain one to tune, since a refined model has no settings; cross-validate it instead",
             ));
         }
-        let families: Vec<_> = design.fields.iter().map(|rows| rows.field.tally.traits()).collect();
+        let families: Vec<_> = design.fields.iter().map(|rows| &rows.field.tally.layout).collect();
         let settings = grid.settings(design.setting(), &families)?;
         let scores = settings.len().saturating_mul(partitions.iter().map(Partition::len).sum());
         expect_room("settings × folds", scores, MOST_FOLD_SCORES, scores.saturating_mul(128))?;

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use sprs::CsMat;
 
 use super::{VectorizerParams, tokenize::Tokenizer};
-use crate::rows::SparseRows;
+use crate::kernels::rows::SparseRows;
 
 /// Less text than this, in bytes, is not worth a thread.
 const CHUNK_BYTES: usize = 1 << 16;

@@ -1,7 +1,7 @@
 //! A vocabulary that turns messages into sparse rows.
 
 use super::{VectorizerParams, Vocabulary, as_strs};
-use crate::{error::Result, rows::SparseRows};
+use crate::{error::Result, kernels::rows::SparseRows};
 
 /// Turns messages into sparse rows of word counts.
 ///

@@ -7,9 +7,9 @@ use super::{
     count::{Index, count_words, index, look_up},
 };
 use crate::{
-    engine::Union,
     error::{Error, Result},
-    rows::{Matrix, SparseRows, sealed::Rows as _},
+    kernels::rows::{Matrix, SparseRows, sealed::Rows as _},
+    math::counts::Union,
 };
 
 /// For each word, the number of messages with a weight that hold it.

@@ -19,6 +19,11 @@ pub fn table(name: &str) -> Table {
     read_table(format!("{}/data/{name}.csv", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
+/// Whether a family is one of these.
+pub fn is_among<F: linfa_tally::Family>(names: &[&str]) -> bool {
+    names.contains(&&*format!("{:?}", F::default()))
+}
+
 pub fn interleaved() -> Folds {
     Folds::new(10).split(Split::Interleaved)
 }

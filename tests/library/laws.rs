@@ -62,7 +62,8 @@ fn forget_undoes_learn<F: Family>(all: &All<F>) {
             values.clone().fold(NAN, f64::min) == values.fold(NAN, f64::max)
         };
         assert!(
-            matches!(error, NaiveBayesError::PrecisionLost { .. }) && F::HAS_VARIANCE_FLOOR,
+            matches!(error, NaiveBayesError::PrecisionLost { .. })
+                && is_among::<F>(&["Gaussian", "Mixed"]),
             "{error}"
         );
         assert!((0..data.nfeatures()).any(is_constant));

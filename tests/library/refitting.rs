@@ -146,14 +146,18 @@ fn many_folds_equal_refitting<F: Family>(all: &[Params<F, usize>]) {
 fn grid<F: Family>() -> Grid<usize> {
     let grid = Grid::new()
         .priors([Priors::Frequencies, Priors::Given(vec![(1, 0.1), (3, 0.2), (5, 0.3), (8, 0.4)])]);
-    let grid = if F::HAS_ALPHA { grid.alphas([0.0, 2.0]) } else { grid };
-    if F::HAS_VARIANCE_FLOOR { grid.var_smoothings([1e-3, 0.5]) } else { grid }
+    let grid = if !is_among::<F>(&["Gaussian"]) { grid.alphas([0.0, 2.0]) } else { grid };
+    if is_among::<F>(&["Gaussian", "Mixed"]) { grid.var_smoothings([1e-3, 0.5]) } else { grid }
 }
 
 fn a_sweep_equals_validating_each_setting<F: Family>(all: &[Params<F, usize>]) {
     check(6, tables_of_whole_rows(), |data| {
         // Smoothings above 0 may share one scorer.
-        let smoothed = if F::HAS_ALPHA { grid::<F>().alphas([0.1, 1.0, 7.0]) } else { grid::<F>() };
+        let smoothed = if !is_among::<F>(&["Gaussian"]) {
+            grid::<F>().alphas([0.1, 1.0, 7.0])
+        } else {
+            grid::<F>()
+        };
         for (folds, grid) in [
             (Folds::new(5), grid::<F>()),
             (Folds::new(3), smoothed),

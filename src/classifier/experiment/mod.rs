@@ -26,14 +26,14 @@ use super::{
         Batches, Blueprint, Census, Choice, Intent, Legend, Replay, Sieve, expect_to_split_flags,
     },
 };
-use crate::model::Rule;
 use crate::{
     error::{Error, Result},
-    fields::{Field, FieldRows},
     input::{
         Batch, Class, Column, ColumnType, Input, Log, Names, Purpose, ReadOptions, Reader, Schema,
         locate,
     },
+    model::Rule,
+    tally::{Field, FieldRows},
     validate::{Design, Evaluation, Folds, Grid, Nested, Sweep, Trials, Truth},
 };
 

@@ -10,10 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     classifier::check::require,
     error::{Error, Result},
-    fields::Field,
+    math::counts::{CountTable, Counts, Sums},
     refine::words::{BagTerm, Recency},
-    statistics::{CountTable, Sums},
-    tally::SavedStatistics,
+    tally::Field,
     words::Vocabulary,
 };
 
@@ -204,17 +203,11 @@ impl Entries {
     }
 
     /// Makes these the words of a field, and of its bag.
-    pub fn fill(self, field: &mut Field, bag: Option<&mut BagTerm>) -> Result<()> {
+    pub fn fill(self, field: &mut Field, bag: Option<&mut BagTerm>) {
         let width = self.words.len();
-        let tally = &field.tally;
-        let statistics = SavedStatistics::Sums(Sums {
-            counts: CountTable::from_pairs(width, self.pairs),
-            missing: None,
-        });
-        let filled = tally.counting_json().and_then(|counting| {
-            tally.loaded(&counting, statistics, tally.weights().to_vec(), width)
-        });
-        field.tally = filled.map_err(Error::model)?;
+        let counts = CountTable::from_pairs(width, self.pairs);
+        field.tally.blocks = vec![Counts::Sums(Sums { counts, missing: None })];
+        field.tally.width = width;
         if let Some(words) = field.words_mut() {
             words.vocabulary = Vocabulary::new(self.words, self.documents);
         }
@@ -223,6 +216,5 @@ impl Entries {
             bag.squares = self.squares;
             bag.recency.words = self.recency.words;
         }
-        Ok(())
     }
 }

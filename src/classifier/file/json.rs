@@ -6,7 +6,7 @@ use std::{
     io::{self, BufRead, Write},
 };
 
-use serde_json::value::RawValue;
+use serde_json::value::to_raw_value;
 
 use super::{
     invalid,
@@ -15,37 +15,36 @@ use super::{
 use crate::{
     classifier::{Classifier, ModelKind, check::require},
     error::{Error, Result, expect_length},
-    fields::{Columns, Field, Fields, Words},
     input::Schema,
+    math::counts::{CountTable, Counts, Sums},
     model::{Model, Rule},
-    statistics::{CountTable, Sums},
-    tally::SavedStatistics,
+    tally::{
+        Columns, Field, Fields, Tally, Words,
+        saved::{SavedCounts, read_layout},
+    },
     words::Vocabulary,
 };
 
 fn counts_of<'a>(
     model: &Classifier,
     field: &'a Field,
-) -> serde_json::Result<saved::SavedCounts<'a>> {
+) -> serde_json::Result<saved::SavedField<'a>> {
     let tally = &field.tally;
     let classes = model.classes();
     let thin = tally.sums().filter(|sums| field.can_be_thin() && sums.is_thin());
-    Ok(saved::SavedCounts {
-        family: tally.traits().name.into(),
+    Ok(saved::SavedField {
+        family: tally.layout.name().into(),
         params: saved::SavedParams {
-            counting: RawValue::from_string(tally.counting_json()?)?,
+            counting: to_raw_value(&tally.layout)?,
             smoothing: model.model.smoothing(),
             priors: model.model.priors().clone(),
         },
         classes: classes.to_vec(),
-        class_weights: tally.weights().to_vec(),
-        features: tally.width(),
+        class_weights: tally.weights.to_vec(),
+        features: tally.width,
         feature_names: field.names()[..].into(),
         kept: field.kept(),
-        tally: thin
-            .is_none()
-            .then(|| RawValue::from_string(tally.statistics_json()?))
-            .transpose()?,
+        tally: thin.is_none().then(|| to_raw_value(tally)).transpose()?,
         pairs: thin.map(|sums| {
             (0..classes.len()).map(|class| sums.counts.pairs(class).collect()).collect()
         }),
@@ -150,7 +149,7 @@ fn classifier_of(
         parts.push(columns_of_text(text, &schema)?);
     }
     let (_, first) = parts.first().ok_or_else(|| Error::model("there are no fields"))?;
-    let is_alike = |counts: &saved::SavedCounts| {
+    let is_alike = |counts: &saved::SavedField| {
         counts.classes == first.classes
             && counts.class_weights == first.class_weights
             && counts.params.smoothing == first.params.smoothing
@@ -179,7 +178,7 @@ fn classifier_of(
 fn columns_of_text<'a>(
     saved: saved::SavedText<'a>,
     schema: &Schema,
-) -> Result<(Columns, saved::SavedCounts<'a>)> {
+) -> Result<(Columns, saved::SavedField<'a>)> {
     let saved::SavedText { column, vectorizer, documents, model: mut counts } = saved;
     let text =
         column.map_or(Some(0), |name| schema.texts().iter().position(|column| column.name == name));
@@ -189,28 +188,22 @@ fn columns_of_text<'a>(
     Ok((Columns::Words(Words { text, params: vectorizer, vocabulary }), counts))
 }
 
-fn field_of(columns: Columns, counts: saved::SavedCounts) -> Result<Field> {
+fn field_of(columns: Columns, counts: saved::SavedField) -> Result<Field> {
     expect_length("features", columns.names().len(), counts.features)?;
-    let statistics = match (&counts.tally, counts.pairs) {
-        (Some(json), None) => SavedStatistics::Json(json.get()),
+    let like = counts.family.parse::<ModelKind>()?.layout(&[]);
+    let layout = read_layout(&like, &*counts.params.counting).map_err(Error::model)?;
+    let saved = match (&counts.tally, counts.pairs) {
+        (Some(json), None) => SavedCounts::read(&like, &**json).map_err(Error::model)?,
         (None, Some(pairs)) => {
+            require(Tally::from(like).sums().is_some(), "this family counts no words")?;
             require(
                 pairs.iter().flatten().all(|&(column, _)| column < counts.features),
                 "a count has no column",
             )?;
-            SavedStatistics::Sums(Sums {
-                counts: CountTable::from_pairs(counts.features, pairs),
-                missing: None,
-            })
+            let counts = CountTable::from_pairs(counts.features, pairs);
+            Counts::Sums(Sums { counts, missing: None }).into()
         }
         _ => return Err(Error::model("a field has no tally, or two")),
     };
-    let family = counts.family.parse::<ModelKind>()?.family(&[]);
-    let tally = family.loaded(
-        counts.params.counting.get(),
-        statistics,
-        counts.class_weights,
-        counts.features,
-    );
-    Ok(Field { columns, tally: tally.map_err(Error::model)? })
+    Ok(Field { columns, tally: saved.into_tally(layout, counts.class_weights, counts.features)? })
 }

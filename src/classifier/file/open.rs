@@ -14,8 +14,9 @@ use super::packed::{MAGIC, Packed, is_packed};
 use crate::{
     classifier::{Classifier, ModelKind, PredictOptions, PredictedRow, batches::encode_anew},
     error::{Error, Result},
-    fields::Field,
+    family::Distribution,
     input::{Batch, Class, Input},
+    tally::Field,
 };
 
 /// For more bytes of text or more words than this, it is quicker to read the whole model.
@@ -53,7 +54,7 @@ struct Rest {
 fn can_be_read_in_part(model: &Classifier) -> bool {
     let is_independent = |field: &Field| {
         is_packed(field)
-            && field.tally.traits().name == ModelKind::Robinson.to_string()
+            && field.tally.layout.main == Distribution::Robinson
             && field.words().is_some_and(|words| words.params.max_words.is_none())
     };
     model.schema.only_text().is_some()

@@ -20,9 +20,9 @@ use super::{
 use crate::{
     classifier::Classifier,
     error::{Error, Result},
-    fields::{Columns, Field, Fields, Words},
     model::Model,
     refine::tables::Tables,
+    tally::{Columns, Field, Fields, Words},
 };
 
 /// As in PNG, these bytes show a file that was sent as text.
@@ -181,7 +181,7 @@ pub fn write(model: &Classifier, stream: impl Write) -> io::Result<()> {
         }
         fields.push(writer.blocks.into_iter().map(BlockSource::New).collect());
     }
-    let widths: Vec<_> = model.fields().all.iter().map(|field| field.tally.width()).collect();
+    let widths: Vec<_> = model.fields().all.iter().map(|field| field.tally.width).collect();
     write_blocks(model, &fields, &widths, io::empty(), stream)
 }
 
@@ -238,7 +238,7 @@ impl<R: Read + Seek> Packed<R> {
         if length > end
             || file.places.len() != fields.len()
             || file.widths.as_ref().is_some_and(|widths| widths.len() != fields.len())
-            || fields.iter().any(|field| field.tally.weights().len() != model.classes().len())
+            || fields.iter().any(|field| field.tally.weights.len() != model.classes().len())
         {
             return Err(file.damaged("the index does not fit the file"));
         }
@@ -349,7 +349,8 @@ impl<R: Read + Seek> Packed<R> {
             }
         }
         let (field, bag) = model.model.field_and_bag(field);
-        entries.fill(field, bag)
+        entries.fill(field, bag);
+        Ok(())
     }
 
     /// The blocks that take the place of one, in which `words` get their `bodies` or else go.

@@ -7,11 +7,11 @@ use serde_json::value::RawValue;
 
 use crate::{
     classifier::Provenance,
-    engine::Smoothing,
-    fields::Priors,
     input::{Class, Schema},
+    math::smoothing::Smoothing,
     model::Rule,
     refine::Learned,
+    tally::Priors,
     words::VectorizerParams,
 };
 
@@ -43,7 +43,7 @@ pub struct SavedFile<'a, M = SavedModel<'a>> {
 #[serde(deny_unknown_fields)]
 pub struct SavedModel<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub table: Option<SavedCounts<'a>>,
+    pub table: Option<SavedField<'a>>,
     /// The only field, if that is a text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<SavedText<'a>>,
@@ -63,12 +63,12 @@ pub struct SavedText<'a> {
     pub column: Option<String>,
     pub vectorizer: VectorizerParams,
     pub documents: Cow<'a, [u64]>,
-    pub model: SavedCounts<'a>,
+    pub model: SavedField<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct SavedCounts<'a> {
+pub struct SavedField<'a> {
     pub family: String,
     pub params: SavedParams,
     pub classes: Vec<Class>,

@@ -9,8 +9,8 @@ use crate::{
         train::{Intent, Shard},
     },
     error::Result,
-    fields::{Field, Fields},
     input::{Class, Input},
+    tally::{Field, Fields},
 };
 
 /// Whether a change leaves the classes as they are. The blocks know a class by its place.
@@ -38,12 +38,12 @@ fn keeps_words(model: &Classifier, shard: &Shard, others: &[usize]) -> bool {
     let most = model.model.refined().map_or(usize::MAX, |learned| learned.most_words);
     fields
         .filter(|(field, _)| !field.is_ledger())
-        .all(|(field, &others)| others.saturating_add(field.tally.width()) <= most)
+        .all(|(field, &others)| others.saturating_add(field.tally.width) <= most)
 }
 
 /// Combines a number for each field with its number of words in a model.
 fn with_widths(numbers: &[usize], model: &Classifier, by: fn(usize, usize) -> usize) -> Vec<usize> {
-    let combined = |(&number, field): (&usize, &Field)| by(number, field.tally.width());
+    let combined = |(&number, field): (&usize, &Field)| by(number, field.tally.width);
     numbers.iter().zip(&model.fields().all).map(combined).collect()
 }
 

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use crate::{
     classifier::Classifier,
     error::Result,
-    fields::Field,
     input::{Class, Log, Record, RecordReader, locate},
+    kernels::rows::sealed::Rows as _,
     math::posterior::{log_normalize, normalize, winner},
-    rows::sealed::Rows as _,
+    tally::Field,
 };
 
 /// One scored row in memory.

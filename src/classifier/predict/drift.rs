@@ -2,10 +2,10 @@
 
 use crate::{
     classifier::{Classifier, new_values::NewValues},
-    engine::Usual,
-    fields::Field,
     input::{Batch, Column, ColumnType, quoted},
+    math::counts::Usual,
     numbers::short,
+    tally::Field,
 };
 
 /// Fewer rows can be odd by chance.

@@ -4,12 +4,12 @@ use linfa::traits::PredictInplace;
 use ndarray::{Array1, ArrayBase, Data, Ix1, Ix2};
 
 use super::PredictOptions;
-use crate::classifier::Classifier;
 use crate::{
+    classifier::Classifier,
     error::{Error, Result, expect_width},
     input::{Class, Input, Record, Table},
+    kernels::rows::{Element, sealed::Rows as _},
     model::Rule,
-    rows::{Element, sealed::Rows as _},
     typed::or_panic,
 };
 

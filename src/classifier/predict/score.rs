@@ -12,11 +12,11 @@ use crate::{
         naming::Number,
     },
     error::Result,
-    fields::Question,
     input::{Batch, Log, locate},
+    kernels::rows::Matrix,
     math::posterior::{log_normalize, log_odds, normalize, winner},
     model::{Contribution, ranked},
-    rows::Matrix,
+    tally::Question,
 };
 
 /// Rows scored at a time hold at most this many probabilities.

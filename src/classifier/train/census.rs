@@ -2,7 +2,7 @@
 
 use crate::{
     input::{Batch, HUGE, Schema},
-    math::vectorized,
+    kernels::vectorized,
     words::{Tokens, is_unspaced},
 };
 

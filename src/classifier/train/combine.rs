@@ -6,11 +6,11 @@ use crate::{
         Classifier,
         check::{expect_classes, expect_room_for_sum},
     },
-    engine::Union,
     error::{Error, Result, expect_same},
-    fields::Field,
     input::{Class, Input, Names, ReadOptions, Record, Schema, listed, quoted},
+    math::counts::Union,
     model::Model,
+    tally::Field,
 };
 
 /// For each of our columns, which of theirs it is.
@@ -206,8 +206,8 @@ impl Classifier {
             for (column, &place) in columns[..cells].iter().flatten().enumerate() {
                 expect_same(
                     "the family of a column",
-                    &ours.tally.role(column),
-                    &theirs.tally.role(place),
+                    &ours.tally.layout.role(column),
+                    &theirs.tally.layout.role(place),
                 )?;
                 let names = &other.schema.columns[place].categories;
                 codes[place] = names.iter().map(|name| categories[column].add(name, 0)).collect();
@@ -252,12 +252,16 @@ fn expect_same_family(ours: &str, theirs: &str) -> Result<()> {
 }
 
 fn expect_same_counting(ours: &Field, theirs: &Field) -> Result<()> {
-    let our_family = ours.tally.traits();
-    let their_family = theirs.tally.traits();
-    expect_same_family(our_family.name, their_family.name)?;
+    let our_family = &ours.tally.layout;
+    let their_family = &theirs.tally.layout;
+    expect_same_family(our_family.name(), their_family.name())?;
     if let Some((ours, theirs)) = ours.words().zip(theirs.words()) {
         expect_same("their tokens", &ours.params.tokens, &theirs.params.tokens)?;
         expect_same("how they read text", &ours.params, &theirs.params)?;
     }
-    expect_same("their threshold", &our_family.threshold, &their_family.threshold)
+    expect_same(
+        "their threshold",
+        &our_family.threshold().flatten(),
+        &their_family.threshold().flatten(),
+    )
 }

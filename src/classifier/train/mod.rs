@@ -21,12 +21,12 @@ use units::UnitCheck;
 use super::{Classifier, Experiment, ModelKind, batches::count_like, check::expect_room_for_sum};
 use crate::{
     error::{Error, Result},
-    fields::{Field, Fields, Priors, Words},
     input::{
         Batch, Class, Features, Input, Names, Purpose, ReadOptions, Reader, Schema, locate, quoted,
     },
     model::Model,
     refine::Refinement,
+    tally::{Field, Fields, Priors, Words},
     words::Tokens,
 };
 

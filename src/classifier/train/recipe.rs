@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 use super::Provenance;
 use crate::{
     classifier::ModelKind,
-    engine::Smoothing,
     error::{Error, Result},
-    fields::{Columns, Field, Priors, Words},
+    family::Layout,
     input::{Class, Column, ColumnType, Features, Log, Names, ReadOptions, Schema},
+    math::smoothing::Smoothing,
     model::Rule,
     refine::{Progress, Refinement},
-    tally::Traits,
+    tally::{Columns, Field, Priors, Words},
     validate::Setting,
     words::{Tokens, VectorizerParams},
 };
@@ -236,26 +236,26 @@ impl Recipe {
             ));
         }
         let mut fields = self.blank_fields(kind, tokens, schema)?;
-        let families: Vec<Traits> = fields.iter().map(|field| field.tally.traits()).collect();
+        let families: Vec<Layout> = fields.iter().map(|field| field.tally.layout.clone()).collect();
         self.expect_all_used(kind, &families)?;
         if let Some(threshold) = self.binarize {
             expect_to_split_flags(threshold, schema, log)?;
         }
         for field in &mut fields {
             if let Some(threshold) = self.binarize.or(self.flag_threshold) {
-                field.tally.set_threshold(threshold);
+                field.tally.layout.set_threshold(Some(threshold));
             }
-            field.tally.check(schema.columns.len())?;
+            field.tally.layout.check(Some(schema.columns.len()))?;
         }
-        let last = families[families.len() - 1];
-        let defaults = Smoothing::default();
+        let last = &families[families.len() - 1];
+        let defaults = last.default_smoothing();
         let smoothing = Smoothing {
-            alpha: self.alpha.or(last.alpha).unwrap_or(defaults.alpha),
+            alpha: self.alpha.unwrap_or(defaults.alpha),
             var_smoothing: self.var_smoothing.unwrap_or(defaults.var_smoothing),
             shared_variance_floor: self.shared_variance_floor,
         };
         let priors = self.priors.clone().unwrap_or(
-            if last.uniform_priors && !(schema.is_mail() && self.is_refined()) {
+            if last.has_uniform_priors() && !(schema.is_mail() && self.is_refined()) {
                 Priors::Uniform
             } else {
                 Priors::Frequencies
@@ -274,7 +274,7 @@ impl Recipe {
     ) -> Result<Vec<Field>> {
         let mut fields = Vec::new();
         if !schema.cells().is_empty() {
-            let tally = kind.of_cells(schema).family(schema.cells());
+            let tally = kind.of_cells(schema).layout(schema.cells()).into();
             fields.push(Field { columns: Columns::named(schema.cell_names()), tally });
         }
         let is_refined_mail = self.is_refined() && schema.is_mail();
@@ -293,16 +293,15 @@ impl Recipe {
             };
             for params in cuts {
                 let columns = Columns::Words(Words::new(text, params));
-                fields.push(Field { columns, tally: family.family(&[]) });
+                fields.push(Field { columns, tally: family.layout(&[]).into() });
             }
         }
         Ok(fields)
     }
 
-    fn expect_all_used(&self, kind: ModelKind, families: &[Traits]) -> Result<()> {
-        let has_alpha = !self.is_refined() && families.iter().any(|family| family.alpha.is_some());
-        let has_floor =
-            !self.is_refined() && families.iter().any(|family| family.has_variance_floor);
+    fn expect_all_used(&self, kind: ModelKind, families: &[Layout]) -> Result<()> {
+        let has_alpha = !self.is_refined() && families.iter().any(Layout::has_alpha);
+        let has_floor = !self.is_refined() && families.iter().any(Layout::has_variance_floor);
         let name_of_model =
             if self.is_refined() { format!("refined {kind}") } else { kind.to_string() };
         let text = |value: Option<f64>| value.map(|value| value.to_string());

@@ -8,12 +8,12 @@ use tempfile::SpooledTempFile;
 use crate::{
     classifier::batches::encode,
     error::{Error, Result},
-    fields::Fields,
     input::{Batch, Class, Names, ReadOptions},
+    kernels::rows::sealed::Rows as _,
     math::random::Digest,
     model::Rereadable,
     refine::Labelled,
-    rows::sealed::Rows as _,
+    tally::Fields,
 };
 
 /// Past so many bytes, the batches wait in a temporary file.

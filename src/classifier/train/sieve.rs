@@ -4,9 +4,9 @@ use foldhash::HashMap;
 
 use crate::{
     error::{Error, Result},
-    fields::Field,
     input::{Batch, Log, counted},
-    statistics::ByColumn,
+    math::counts::ByColumn,
+    tally::Field,
     words::digest_of,
 };
 

@@ -5,9 +5,9 @@ use crate::{
         Classifier,
         new_values::{NewValues, most_size},
     },
-    engine::Usual,
     error::Result,
     input::{Batch, Log},
+    math::counts::Usual,
     numbers::short,
 };
 

@@ -6,7 +6,7 @@
 
 use fearless_simd::{prelude::*, u8x64};
 
-use crate::math::vectorized;
+use crate::kernels::vectorized;
 
 /// What a column of the file is for.
 #[derive(Clone, Copy, PartialEq)]

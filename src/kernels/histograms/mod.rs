@@ -5,9 +5,11 @@ mod window;
 use window::Windows;
 
 use crate::{
-    engine::{LabelledRows, Suspect},
-    math::{bits::set_bits, cuts::ordered_bits, vectorized},
-    statistics::{Histogram, Histograms, MOST_KEYS},
+    kernels::{Suspect, bits::set_bits, rows::LabelledRows},
+    math::{
+        counts::{Histogram, Histograms, MOST_KEYS},
+        cuts::ordered_bits,
+    },
 };
 
 /// A histogram in the making: its keys in the order of arrival, behind a hash table.
@@ -169,7 +171,7 @@ mod tests {
     use rand::{Rng, SeedableRng, rngs::SmallRng};
 
     use super::*;
-    use crate::rows::sealed::Rows;
+    use crate::kernels::rows::sealed::Rows;
 
     #[test]
     fn counting_in_windows_equals_counting_by_column() {

@@ -5,8 +5,8 @@
 
 use super::Counter;
 use crate::{
-    engine::{LabelledRows, Suspect},
-    math::{cuts::from_ordered_bits, vectorized},
+    kernels::{Suspect, rows::LabelledRows},
+    math::cuts::from_ordered_bits,
 };
 
 /// The sizes that a window holds, and those of them that lie above the largest so far.

@@ -1,22 +1,20 @@
 //! Counting presence: dense rows through bit masks, sparse rows through their stored entries.
 
-use super::read::{block_rows, cut_at, is_invalid, read_bits};
+use super::read::{block_rows, cut_at, read_bits};
 use crate::{
-    engine::{LabelledRows, Suspect},
-    math::{
+    kernels::{
+        Suspect,
         bit_counts::{BitCounts, add_weighted},
         bits::Bits,
+        rows::LabelledRows,
+        thin::Reading,
     },
-    statistics::Sums,
+    math::counts::Sums,
 };
 
 pub fn count(threshold: Option<f64>, stats: &mut Sums, batch: LabelledRows) -> Suspect {
     let cut = cut_at(threshold, batch.matrix.precision);
-    let amount = |value: f64| {
-        let is_plain = !value.is_nan() && !is_invalid(threshold, value);
-        is_plain.then_some(f64::from(u8::from(value > cut)))
-    };
-    if cut >= 0.0 && stats.add_thinly(batch, amount) {
+    if cut >= 0.0 && Reading::Presence(threshold).count(stats, batch) {
         return false;
     }
     let suspect = match batch.matrix.sparse() {
@@ -71,9 +69,7 @@ fn count_sparse(threshold: Option<f64>, stats: &mut Sums, batch: LabelledRows) -
             poison |= (value * 0.0).to_bits();
         });
         if poison << 1 != 0 || threshold.is_none() {
-            suspect |= stats.add_missing_of_row(batch.matrix, row, class, weight, |value| {
-                is_invalid(threshold, value)
-            });
+            suspect |= Reading::Presence(threshold).count_missing(stats, batch, row);
         }
     });
     if cut < 0.0 {

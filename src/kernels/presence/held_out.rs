@@ -2,66 +2,72 @@
 //! state the row is in.
 
 use super::{
+    compile::cell_terms,
     read::cut_at,
     score::{PresenceScorer, PresenceTerms},
-    tables::{CellTerms, PresenceFormula},
 };
 use crate::{
-    engine::{ByClass, HeldOutRows, HeldOutScorer, LabelledRows, Scorer, Scratch, Source},
-    kernels::lookup::{CountedCodes, HeldOutLookup},
-    math::{lanes::Lanes, term::Term},
-    statistics::Sums,
+    kernels::{
+        HeldOutRows, HeldOutScorer, Lanes, Scorer, Scratch, Source,
+        lookup::{CountedCodes, HeldOutLookup},
+        rows::LabelledRows,
+    },
+    math::{
+        counts::{ByClass, Sums},
+        smoothing::Term,
+        subtract::remainder,
+    },
 };
 
-pub fn leave_one_out<'a, P: PresenceFormula>(
+/// `likelihood` gives the formula with so much weight taken out of every count.
+pub fn leave_one_out<T: Fn(usize, f64, f64) -> PresenceTerms>(
     threshold: Option<f64>,
-    source: Source<'a, Sums>,
-    HeldOutRows { weights, borderline }: HeldOutRows<'a>,
-) -> Option<Box<dyn HeldOutScorer + 'a>> {
+    sums: &Sums,
+    source: Source,
+    HeldOutRows { weights, borderline }: HeldOutRows,
+    likelihood: impl Fn(f64) -> T,
+) -> Option<Box<dyn HeldOutScorer>> {
     let stored_is_present = threshold.is_none_or(|threshold| (0.0..1.0).contains(&threshold));
     let is_weighted =
         weights.is_some_and(|weights| weights.iter().any(|&weight| weight != 0.0 && weight != 1.0));
     if borderline.is_some() && (is_weighted || !stored_is_present) {
         return None;
     }
-    let with_row = CellTerms::<P>::new(&source, 0.0);
-    let classes = source.classes();
-    let has_zeros = with_row.smoother.has_zeros();
+    let with_row = cell_terms(sums, source, likelihood(0.0));
     if is_weighted {
-        let get = |class, column| with_row.get(class, column);
-        let scorer = PresenceScorer::new(threshold, classes, source.width, has_zeros, get);
-        return weighted(threshold, scorer, &with_row);
+        let scorer = PresenceScorer::new(threshold, source.lanes(), source.width, with_row);
+        return weighted(threshold, sums, source, scorer);
     }
-    let without_row = CellTerms::<P>::new(&source, 1.0);
+    let without_row = cell_terms(sums, source, likelihood(1.0));
+    let classes = source.classes();
     let both = |lane: usize, column: usize| {
-        let terms =
-            if lane < classes { &with_row } else { &without_row }.get(lane % classes, column);
+        let terms = match lane.checked_sub(classes) {
+            None => with_row(lane, column),
+            Some(class) => without_row(class, column),
+        };
         let drops_out = borderline.is_some_and(|borderline| borderline[column]);
         if drops_out { PresenceTerms { present: Term::NEUTRAL, ..terms } } else { terms }
     };
-    Some(Box::new(Doubled(PresenceScorer::new(
-        threshold,
-        2 * classes,
-        source.width,
-        has_zeros,
-        both,
-    ))))
+    let lanes = Lanes { classes: 2 * classes, ..source.lanes() };
+    Some(Box::new(Doubled(PresenceScorer::new(threshold, lanes, source.width, both))))
 }
 
 /// Each column has three slots: absent, present and missing.
-fn weighted<P: PresenceFormula>(
+fn weighted(
     threshold: Option<f64>,
+    sums: &Sums,
+    source: Source,
     scorer: PresenceScorer,
-    terms: &CellTerms<P>,
 ) -> Option<Box<dyn HeldOutScorer>> {
-    let Source { width, smoothing, .. } = terms.source;
-    let slots = |class, column| {
-        let (present, absent) = terms.counts(class, column);
-        let counted = |count| CountedCodes::new(count, present + absent, smoothing.alpha, 2);
+    let counts = sums.counts.full();
+    let slots = |class: usize, column: usize| {
+        let present = counts[class][column];
+        let absent = remainder(sums.observed(class, column, source.weights[class]), present);
+        let counted = |count| CountedCodes::new(count, present + absent, source.smoothing.alpha, 2);
         [counted(absent), counted(present), CountedCodes::LEFT_OUT]
     };
-    let counted: ByClass<CountedCodes> = (0..terms.source.classes())
-        .map(|class| (0..width).flat_map(|column| slots(class, column)).collect())
+    let counted: ByClass<CountedCodes> = (0..source.classes())
+        .map(|class| (0..source.width).flat_map(|column| slots(class, column)).collect())
         .collect();
     let locate = move |values: &[f64], precision, slots: &mut [u32]| {
         let cut = cut_at(threshold, precision);
@@ -80,7 +86,7 @@ impl HeldOutScorer for Doubled {
         Lanes { classes: self.0.lanes().classes / 2, ..self.0.lanes() }
     }
 
-    fn score(
+    fn score_without(
         &self,
         batch: LabelledRows,
         scratch: &mut Scratch,

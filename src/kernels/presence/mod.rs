@@ -1,13 +1,13 @@
 //! Features that are present or absent.
 
+mod compile;
 mod count;
 mod held_out;
 mod read;
 mod score;
-mod tables;
 
+pub use compile::{compile, compile_together};
 pub use count::count;
 pub use held_out::leave_one_out;
-pub use read::is_invalid;
+pub use read::{cut_at, is_invalid, present_value};
 pub use score::PresenceTerms;
-pub use tables::{PresenceFormula, compile, compile_together};

@@ -1,7 +1,7 @@
 //! From values to presence.
 
-use crate::{
-    math::bits::{Bits, Cut},
+use crate::kernels::{
+    bits::{Bits, Cut},
     rows::{Matrix, Precision, Storage},
 };
 

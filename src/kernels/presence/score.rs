@@ -2,9 +2,14 @@
 
 use super::read::{block_rows, cut_at, is_invalid, present_value, read_bits};
 use crate::{
-    engine::{Scorer, Scratch, Suspect},
-    math::{bits::Bits, lanes::Lanes, term::Term, weights::Weights},
-    rows::{Csr, Matrix, Precision},
+    kernels::{
+        Lanes, Scorer, Scratch, Suspect,
+        bits::Bits,
+        rows::{Csr, Matrix, Precision},
+        vectors::any_not_finite,
+        weights::Weights,
+    },
+    math::smoothing::Term,
 };
 
 /// The two terms of one class and column.
@@ -33,17 +38,15 @@ pub struct PresenceScorer {
 impl PresenceScorer {
     pub fn new(
         threshold: Option<f64>,
-        classes: usize,
+        lanes: Lanes,
         width: usize,
-        has_zeros: bool,
         terms: impl Fn(usize, usize) -> PresenceTerms,
     ) -> Self {
-        let lanes = Lanes { classes, has_zeros };
         let [mut all_absent, mut all_present, mut present_row, mut missing_row] =
             [(); 4].map(|()| vec![0.0; lanes.stride()]);
         let [mut if_present, mut if_missing] = [(); 2].map(|()| Weights::new(width, lanes.used()));
         for column in 0..width {
-            for class in 0..classes {
+            for class in 0..lanes.classes {
                 let PresenceTerms { present, absent } = terms(class, column);
                 lanes.add(&mut all_absent, class, absent);
                 lanes.add(&mut all_present, class, present);
@@ -75,7 +78,7 @@ impl PresenceScorer {
         fill_rows(scores, if cut < 0.0 { &self.all_present } else { &self.all_absent });
         let unstored = f64::from(u8::from(cut < 0.0));
         let values = csr.doubles(buffer);
-        let any_odd = self.threshold.is_none() || crate::math::sums::any_not_finite(values);
+        let any_odd = self.threshold.is_none() || any_not_finite(values);
         let suspect = any_odd && values.iter().any(|&value| is_invalid(self.threshold, value));
         let changes = csr.map_values(buffer, |value| f64::from(u8::from(value > cut)) - unstored);
         self.if_present.add_sparse(csr.starts, csr.columns, changes, scores);

@@ -10,7 +10,7 @@ use super::{
     learned::Learned,
     words::{BagLearner, Rates},
 };
-use crate::{fields::Field, math::subtract::remainder, rows::Precision};
+use crate::{kernels::rows::Precision, math::subtract::remainder, tally::Field};
 
 /// A class this improbable moves no word, and a row this sure of its class has nothing to teach them.
 const NEGLIGIBLE: f32 = 1e-3;
@@ -57,7 +57,7 @@ impl<'a> Learner<'a> {
         let bag = |bag| BagLearner::new(bag, fields, learned);
         let bags: Vec<BagLearner> = learned.bags.iter().map(bag).collect();
         Self {
-            is_late: learned.tables.late_classes(fields[0].tally.weights()),
+            is_late: learned.tables.late_classes(&fields[0].tally.weights),
             learned,
             rates: if bags.iter().any(|bag| bag.is_robinson) {
                 Rates::OF_MAIL
@@ -65,7 +65,7 @@ impl<'a> Learner<'a> {
                 Rates::USUAL
             },
             bags,
-            class_weights: fields[0].tally.weights().to_vec(),
+            class_weights: fields[0].tally.weights.to_vec(),
             codes: Vec::new(),
             cells: Vec::new(),
             of_tables: vec![0.0; classes],

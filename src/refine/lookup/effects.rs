@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Lookup;
 use crate::{
-    fields::{ColumnSpan, Effect, Evidence, Reason, Span, Strongest},
     math::posterior::log_sum_exp_of_others,
+    tally::{ColumnSpan, Effect, Evidence, Reason, Span, Strongest},
 };
 
 /// A word is judged as one of so many in a message.
@@ -75,7 +75,7 @@ impl Lookup {
             .collect()
     }
 
-    pub(super) fn effects_of_columns(
+    pub fn effects_of_columns(
         &self,
         name: &dyn Fn(usize) -> String,
         in_words: &dyn Fn(ColumnSpan) -> String,
@@ -100,7 +100,7 @@ impl Lookup {
         effects
     }
 
-    pub(super) fn strongest_values(&self, classes: Range<usize>, count: usize) -> Vec<Vec<Reason>> {
+    pub fn strongest_values(&self, classes: Range<usize>, count: usize) -> Vec<Vec<Reason>> {
         let mut best = vec![Strongest::new(count); classes.len()];
         let mut offer = |evidence: Evidence, value: f64, shifts: &[f64]| {
             for (best, &log_odds) in best.iter_mut().zip(&shifts[classes.clone()]) {

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::Lookup;
 use crate::{
-    fields::{Evidence, Question, Reason, Shares},
+    kernels::rows::Matrix,
     refine::examples::read_columns,
-    rows::Matrix,
+    tally::{Evidence, Question, Reason, Shares},
 };
 
 impl Lookup {
-    pub(super) fn explain(&self, rows: &[Matrix], question: Question) -> Shares {
+    pub fn explain(&self, rows: &[Matrix], question: Question) -> Shares {
         let Question { row, class, against, .. } = question;
         let tables = &self.learned.tables;
         let (mut values, mut codes) = Default::default();

@@ -4,9 +4,9 @@
 //! tables' best by as much. Among the fitted classes, nothing changes.
 
 use crate::{
-    engine::Smoothing,
-    fields::{Field, ModelScorer, PlainScorer, Question, ScoreBuffer, Shares},
-    rows::Matrix,
+    kernels::{ScoreBuffer, rows::Matrix},
+    math::smoothing::Smoothing,
+    tally::{Field, PlainScorer, Question, Shares},
 };
 
 /// A class with few rows, or with one value in a column, would be far too sure under a lower floor.

@@ -4,10 +4,7 @@ mod effects;
 mod explain;
 mod late;
 
-use std::{
-    ops::Range,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
 use late::LateClasses;
 
@@ -17,14 +14,12 @@ use super::{
     words::WordTable,
 };
 use crate::{
-    engine::{Scratch, Suspect},
-    fields::{ColumnSpan, Effect, Field, ModelScorer, Question, Reason, ScoreBuffer, Shares},
-    math::{
-        lanes::Lanes,
-        sums::{any_infinite, any_not_count},
+    kernels::{
+        Lanes, ScoreBuffer, Scratch, Suspect,
+        rows::Matrix,
+        vectors::{any_infinite, any_not_count},
     },
-    rows::Matrix,
-    tally::AnyTally,
+    tally::{Field, Tally},
 };
 
 pub struct Lookup {
@@ -45,14 +40,14 @@ pub struct Lookup {
 
 impl Lookup {
     pub fn new(learned: Arc<Learned>, fields: &[Field], log_priors: &[f64]) -> Self {
-        let family: &dyn AnyTally = &*fields[0].tally;
+        let Tally { layout, weights, width, .. } = &fields[0].tally;
         let takes = |value: f64| {
-            (0..family.width()).all(|column| family.domain().objection(column, value).is_none())
+            (0..*width).all(|column| layout.distribution(column).objection(value).is_none())
         };
         let of_classes = log_priors.iter().zip(&learned.intercepts);
         let of_bags =
             learned.bags.iter().flat_map(|bag| bag.word_tables(&fields[bag.field], &learned));
-        let is_late = learned.tables.late_classes(family.weights());
+        let is_late = learned.tables.late_classes(weights);
         Self {
             intercepts: of_classes.map(|(prior, own)| prior + f64::from(own.value)).collect(),
             words: of_bags.chain(learned.fixed_words.iter().cloned()).collect(),
@@ -84,22 +79,20 @@ impl Lookup {
             !self.takes_counts || any_not_count(values)
         }
     }
-}
 
-impl ModelScorer for Lookup {
-    fn lanes(&self) -> Lanes {
+    pub fn lanes(&self) -> Lanes {
         Lanes { classes: self.intercepts.len(), has_zeros: false }
     }
 
-    fn offsets(&self) -> &[f64] {
+    pub fn offsets(&self) -> &[f64] {
         &self.intercepts
     }
 
-    fn cost_of_a_cell(&self) -> usize {
+    pub fn cost_of_a_cell(&self) -> usize {
         8 + 2 * self.learned.tables.tables.len() / self.scorer.indices.len().max(1)
     }
 
-    fn score(&self, rows: &[Matrix], buffer: &mut ScoreBuffer) -> Suspect {
+    pub fn score(&self, rows: &[Matrix], buffer: &mut ScoreBuffer) -> Suspect {
         let stride = self.lanes().stride();
         buffer.scores.clear();
         buffer.scores.resize(rows[0].rows() * stride, 0.0);
@@ -117,21 +110,5 @@ impl ModelScorer for Lookup {
             }
         }
         self.is_suspect(rows[0], &mut scratch.converted)
-    }
-
-    fn reasons(&self, rows: &[Matrix], question: Question) -> Shares {
-        self.explain(rows, question)
-    }
-
-    fn most_telling(&self, classes: Range<usize>, count: usize) -> Vec<Vec<Reason>> {
-        self.strongest_values(classes, count)
-    }
-
-    fn effects(
-        &self,
-        name: &dyn Fn(usize) -> String,
-        in_words: &dyn Fn(ColumnSpan) -> String,
-    ) -> Vec<Effect> {
-        self.effects_of_columns(name, in_words)
     }
 }

@@ -2,8 +2,8 @@
 
 use super::column::Coding;
 use crate::{
+    kernels::rows::Precision,
     math::cuts::{Cuts, cut_between, from_ordered_bits, ordered_bits},
-    rows::Precision,
 };
 
 /// The cuts are chosen from the first so many values, which are a random sample.

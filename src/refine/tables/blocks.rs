@@ -4,7 +4,8 @@ use std::{ops::Range, sync::OnceLock};
 
 use super::Tables;
 use crate::{
-    engine::Scratch, kernels::cells::add_values, refine::examples::read_columns, rows::Matrix,
+    kernels::{Scratch, cells::add_values, rows::Matrix},
+    refine::examples::read_columns,
 };
 
 /// Fewer rows are quicker one at a time.

@@ -13,8 +13,11 @@ use super::{
 };
 use crate::{
     error::Result,
-    kernels::residuals::{CellSums, Predicted, padded, update},
-    math::{random::SplitMix, sums::add_times},
+    kernels::{
+        residuals::{CellSums, Predicted, padded, update},
+        vectors::add_times,
+    },
+    math::random::SplitMix,
     refine::Progress,
 };
 

@@ -1,7 +1,7 @@
 //! What a file could get wrong in the tables.
 
 use super::{Coding, Column, GAP, Question, Table, Tables, table::cell_count};
-use crate::{engine::Role, fields::Field};
+use crate::{family::Role, tally::Field};
 
 const MOST_QUESTIONS: usize = 32;
 const LARGEST_VALUE: f32 = 1e9;
@@ -13,7 +13,7 @@ fn are_counts(counts: &[f64], length: usize) -> bool {
 impl Tables {
     /// Whether they fit the first field of their model.
     pub fn is_sound(&self, field: &Field) -> bool {
-        let classes = field.tally.weights().len();
+        let classes = field.tally.weights.len();
         (1e-50..1e100).contains(&self.row_weight)
             && (1.0..=2.0).contains(&self.fading)
             && are_counts(&self.fitted, if self.columns.is_empty() { 0 } else { classes })
@@ -29,7 +29,7 @@ impl Column {
     fn is_sound(&self, field: &Field, classes: usize) -> bool {
         let pools = self.pools.last().map_or(0, |&last| last as usize + 1);
         field.words().is_none()
-            && self.index < field.tally.width()
+            && self.index < field.tally.width
             && self.has_coding_of(field)
             && are_counts(&self.rows, self.coding.codes())
             && self.pools.len() == self.rows.len()
@@ -41,7 +41,7 @@ impl Column {
     }
 
     fn has_coding_of(&self, field: &Field) -> bool {
-        match (&self.coding, field.tally.role(self.index)) {
+        match (&self.coding, field.tally.layout.role(self.index)) {
             (Coding::Categories(categories), Role::Category) => {
                 let known = field.tally.categories(self.index);
                 let is_known =

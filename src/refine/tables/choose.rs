@@ -2,9 +2,9 @@
 
 use crate::{
     error::{Result, expect_room},
-    fields::Field,
     math::random::Digest,
     refine::examples::Passes,
+    tally::Field,
 };
 
 pub const MOST_COLUMNS: usize = 1024;
@@ -19,7 +19,7 @@ const BYTES_A_COUNT: usize = 96;
 /// Those that clearly tell come first, by the rule of Benjamini and Hochberg. The others are drawn by
 /// lot: chosen by their luck with these labels, they would fool the held-out rows too.
 pub fn choose(field: &Field, rows: &mut dyn Passes) -> Result<Vec<usize>> {
-    let mut indices: Vec<usize> = (0..field.tally.width()).collect();
+    let mut indices: Vec<usize> = (0..field.tally.width).collect();
     if indices.len() > MOST_COLUMNS {
         let surprises = surprises(field, rows)?;
         // NaN is a column that does not vary.
@@ -32,7 +32,7 @@ pub fn choose(field: &Field, rows: &mut dyn Passes) -> Result<Vec<usize>> {
         indices.sort_unstable();
     }
     let categories: usize = indices.iter().map(|&index| field.tally.categories(index).len()).sum();
-    let counts = categories.saturating_mul(field.tally.weights().len());
+    let counts = categories.saturating_mul(field.tally.weights.len());
     let bytes = counts.saturating_mul(BYTES_A_COUNT);
     expect_room(
         "number of classes × categories to refine (--plain takes more)",
@@ -45,8 +45,8 @@ pub fn choose(field: &Field, rows: &mut dyn Passes) -> Result<Vec<usize>> {
 
 /// For each column: at most −ln of the chance that its class means would differ so much by luck.
 fn surprises(field: &Field, rows: &mut dyn Passes) -> Result<Vec<f64>> {
-    let width = field.tally.width();
-    let class_weights = field.tally.weights();
+    let width = field.tally.width;
+    let class_weights = &field.tally.weights;
     // For each class and column: the weight of its values, and their sum.
     let mut sums: Vec<_> = class_weights.iter().map(|&weight| vec![[weight, 0.0]; width]).collect();
     let mut squares = vec![0.0; width];

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::{
-    fields::{ColumnSpan, Span},
+    kernels::rows::Precision,
     math::{cuts::Cuts, mdl},
-    rows::Precision,
+    tally::{ColumnSpan, Span},
 };
 
 /// The code of a missing cell, and of a category that the model has not seen.

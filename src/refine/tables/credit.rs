@@ -2,7 +2,7 @@
 //! mean for each question. Each change is credited to the column that was asked about.
 
 use super::{Blend, Question, Table, Tables};
-use crate::math::sums::add_times;
+use crate::kernels::vectors::add_times;
 
 pub struct Credit {
     /// For each table: that of none of its questions, of the first, and so on up to all.

@@ -9,10 +9,10 @@ use super::{
     start,
 };
 use crate::{
-    engine::Role,
     error::Result,
-    fields::Field,
+    family::Role,
     refine::{Progress, examples::Example},
+    tally::Field,
 };
 
 /// The part of the work that comes before boosting.
@@ -41,12 +41,12 @@ pub fn fit(
     pairs: bool,
     progress: &Progress,
 ) -> Result<Fitted> {
-    let class_weights = field.tally.weights();
+    let class_weights = &field.tally.weights;
     let classes = class_weights.len();
     let settings = Settings::new(examples.len(), indices.len(), classes, pairs);
     let coding = |(place, &index): (usize, &usize)| {
         let values = examples.iter().map(|example| example.cells[place]);
-        let coding = match field.tally.role(index) {
+        let coding = match field.tally.layout.role(index) {
             Role::Presence(threshold) => Coding::Presence(threshold),
             Role::Category => binning::of_categories(values, field.tally.categories(index)),
             Role::Number | Role::Count(_) => binning::of_numbers(values, settings.bins),

@@ -3,8 +3,8 @@
 use super::{Coding, Column, Tables};
 use crate::{
     error::{Result, expect_room},
-    fields::Field,
-    rows::Precision,
+    kernels::rows::Precision,
+    tally::Field,
 };
 
 /// New classes may double the numbers of a model, or take them up to so many.

@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, ops::Range};
 use super::{Coding, Column, GAP, Question, Table, Tables};
 use crate::{
     error::{Error, Result},
+    kernels::rows::Precision,
     math::cuts::Cuts,
-    rows::Precision,
 };
 
 /// A fit has shrunk each value toward 0 as if by so many rows without an error. The mean of several

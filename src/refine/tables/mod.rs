@@ -36,7 +36,7 @@ pub use fit::{fit, sample_of};
 pub use table::{Question, Table};
 
 use super::examples::Example;
-use crate::{math::sums::add_times, rows::Precision};
+use crate::kernels::{rows::Precision, vectors::add_times};
 
 /// A row moves each of its cells by this rate, over the cell's rows and so many more.
 const STEP_RATE: f32 = 0.7;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::column::{Coding, Column, GAP};
 use crate::{
+    kernels::rows::Precision,
     refine::examples::{Example, units},
-    rows::Precision,
 };
 
 /// The rows that a thread takes at a time. Their sums are added in order, so threads change no bit.

@@ -6,7 +6,11 @@
 use rayon::prelude::*;
 
 use super::sample::Sample;
-use crate::{error::Result, kernels::residuals::padded, math::sums::add_times, refine::Progress};
+use crate::{
+    error::Result,
+    kernels::{residuals::padded, vectors::add_times},
+    refine::Progress,
+};
 
 /// The weights are few, and are fitted on at most so many rows, and rows × classes.
 const MOST_ROWS: usize = 1 << 13;

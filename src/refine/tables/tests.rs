@@ -11,10 +11,12 @@ use super::{
     *,
 };
 use crate::{
-    engine::Scratch,
-    kernels::residuals::{Predicted, padded, update},
+    kernels::{
+        Scratch,
+        residuals::{Predicted, padded, update},
+        rows::sealed::Rows,
+    },
     math::random::SplitMix,
-    rows::sealed::Rows,
 };
 
 /// A number with gaps, a rare flag, one of 40 categories, and a number without gaps.

@@ -8,10 +8,10 @@ use super::{
     mail::MailEvidence,
 };
 use crate::{
-    fields::Field,
-    math::sums::add_times,
+    kernels::vectors::add_times,
+    math::counts::ByColumn,
     refine::{Learned, examples::Entry},
-    statistics::ByColumn,
+    tally::Field,
 };
 
 /// What a word has for one class.
@@ -57,7 +57,7 @@ impl BagLearner {
     pub fn new(term: &BagTerm, fields: &[Field], learned: &Learned) -> Self {
         let field = &fields[term.field];
         let ByColumn { starts, entries } = counts_in_rows(field, learned.row_weight);
-        let classes = field.tally.weights().len();
+        let classes = field.tally.weights.len();
         let holder = |(at, (class, count)): (usize, (u32, f64))| Holder {
             class,
             count: count as f32,

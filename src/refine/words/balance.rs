@@ -7,7 +7,7 @@ use super::{
     BagTerm,
     evidence::{ALPHAS, is_robinson, of_count},
 };
-use crate::{fields::Field, refine::Learned, statistics::ByColumn};
+use crate::{math::counts::ByColumn, refine::Learned, tally::Field};
 
 /// The few counts of a small class are not made to say more than so many times as much.
 const LARGEST_SCALE: f64 = 2.0;
@@ -85,7 +85,7 @@ impl BagTerm {
     /// What the lack of balance gives each class in a text of the mean length.
     fn lean(&self, field: &Field, row_weight: f64) -> Vec<f64> {
         let counts = super::counts_in_rows(field, row_weight);
-        let class_weights = field.tally.weights();
+        let class_weights = &field.tally.weights;
         let rows = class_weights.iter().sum::<f64>() / row_weight;
         let root = (of_word(&counts.entries) / rows).sqrt();
         let plain = unbalanced(&counts, class_weights.len());

@@ -8,8 +8,8 @@ use super::{
     mail::MailEvidence,
 };
 use crate::{
-    fields::Field,
     refine::{Learned, examples::threshold},
+    tally::Field,
 };
 
 impl BagTerm {
@@ -18,7 +18,7 @@ impl BagTerm {
         let Learned { row_weight, is_balanced, .. } = *learned;
         let counts = counts_in_rows(field, row_weight);
         let class_rows: Vec<f64> =
-            field.tally.weights().iter().map(|weight| weight / row_weight).collect();
+            field.tally.weights.iter().map(|weight| weight / row_weight).collect();
         let kept = field.kept();
         let is_used = |word: usize| {
             !counts.column(word).is_empty() && kept.as_ref().is_none_or(|kept| kept[word])
@@ -26,7 +26,7 @@ impl BagTerm {
         let mut counted = WordTable {
             field: self.field,
             threshold: threshold(field, 0),
-            masses: (0..field.tally.width()).map(|word| u8::from(is_used(word)).into()).collect(),
+            masses: (0..field.tally.width).map(|word| u8::from(is_used(word)).into()).collect(),
             terms: counts,
             common: vec![0.0; class_rows.len()],
             power: 0.5,

@@ -1,6 +1,6 @@
 //! What counts of words say of a class: the formulas that learning and scoring share.
 
-use crate::{engine::Engine, family::Robinson, fields::Field};
+use crate::{family::Distribution, tally::Field};
 
 /// The two smoothings of a bag's multinomial score.
 pub const ALPHAS: [f64; 2] = [1.0, 0.1];
@@ -21,5 +21,5 @@ pub fn rarity(count: f64, rows: f64) -> f32 {
 
 /// Whether a bag's evidence is that of [mail](super::mail), and not multinomial.
 pub fn is_robinson(field: &Field) -> bool {
-    field.words().is_some() && field.tally.traits().name == Robinson::NAME
+    field.words().is_some() && field.tally.layout.main == Distribution::Robinson
 }

@@ -5,13 +5,13 @@ use foldhash::HashMap;
 
 use crate::{
     error::Result,
-    fields::Field,
     refine::{
         Learned, Progress,
         deck::Deck,
         examples::{Example, batches, units},
         learner::{Learner, slopes},
     },
+    tally::Field,
 };
 
 const PASSES: usize = 2;

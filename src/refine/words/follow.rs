@@ -1,7 +1,10 @@
 //! Keeping a bag in step with a field that gains or loses classes and words.
 
 use super::BagTerm;
-use crate::{engine::find_each, fields::Field, statistics::ByColumn};
+use crate::{
+    math::counts::{ByColumn, find_each},
+    tally::Field,
+};
 
 fn counts_of(field: &Field) -> ByColumn {
     field.tally.sums().expect("a bag's field has sums").counts.by_column()
@@ -12,7 +15,7 @@ fn old_words(old: &Field, new: &Field) -> Vec<Option<usize>> {
     if old.word_rule().is_some() {
         return find_each(new.names(), old.names());
     }
-    (0..new.tally.width()).map(|column| (column < old.tally.width()).then_some(column)).collect()
+    (0..new.tally.width).map(|column| (column < old.tally.width).then_some(column)).collect()
 }
 
 /// Visits each pair of word and class that both fields have counted, with its place among all such

@@ -4,10 +4,7 @@
 //! The largest class has seen many rare words that the others have merely not met yet. So it is
 //! **thinned**: its evidence is what a sample of it, as large as the next class, would give on average.
 
-use crate::{
-    engine::Engine,
-    family::{Robinson, beliefs},
-};
+use crate::family::robinson::{ALPHA, beliefs};
 
 /// A smaller chance is not worth working out.
 const NEGLIGIBLE: f64 = 1e-6;
@@ -75,7 +72,7 @@ impl<'a> MailEvidence<'a> {
             messages += count;
             *share = count / rows.max(count).max(f64::MIN_POSITIVE);
         }
-        let alpha = Robinson::DEFAULT_ALPHA;
+        let alpha = ALPHA;
         let is_strong = messages > 0.0 && beliefs(&mut self.beliefs, messages, alpha);
         let of_none = (alpha / counts.len() as f64 / (alpha + messages)).ln();
         self.beliefs.iter_mut().for_each(|belief| *belief -= of_none);

@@ -25,7 +25,7 @@ pub use recency::Recency;
 pub use table::WordTable;
 
 use super::Learned;
-use crate::{fields::Field, statistics::ByColumn};
+use crate::{math::counts::ByColumn, tally::Field};
 
 /// The counts of a bag's field, in usual rows.
 fn counts_in_rows(field: &Field, row_weight: f64) -> ByColumn {
@@ -78,7 +78,7 @@ impl BagTerm {
         let sums = fields.get(self.field).and_then(|field| field.tally.sums());
         let is_sound = |(&value, &squares)| Adaptive { value, squares }.is_sound();
         sums.is_some_and(|sums| sums.counts.pair_count() == self.corrections.len())
-            && self.recency.words.len() <= fields[self.field].tally.width()
+            && self.recency.words.len() <= fields[self.field].tally.width
             && self.squares.len() == self.corrections.len()
             && self.corrections.iter().zip(&self.squares).all(is_sound)
             && self.weights.iter().all(Adaptive::is_sound)

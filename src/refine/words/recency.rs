@@ -2,7 +2,10 @@
 //!
 //! By their counts alone, the words of the first years would keep out all new ones.
 
-use crate::{engine::find_each, math::random::Digest, words::Vocabulary};
+use crate::{
+    math::{counts::find_each, random::Digest},
+    words::Vocabulary,
+};
 
 /// When each word was last learned. Time is in the words of all rows that have been learned since the
 /// fit, so that a flood of new words grows old as fast as it comes.

@@ -1,0 +1,93 @@
+//! Element-wise loops, written so that the compiler vectorises them.
+
+use std::ops::{AddAssign, Mul};
+
+/// Whether any value is NaN, infinite, below 0 or −0.
+#[inline(always)]
+pub fn any_not_count(values: &[f64]) -> bool {
+    any_sign(values) || any_not_finite(values)
+}
+
+/// Whether any value has its sign bit set, as every negative one does.
+#[inline(always)]
+pub fn any_sign(values: &[f64]) -> bool {
+    values.iter().fold(0, |any, value| any | value.to_bits()) >> 63 != 0
+}
+
+#[inline(always)]
+pub fn any_nan(values: &[f64]) -> bool {
+    values.iter().fold(0, |any, &value| any | u64::from(value.is_nan())) != 0
+}
+
+#[inline(always)]
+pub fn any_infinite(values: &[f64]) -> bool {
+    values.iter().fold(0, |any, &value| any | u64::from(value.is_infinite())) != 0
+}
+
+/// Whether any value is NaN or infinite.
+#[inline(always)]
+pub fn any_not_finite(values: &[f64]) -> bool {
+    values.iter().fold(0, |any, &value| any | u64::from(!value.is_finite())) != 0
+}
+
+/// The value if it is above 0, and 0 otherwise, as for NaN. It is a single instruction.
+#[inline(always)]
+pub fn positive(value: f64) -> f64 {
+    if value > 0.0 { value } else { 0.0 }
+}
+
+/// Adds `weight · value` to each sum, skipping NaN and what is negative. Says whether it may have.
+#[inline(always)]
+pub fn add_counts(sums: &mut [f64], values: &[f64], weight: f64) -> bool {
+    let mut changed = 0;
+    for (sum, &value) in sums.iter_mut().zip(values) {
+        *sum += weight * positive(value);
+        changed |= positive(value).to_bits() ^ value.to_bits();
+    }
+    changed != 0
+}
+
+/// Adds `weight` to each sum whose value is missing.
+#[inline(always)]
+pub fn add_missing(sums: &mut [f64], values: &[f64], weight: f64) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += if value.is_nan() { weight } else { 0.0 };
+    }
+}
+
+/// Adds each term, `times` over. It is for short rows, so it does not choose an instruction set.
+#[inline]
+pub fn add_times<T: Copy + AddAssign + Mul<Output = T>>(sums: &mut [T], times: T, terms: &[T]) {
+    for (sum, &term) in sums.iter_mut().zip(terms) {
+        *sum += times * term;
+    }
+}
+
+/// Σ term(a, b, c), in eight interleaved partial sums whatever the instruction set.
+#[inline(always)]
+pub fn sum_of_terms(columns: [&[f64]; 4], term: impl Fn([f64; 4]) -> f64) -> f64 {
+    let [(a, a_rest), (b, b_rest), (c, c_rest), (d, d_rest)] = columns.map(<[f64]>::as_chunks::<8>);
+    let mut sums = [0.0; 8];
+    for (((a, b), c), d) in a.iter().zip(b).zip(c).zip(d) {
+        for lane in 0..8 {
+            sums[lane] += term([a[lane], b[lane], c[lane], d[lane]]);
+        }
+    }
+    let rest = a_rest.iter().zip(b_rest).zip(c_rest).zip(d_rest);
+    let rest: f64 = rest.map(|(((&a, &b), &c), &d)| term([a, b, c, d])).sum();
+    let [s0, s1, s2, s3, s4, s5, s6, s7] = sums;
+    ((s0 + s4) + (s2 + s6)) + ((s1 + s5) + (s3 + s7)) + rest
+}
+
+/// The sum of a power of two of lanes, by halves.
+#[inline(always)]
+pub fn total_of_lanes<const LANES: usize>(mut lanes: [f32; LANES]) -> f32 {
+    let mut half = LANES / 2;
+    while half > 0 {
+        for lane in 0..half {
+            lanes[lane] += lanes[lane + half];
+        }
+        half /= 2;
+    }
+    lanes[0]
+}

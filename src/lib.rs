@@ -58,7 +58,6 @@ mod refine;
 pub mod report;
 mod tally;
 pub mod text;
-mod typed;
 pub mod validate;
 mod words;
 
@@ -69,14 +68,13 @@ pub use family::{
 };
 pub use kernels::rows::{Element, Rows, SelectRows, SparseRows};
 pub use linfa;
-pub use model::{Contribution, Cutoff, Explanation, Rule};
+pub use model::{
+    Contribution, Cutoff, EnsembleParams, Explanation, LogOdds, NaiveBayes, Params, Probability,
+    Refined, RefinedText, RowScorer, Rule, ValidParams,
+};
 pub use ndarray;
 pub use sprs;
 pub use tally::{Effect, Label, Priors};
-pub use typed::{
-    EnsembleParams, LogOdds, NaiveBayes, Params, Probability, Refined, RefinedParams, RefinedText,
-    RowScorer, ValidParams,
-};
 
 /// Naive Bayes for features that are present or absent. A value above the threshold is present,
 /// and absent features count in the score too.

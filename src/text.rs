@@ -14,6 +14,6 @@
 //! ```
 
 pub use crate::{
-    typed::{TextModel, TextParams},
+    model::{TextModel, TextParams},
     words::{Tokens, Vectorizer, VectorizerParams},
 };

@@ -38,6 +38,10 @@ pub fn expect_size(classes: usize, features: usize) -> Result<()> {
 /// each of its keys, and counting and saving hold several copies.
 pub fn expect_room_to_count(field: &Field, classes: usize, width: usize) -> Result<()> {
     const BYTES_A_COUNT: usize = 48;
+    if field.can_be_thin() {
+        return Ok(());
+    }
+    expect_size(classes, width)?;
     let binned = (0..width)
         .filter(|&column| field.tally.layout.distribution(column) == Distribution::Binned)
         .count();
@@ -103,18 +107,9 @@ fn check_fields(fields: &Fields<Class>, schema: &Schema) -> Result<()> {
     let to_read = cells.into_iter().chain((0..schema.texts().len()).map(Some));
     require(read.into_iter().eq(to_read), "the schema and the model differ in their texts")?;
     for field in &fields.all {
-        let weights = &field.tally.weights;
-        require(
-            weights.len() == fields.classes.len() && weights.iter().all(|&weight| weight > 0.0),
-            "the weights of the classes are impossible",
-        )?;
-        let width = field.words().map_or(schema.cells().len(), |_| field.names().len());
-        require(field.tally.width == width, "the number of features is wrong")?;
-        field.tally.layout.check(Some(width))?;
-        if let Some(words) = field.words() {
-            words.vocabulary.check(&words.params)?;
-            require(!field.tally.layout.is_mixed(), "a mixed model has no vocabulary")?;
-        }
+        let has_width = field.words().is_some() || field.tally.width == schema.cells().len();
+        require(has_width, "the number of features is wrong")?;
+        field.check_words()?;
     }
     Ok(())
 }
@@ -138,15 +133,15 @@ fn check_categories(fields: &Fields<Class>, schema: &Schema) -> Result<()> {
 }
 
 impl Classifier {
-    /// Checks what counting can get wrong.
-    pub(super) fn verify(&self) -> Result<()> {
+    /// Checks that the model is within the limits.
+    pub(super) fn expect_within_limits(&self) -> Result<()> {
         expect_classes(self.classes().len())?;
         let categories = self.schema.cells().iter().map(|column| column.categories.len()).sum();
         for field in self.fields().all.iter().filter(|field| !field.can_be_thin()) {
             let categories = if field.words().is_none() { categories } else { 0 };
             expect_size(self.classes().len(), field.tally.width + categories)?;
         }
-        self.model.verify()
+        Ok(())
     }
 
     /// Checks all that a file could get wrong.
@@ -156,21 +151,9 @@ impl Classifier {
             self.class_names().names().len() == self.classes().len(),
             "two classes have one name",
         )?;
-        require(
-            self.classes().is_sorted_by(|a, b| a < b),
-            "the classes are not distinct and in ascending order",
-        )?;
         check_fields(self.fields(), &self.schema)?;
-        self.model.smoothing().check().and(self.model.priors().check())?;
-        self.verify().map_err(|error| match error {
-            Error::NeverLearned { place } => {
-                Error::model(format!("the counts of {place} are impossible"))
-            }
-            other => other,
-        })?;
-        if let Some(terms) = self.model.refined() {
-            terms.check(&self.fields().all)?;
-        }
+        self.expect_within_limits()?;
+        self.model.check()?;
         self.rule.clone().among(self.classes()).check_settled(self.classes())?;
         check_categories(self.fields(), &self.schema)
     }

@@ -7,70 +7,21 @@ use crate::{
     error::{Error, Result, expect_length, expect_same, expect_width},
     family::{Family, Role},
     input::{Class, ColumnType, Names, Schema, Table},
-    model::Model,
+    model::{Model, NaiveBayes, TextModel},
     tally::{Columns, Field, Label},
-    typed::{NaiveBayes, Refined, RefinedText, TextModel},
 };
 
 impl Classifier {
-    /// A model that was fitted in Rust, to save for the command. Its columns are named as its
+    /// A model that was fitted in Rust, plain or refined, to save for the command. Its columns are named as its
     /// features were, the label `label`, and each class and category code as it prints.
     ///
     /// # Errors
     ///
     /// If two features or two classes have one name.
-    pub fn from_model<F: Family, L: Label + Display>(model: &NaiveBayes<F, L>) -> Result<Self> {
-        Self::of_matrix(&model.model)
-    }
-
-    /// A model that was fitted on rows of `table`, with the names of the table's columns,
-    /// categories and classes. Its labels are indices, or the names that [`Table::named`] gives.
-    ///
-    /// # Errors
-    ///
-    /// If the model has other columns, or takes categories for numbers.
-    pub fn from_table_model<F: Family, L: Label + Display>(
-        model: &NaiveBayes<F, L>,
-        table: &Table,
+    pub fn from_model<F: Family, L: Label + Display, const REFINED: bool>(
+        model: &NaiveBayes<F, L, REFINED>,
     ) -> Result<Self> {
-        Self::of_table(&model.model, table)
-    }
-
-    /// A model of text that was fitted in Rust. Its columns are named `label` and `text`.
-    ///
-    /// # Errors
-    ///
-    /// If two classes have one name, or the tokenizer is a function of your own.
-    pub fn from_text_model<F: Family, L: Label + Display>(model: &TextModel<F, L>) -> Result<Self> {
-        Self::of_text(model.inner())
-    }
-
-    /// [`from_model`](Self::from_model) for a refined model or, with the table that it was fitted
-    /// on, [`from_table_model`](Self::from_table_model).
-    ///
-    /// # Errors
-    ///
-    /// As those.
-    pub fn from_refined_model<F: Family, L: Label + Display>(
-        model: &Refined<F, L>,
-        table: Option<&Table>,
-    ) -> Result<Self> {
-        match table {
-            Some(table) => Self::of_table(&model.model, table),
-            None => Self::of_matrix(&model.model),
-        }
-    }
-
-    /// [`from_text_model`](Self::from_text_model) for a refined model.
-    ///
-    /// # Errors
-    ///
-    /// As that.
-    pub fn from_refined_text<L: Label + Display>(model: &RefinedText<L>) -> Result<Self> {
-        Self::of_text(model.inner())
-    }
-
-    fn of_matrix<L: Label + Display>(model: &Model<L>) -> Result<Self> {
+        let model = &model.model;
         let field = model.fields().main();
         let name = |column: usize| {
             field.names().get(column).cloned().unwrap_or_else(|| format!("column {}", column + 2))
@@ -87,7 +38,17 @@ impl Classifier {
         Self::of_typed(model, schema, L::to_string, |_, code| Some(code.to_string()))
     }
 
-    fn of_table<L: Label + Display>(model: &Model<L>, table: &Table) -> Result<Self> {
+    /// A model that was fitted on rows of `table`, with the names of the table's columns,
+    /// categories and classes. Its labels are indices, or the names that [`Table::named`] gives.
+    ///
+    /// # Errors
+    ///
+    /// If the model has other columns, or takes categories for numbers.
+    pub fn from_table_model<F: Family, L: Label + Display, const REFINED: bool>(
+        model: &NaiveBayes<F, L, REFINED>,
+        table: &Table,
+    ) -> Result<Self> {
+        let model = &model.model;
         let field = model.fields().main();
         let mut schema = table.schema.clone();
         expect_width(field.tally.width, schema.columns.len())?;
@@ -120,7 +81,15 @@ impl Classifier {
         Self::of_typed(model, schema, class, category)
     }
 
-    fn of_text<L: Label + Display>(model: &Model<L>) -> Result<Self> {
+    /// A model of text that was fitted in Rust. Its columns are named `label` and `text`.
+    ///
+    /// # Errors
+    ///
+    /// If two classes have one name, or the tokenizer is a function of your own.
+    pub fn from_text_model<F: Family, L: Label + Display, const REFINED: bool>(
+        model: &TextModel<F, L, REFINED>,
+    ) -> Result<Self> {
+        let model = &model.of_words.model;
         if model
             .fields()
             .all

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     family::Mixed,
-    typed::Params,
+    model::Params,
 };
 
 /// The most rows that are held in memory.

@@ -12,36 +12,50 @@ use serde::{
 
 use super::{version_2, version_3};
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, expect_same},
     family::{Family, Multinomial},
-    model::Model,
+    model::{
+        Model, Refined, RefinedText,
+        saved::{ReadField, SavedText},
+    },
     refine::Learned,
     tally::Label,
-    typed::{
-        NaiveBayes, Refined, RefinedText,
-        stored::{StoredModel, StoredText, joined},
-    },
 };
 
 impl<'de, F: Family, L: Label + Deserialize<'de>> Deserialize<'de> for Refined<F, L> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Parts { plain, learned, tables } =
-            Parts::<StoredModel<F, L>>::read(deserializer, StoredModel::is_refined)?;
-        let NaiveBayes { params, model } = plain.check().map_err(de::Error::custom)?;
-        let model = refined(model, learned, tables).map_err(de::Error::custom)?;
-        Ok(Self { layout: params.layout, family: params.family, model })
+            Parts::read(deserializer, ReadField::<F, L>::is_refined)?;
+        let mut model = plain.into_model().map_err(de::Error::custom)?;
+        model.model = refined(model.model, learned, tables).map_err(de::Error::custom)?;
+        Ok(model)
     }
 }
 
+type ReadTexts<'a, L> = Vec<SavedText<'a, ReadField<'a, Multinomial, L>>>;
+
 impl<'de, L: Label + Deserialize<'de>> Deserialize<'de> for RefinedText<L> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let is_current = |fields: &Vec<StoredText<StoredModel<Multinomial, L>>>| {
-            fields.iter().any(|field| field.model.is_refined())
-        };
+        let is_current =
+            |fields: &ReadTexts<L>| fields.iter().any(|field| field.model.is_refined());
         let Parts { plain, learned, tables } = Parts::read(deserializer, is_current)?;
-        let model = joined(plain).and_then(|model| refined(model, learned, tables));
-        Ok(Self { model: model.map_err(de::Error::custom)? })
+        let mut text = joined(plain).map_err(de::Error::custom)?;
+        text.of_words.model =
+            refined(text.of_words.model, learned, tables).map_err(de::Error::custom)?;
+        Ok(text)
     }
+}
+
+/// One model of the fields of several.
+fn joined<L: Label>(parts: ReadTexts<L>) -> Result<RefinedText<L>> {
+    let mut parts = parts.into_iter().map(SavedText::into_model);
+    let mut whole = parts.next().ok_or_else(|| Error::model("there are no fields"))??;
+    for part in parts {
+        let mut part = part?;
+        expect_same("the classes", whole.classes(), part.classes())?;
+        whole.of_words.model.fields_mut().all.append(&mut part.of_words.model.fields_mut().all);
+    }
+    Ok(whole)
 }
 
 fn refined<L: Label>(

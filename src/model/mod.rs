@@ -1,15 +1,37 @@
-//! The one model behind every public one: fields, priors, and a way to score by them.
+//! The one [`Model`], and its two fronts for linfa: [`NaiveBayes`] for rows of numbers, and
+//! [`TextModel`] for messages.
+//!
+//! | Job | Where |
+//! |---|---|
+//! | the fronts, with `Fit` and `Predict` | `naive_bayes`, `text_model` |
+//! | their parameters | `params`, `family_params` |
+//! | their other methods | `answers`, `learned`, `row_scorer`, `adapters`, `saved` |
+//! | fitting | `design`, `refined` |
+//! | scores, and answers by a rule | `scorer`, `predict`, `rule` |
+//! | reasons | `explain`, `phrases` |
+//! | learning, forgetting and merging | `update` |
 
+mod adapters;
+mod answers;
 mod cutoff;
+mod design;
 mod explain;
+mod family_params;
+mod learned;
+mod naive_bayes;
+mod params;
 mod phrases;
 mod positive;
 mod predict;
 mod refined;
 #[cfg(feature = "io")]
 mod rename;
+mod row_scorer;
 mod rule;
+#[cfg(feature = "serde")]
+pub mod saved;
 mod scorer;
+mod text_model;
 mod update;
 
 use std::{
@@ -17,13 +39,21 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+pub use adapters::{EnsembleParams, LogOdds, Probability};
 pub use cutoff::{Cutoff, expect_two_classes};
+pub use design::Design;
 pub use explain::{Contribution, Explanation};
+pub use naive_bayes::{NaiveBayes, Refined};
+pub use params::{Params, TextParams, ValidParams};
 #[cfg(feature = "mail")]
 pub use positive::is_spam;
 pub use refined::Rereadable;
+#[cfg(feature = "io")]
+pub use refined::visit_in_parts;
+pub use row_scorer::RowScorer;
 pub use rule::{Rule, ranked};
 pub use scorer::ModelScorer;
+pub use text_model::{RefinedText, TextModel};
 
 use crate::{
     error::{Error, Result},
@@ -32,6 +62,16 @@ use crate::{
     tally::{Fields, Label, PlainScorer, Priors},
 };
 
+/// For linfa's traits, which cannot return an error.
+#[track_caller]
+pub fn or_panic<T>(result: Result<T>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}
+
+/// The counts of some fields, and how to score by them. Rows come as a matrix for each field.
 #[derive(Clone)]
 pub struct Model<L> {
     fields: Fields<L>,
@@ -105,6 +145,28 @@ impl<L: Label> Model<L> {
     pub fn verify(&self) -> Result<()> {
         self.fields.verify()?;
         self.priors.logs(self.classes(), self.fields.class_weights()).map(drop)
+    }
+
+    /// Checks all that a file could get wrong, but the words: see `Field::check_words`.
+    #[cfg(feature = "serde")]
+    pub fn check(&self) -> Result<()> {
+        if !self.classes().is_sorted_by(|a, b| a < b) {
+            return Err(Error::model("the classes are not distinct and in ascending order"));
+        }
+        for weights in self.fields.all.iter().map(|field| &field.tally.weights) {
+            crate::error::expect_length("class weights", self.classes().len(), weights.len())?;
+            if let Some(weight) = weights.iter().find(|&&weight| weight <= 0.0) {
+                return Err(Error::model(format!("a class has the weight {weight}")));
+            }
+        }
+        self.smoothing.check().and(self.priors.check())?;
+        self.verify().map_err(|error| match error {
+            Error::NeverLearned { place } => {
+                Error::model(format!("the counts of {place} are impossible"))
+            }
+            other => other,
+        })?;
+        self.refined.as_ref().map_or(Ok(()), |learned| learned.check(&self.fields.all))
     }
 
     pub fn log_priors(&self) -> Vec<f64> {

@@ -1,13 +1,13 @@
 //! A model's way to refinement, and what it holds once it is refined.
 
 use super::Model;
+#[cfg(feature = "io")]
+use crate::refine::words::BagTerm;
 use crate::{
     error::{Error, Result},
     refine::{Labelled, Learned, MOST_WORDS, Passes, Refinement},
-    tally::{Fields, Label},
+    tally::{Field, Fields, Label, LabelledSamples, Samples},
 };
-#[cfg(feature = "io")]
-use crate::{refine::words::BagTerm, tally::Field};
 
 /// Labelled rows that can be read again and again, over the classes and columns of any fields that
 /// have counted them.
@@ -21,6 +21,43 @@ pub trait Rereadable<L> {
     /// See [`Passes::is_stream`].
     fn is_stream(&self) -> bool {
         false
+    }
+}
+
+/// Visits rows a part at a time, which bounds the memory that their words take. `classes` are the
+/// places of their labels among those of the fields.
+pub fn visit_in_parts(
+    fields: &[Field],
+    samples: &Samples,
+    classes: &[u32],
+    weights: Option<&[f32]>,
+    groups: Option<&[usize]>,
+    visit: &mut dyn FnMut(Labelled) -> Result<()>,
+) -> Result<()> {
+    const ROWS_AT_ONCE: usize = 1 << 11;
+    for first in (0..samples.rows()).step_by(ROWS_AT_ONCE) {
+        let part = first..samples.rows().min(first + ROWS_AT_ONCE);
+        let weights = weights.map(|weights| &weights[part.clone()]);
+        let has_weight = |&row: &usize| weights.is_none_or(|weights| weights[row] > 0.0);
+        visit(Labelled {
+            matrices: &samples.slice(part.clone()).encode(fields).matrices(),
+            rows: &(0..part.len()).filter(has_weight).collect::<Vec<_>>(),
+            classes: &classes[part.clone()],
+            weights,
+            groups: groups.map(|groups| &groups[part]),
+        })?;
+    }
+    Ok(())
+}
+
+impl<L: Label> Rereadable<L> for LabelledSamples<'_, L> {
+    fn pass(
+        &mut self,
+        fields: &Fields<L>,
+        visit: &mut dyn FnMut(Labelled) -> Result<()>,
+    ) -> Result<()> {
+        let classes: Vec<u32> = self.labels.iter().map(|label| fields.place_of(label)).collect();
+        visit_in_parts(&fields.all, &self.samples, &classes, self.weights.as_deref(), None, visit)
     }
 }
 

@@ -18,12 +18,6 @@ pub struct Labelled<'a, 'm> {
     pub groups: Option<&'a [usize]>,
 }
 
-impl Labelled<'_, '_> {
-    pub fn rows_with_weight(rows: usize, weights: Option<&[f32]>) -> Vec<usize> {
-        (0..rows).filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0)).collect()
-    }
-}
-
 /// Rows that can be read again, a part at a time.
 pub trait Passes {
     fn pass(&mut self, visit: &mut dyn FnMut(Labelled) -> Result<()>) -> Result<()>;

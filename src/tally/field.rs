@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Tally;
 use crate::{
     error::{Error, Result, expect_same},
+    family::Layout,
     kernels::{
         Suspect,
         rows::{LabelledRows, SparseRows},
@@ -76,6 +77,11 @@ pub struct Field {
 }
 
 impl Field {
+    /// A field that only says what the columns are, and how to count them.
+    pub fn blank(columns: Columns, layout: &Layout) -> Self {
+        Self { columns, tally: Tally::empty(layout, 0, 0) }
+    }
+
     pub fn words(&self) -> Option<&Words> {
         match &self.columns {
             Columns::Words(words) => Some(words),
@@ -145,6 +151,17 @@ impl Field {
 
     pub fn verify(&self, classes: &[impl std::fmt::Debug]) -> Result<()> {
         self.tally.verify().map_err(|fault| self.describe(fault, classes))
+    }
+
+    /// Checks the vocabulary of a field that was loaded, if it has one.
+    #[cfg(feature = "serde")]
+    pub fn check_words(&self) -> Result<()> {
+        let Some(words) = self.words() else { return Ok(()) };
+        if self.tally.layout.is_mixed() {
+            return Err(Error::model("a mixed model has no vocabulary"));
+        }
+        crate::error::expect_length("words", self.tally.width, self.names().len())?;
+        words.vocabulary.check(&words.params)
     }
 
     /// The error that names the class and the column of a fault.

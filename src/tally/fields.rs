@@ -51,6 +51,11 @@ impl<L> Fields<L> {
 }
 
 impl<L: Label> Fields<L> {
+    /// The index of a label's class. Only a row without weight can lack one, and then any will do.
+    pub fn place_of(&self, label: &L) -> u32 {
+        self.classes.binary_search(label).unwrap_or(0) as u32
+    }
+
     pub fn verify(&self) -> Result<()> {
         if self.classes.is_empty() {
             return Err(Error::NoRows);

@@ -8,6 +8,7 @@ mod labels;
 mod plain;
 mod priors;
 mod reason;
+mod samples;
 #[cfg(feature = "serde")]
 pub mod saved;
 
@@ -18,6 +19,7 @@ pub use labels::{Label, sample_weights, union};
 pub use plain::PlainScorer;
 pub use priors::{Priors, log_shares};
 pub use reason::{ColumnSpan, Effect, Evidence, Question, Reason, Shares, Span, Strongest};
+pub use samples::{Encoded, LabelledSamples, Samples};
 
 use crate::{
     family::Layout,
@@ -44,13 +46,6 @@ pub struct Tally {
     pub width: usize,
     /// One for each block of the layout.
     pub blocks: Vec<Counts>,
-}
-
-/// A tally of no classes and no columns, which only says how to count.
-impl From<Layout> for Tally {
-    fn from(layout: Layout) -> Self {
-        Self::empty(&layout, 0, 0)
-    }
 }
 
 impl Tally {

@@ -11,9 +11,8 @@ use crate::{
     error::Result,
     family::Family,
     kernels::rows::{Matrix, Rows},
-    model::{Model, Rule},
+    model::{Model, NaiveBayes, Rule, TextModel},
     tally::Label,
-    typed::{NaiveBayes, Refined, RefinedText, TextModel, Transformed, checked_matrix},
 };
 
 /// `rows` are the records of the dataset, as each field takes them.
@@ -31,7 +30,7 @@ fn evaluate<L: Label>(
     )
 }
 
-impl<F: Family, L: Label> NaiveBayes<F, L> {
+impl<F: Family, L: Label, const REFINED: bool> NaiveBayes<F, L, REFINED> {
     /// Scores the model on labelled rows, as a single fold. Rows of a class that the model lacks
     /// count as errors.
     ///
@@ -42,25 +41,11 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
         &self,
         dataset: &DatasetBase<R, T>,
     ) -> Result<Evaluation<L>> {
-        evaluate(&self.model, &checked_matrix(&self.model, dataset)?, dataset)
+        evaluate(&self.model, &self.rows(dataset)?, dataset)
     }
 }
 
-impl<F: Family, L: Label> Refined<F, L> {
-    /// As [`NaiveBayes::evaluate`].
-    ///
-    /// # Errors
-    ///
-    /// If there are no rows, or they or their feature names do not fit the model.
-    pub fn evaluate<R: Rows, T: AsSingleTargets<Elem = L>>(
-        &self,
-        dataset: &DatasetBase<R, T>,
-    ) -> Result<Evaluation<L>> {
-        evaluate(&self.model, &checked_matrix(&self.model, dataset)?, dataset)
-    }
-}
-
-impl<F: Family, L: Label> TextModel<F, L> {
+impl<F: Family, L: Label, const REFINED: bool> TextModel<F, L, REFINED> {
     /// As [`NaiveBayes::evaluate`].
     ///
     /// # Errors
@@ -70,28 +55,6 @@ impl<F: Family, L: Label> TextModel<F, L> {
         &self,
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
     ) -> Result<Evaluation<L>> {
-        evaluate(
-            self.inner(),
-            &Transformed::new(self.inner(), &dataset.records).matrices(),
-            dataset,
-        )
-    }
-}
-
-impl<L: Label> RefinedText<L> {
-    /// As [`NaiveBayes::evaluate`].
-    ///
-    /// # Errors
-    ///
-    /// If there are no rows.
-    pub fn evaluate<D: Data<Elem: AsRef<str>>, T: AsSingleTargets<Elem = L>>(
-        &self,
-        dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
-    ) -> Result<Evaluation<L>> {
-        evaluate(
-            self.inner(),
-            &Transformed::new(self.inner(), &dataset.records).matrices(),
-            dataset,
-        )
+        evaluate(&self.of_words.model, &self.encode(&dataset.records).matrices(), dataset)
     }
 }

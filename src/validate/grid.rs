@@ -5,10 +5,9 @@ use std::fmt::{self, Display};
 use super::{Evaluation, Scores};
 use crate::{
     error::{Error, Result, named_variants},
-    family::{Family, Layout},
+    family::Layout,
     math::smoothing::Smoothing,
     tally::{Label, Priors},
-    typed::Params,
 };
 
 const MOST_SETTINGS: usize = 100_000;
@@ -241,11 +240,9 @@ impl<L: Clone> Setting<L> {
         }
     }
 
-    pub(crate) fn apply<F: Family>(&self, Params(params): &mut Params<F, L>) {
-        params.smoothing = self.smoothing(params.smoothing);
-        params.priors = self.priors.clone();
+    pub(crate) fn set_threshold_of(&self, layout: &mut Layout) {
         if self.binarize.is_some() {
-            params.layout.set_threshold(self.binarize);
+            layout.set_threshold(self.binarize);
         }
     }
 }

@@ -6,7 +6,10 @@ use linfa::{
 };
 
 use super::{Estimator, Evaluation, Folds, Grid, Nested, Sweep, Trials, evaluation::Truth};
-use crate::{error::Result, tally::Label};
+use crate::{
+    error::Result,
+    tally::{FieldRows, Label},
+};
 
 impl<K: AsRef<[usize]>> Folds<K> {
     /// Scores every row with the model of the other folds.
@@ -29,7 +32,7 @@ impl<K: AsRef<[usize]>> Folds<K> {
         dataset: &DatasetBase<R, T>,
     ) -> Result<Evaluation<L>> {
         let trials = Trials::new(self, Truth::of(dataset)?)?;
-        params.with_design(&dataset.records, |design| trials.cross_validate(&design))
+        with_design(params, &dataset.records, |design| trials.cross_validate(&design))
     }
 
     /// Cross-validates every setting of `grid` on the same folds. The rows are counted once for
@@ -45,7 +48,7 @@ impl<K: AsRef<[usize]>> Folds<K> {
         dataset: &DatasetBase<R, T>,
     ) -> Result<Sweep<P, L>> {
         let trials = Trials::new(self, Truth::of(dataset)?)?;
-        let sweep = params.with_design(&dataset.records, |design| trials.sweep(&design, grid))?;
+        let sweep = with_design(params, &dataset.records, |design| trials.sweep(&design, grid))?;
         let mut best = params.clone();
         best.apply(&sweep.best().setting);
         Ok(sweep.with_params(best))
@@ -64,6 +67,21 @@ impl<K: AsRef<[usize]>> Folds<K> {
         dataset: &DatasetBase<R, T>,
     ) -> Result<Nested<L>> {
         let trials = Trials::new(self, Truth::of(dataset)?)?;
-        params.with_design(&dataset.records, |design| trials.nested(&design, grid))
+        with_design(params, &dataset.records, |design| trials.nested(&design, grid))
     }
+}
+
+fn with_design<R: Records, L: Label, T>(
+    params: &impl Estimator<R, L>,
+    records: &R,
+    run: impl FnOnce(super::Design<L>) -> Result<T>,
+) -> Result<T> {
+    let (design, samples) = params.design(records)?;
+    let (fields, encoded) = samples.encode_anew(&design.fields, None);
+    let fields = fields
+        .into_iter()
+        .zip(encoded.matrices())
+        .map(|(field, matrix)| FieldRows { matrix, field });
+    let crate::model::Design { smoothing, priors, refinement, .. } = design;
+    run(super::Design { fields: fields.collect(), smoothing, priors, refinement })
 }

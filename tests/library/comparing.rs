@@ -2,7 +2,7 @@
 
 use linfa::prelude::*;
 use linfa_tally::{
-    BernoulliNb, BernoulliNbParams, Family, GaussianNb, MixedNb, NaiveBayesError, Params,
+    BernoulliNb, BernoulliNbParams, Family, GaussianNb, NaiveBayesError, Params,
     validate::{Answers, Comparison, Criterion, Evaluation, Folds, Grid, Split},
 };
 use ndarray::{Array1, Array2, array};
@@ -311,13 +311,4 @@ fn columns_out_of_place_are_refused() {
         iris.clone().with_feature_names(iris.feature_names().iter().rev().cloned().collect()),
     );
     assert!(model.evaluate(&swapped).is_err() && model.predict_proba(&swapped).is_err());
-    assert!(
-        MixedNb::params()
-            .categorical([0])
-            .for_ensemble()
-            .fit(&iris)
-            .unwrap_err()
-            .to_string()
-            .contains("mixed model")
-    );
 }

@@ -6,7 +6,7 @@ use linfa_preprocessing::{
     CountVectorizer, linear_scaling::LinearScaler, tf_idf_vectorization::TfIdfVectorizer,
 };
 use linfa_tally::{BernoulliNb, GaussianNb, MultinomialNb, SparseRows, text::Vectorizer};
-use ndarray::{Array1, Axis, array};
+use ndarray::{Array1, Array2, Axis, array};
 use rand::{SeedableRng, rngs::SmallRng};
 
 use crate::common::*;
@@ -27,7 +27,7 @@ fn after_a_scaler() {
 #[test]
 fn inside_a_multi_class_model() {
     let iris = linfa_datasets::iris();
-    let (mut ours, mut probabilities) = (Vec::new(), ndarray::Array2::zeros((150, 3)));
+    let (mut ours, mut probabilities) = (Vec::new(), Array2::zeros((150, 3)));
     for (label, dataset) in iris.one_vs_all().unwrap() {
         ours.push((
             label,
@@ -81,6 +81,35 @@ fn bagged_by_linfa_ensemble() {
         GaussianNb::params().var_smoothing(-1.0).for_ensemble().fit(&iris),
         Err(Error::Parameters(_))
     ));
+}
+
+#[test]
+fn a_refined_model_goes_wherever_a_plain_one_does() {
+    // The class is two bits that each say nothing alone, so no plain model beats guessing.
+    let bits = Array2::from_shape_fn((400, 2), |(row, bit)| (row >> bit & 1) as f64);
+    let data = Dataset::new(bits, Array1::from_shape_fn(400, |row| (row ^ row >> 1) & 1));
+    let params = BernoulliNb::params().refined();
+    let model = params.fit(&data).unwrap();
+
+    let of_one: Array1<Pr> = model.clone().into_probability(&1).unwrap().predict(&data);
+    let expected = model.predict_proba(&data).unwrap();
+    assert_close(&of_one.map(|&probability| f64::from(*probability)), expected.column(1), 1e-7);
+    let log_odds: Array1<f64> = model.clone().into_log_odds(&1).unwrap().predict(&data);
+    assert_eq!(log_odds.mapv(|odds| usize::from(odds > 0.0)), data.targets);
+
+    let against_all = [0, 1].map(|class| (class, model.clone().into_probability(&class).unwrap()));
+    assert_eq!(MultiClassModel::from_iter(against_all).predict(&data), data.targets);
+
+    let iris = linfa_datasets::iris();
+    let members = GaussianNb::params().refined().for_ensemble();
+    let bagging = EnsembleLearnerParams::new_fixed_rng(members, SmallRng::seed_from_u64(1));
+    let ensemble = bagging.ensemble_size(5).fit(&iris).unwrap();
+    assert!(!ensemble.models[0].effects().is_empty());
+    assert!(ensemble.predict(&iris).confusion_matrix(&iris).unwrap().accuracy() > 0.9);
+
+    let mut learned = model.clone();
+    learned.learn(&data).unwrap();
+    assert_eq!(params.fit_with(Some(model), &data).unwrap(), learned);
 }
 
 #[test]

@@ -161,7 +161,7 @@ fn a_refined_model_keeps_its_answers_under_names_in_another_order() {
     let model = MixedNb::params().categorical([0, 1]).refined().fit(&data).unwrap();
     let rows = data.records.rows().into_iter();
     let rows = rows.map(|row| Record::new().with("a", row[0]).with("b", row[1]).with("n", row[2]));
-    let saved = Classifier::from_refined_model(&model, None).unwrap();
+    let saved = Classifier::from_model(&model).unwrap();
     let expected = model.predict_proba(&data).unwrap().select(Axis(1), &order);
     assert_close(&probabilities(&saved, Input::from_records(rows)), &expected, 1e-9);
 
@@ -170,7 +170,7 @@ fn a_refined_model_keeps_its_answers_under_names_in_another_order() {
     let model = MultinomialNb::params().on_text(Vectorizer::params()).refined().fit(&mail).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.json");
-    Classifier::from_refined_text(&model).unwrap().save(&path).unwrap();
+    Classifier::from_text_model(&model).unwrap().save(&path).unwrap();
     let expected = model.predict_proba(&texts).unwrap().select(Axis(1), &order);
     assert_close(
         &probabilities(&Classifier::load(&path).unwrap(), Input::from_records(texts)),

@@ -150,7 +150,7 @@ fn fixed_word_scores_follow_their_classes_into_a_classifier() {
     }
     let model: RefinedText<String> = serde_json::from_value(saved).unwrap();
     let expected = model.predict_proba(TEXTS).unwrap().select(Axis(1), &[2, 0, 1]);
-    let classifier = Classifier::from_refined_text(&model).unwrap();
+    let classifier = Classifier::from_text_model(&model).unwrap();
     let found = TEXTS.map(|text| classifier.classify(text).unwrap().probabilities).concat();
     assert_close(&found, &expected, 1e-12);
 }

@@ -20,7 +20,7 @@ pub use tuning::Tuning;
 
 use super::{
     Classifier, ModelKind, Recipe,
-    batches::{count_like, encode_anew, matrices},
+    batches::{count_like, samples},
     check::{expect_room_to_count, expect_size},
     train::{
         Batches, Blueprint, Census, Choice, Intent, Legend, Replay, Sieve, expect_to_split_flags,
@@ -189,15 +189,12 @@ impl Experiment {
 
     fn with_design<T>(&self, run: impl FnOnce(&Design<Class>) -> Result<T>) -> Result<T> {
         let Blueprint { blank, smoothing, priors, .. } = &self.blueprint;
-        let (columns, encoded): (Vec<_>, Vec<_>) =
-            blank.iter().map(|field| encode_anew(field, &self.rows.batch)).unzip();
+        let (blank, encoded) =
+            samples(&self.rows.batch).encode_anew(blank, self.rows.batch.weights());
         let mut fields = Vec::new();
-        for ((blank, columns), matrix) in blank.iter().zip(columns).zip(matrices(&encoded)) {
-            if !blank.can_be_thin() {
-                expect_size(self.rows.classes.len(), matrix.width())?;
-                expect_room_to_count(blank, self.rows.classes.len(), matrix.width())?;
-            }
-            fields.push(FieldRows { matrix, field: Field { columns, tally: blank.tally.clone() } });
+        for (field, matrix) in blank.into_iter().zip(encoded.matrices()) {
+            expect_room_to_count(&field, self.rows.classes.len(), matrix.width())?;
+            fields.push(FieldRows { matrix, field });
         }
         run(&Design {
             fields,

@@ -17,7 +17,7 @@ use crate::{
     error::{Error, Result, expect_length},
     input::Schema,
     math::counts::{CountTable, Counts, Sums},
-    model::{Model, Rule},
+    model::{Model, Rule, saved::SavedParams},
     tally::{
         Columns, Field, Fields, Tally, Words,
         saved::{SavedCounts, read_layout},
@@ -34,7 +34,7 @@ fn counts_of<'a>(
     let thin = tally.sums().filter(|sums| field.can_be_thin() && sums.is_thin());
     Ok(saved::SavedField {
         family: tally.layout.name().into(),
-        params: saved::SavedParams {
+        params: SavedParams {
             counting: to_raw_value(&tally.layout)?,
             smoothing: model.model.smoothing(),
             priors: model.model.priors().clone(),
@@ -195,7 +195,7 @@ fn field_of(columns: Columns, counts: saved::SavedField) -> Result<Field> {
     let saved = match (&counts.tally, counts.pairs) {
         (Some(json), None) => SavedCounts::read(&like, &**json).map_err(Error::model)?,
         (None, Some(pairs)) => {
-            require(Tally::from(like).sums().is_some(), "this family counts no words")?;
+            require(Tally::empty(&like, 0, 0).sums().is_some(), "this family counts no words")?;
             require(
                 pairs.iter().flatten().all(|&(column, _)| column < counts.features),
                 "a count has no column",

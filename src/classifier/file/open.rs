@@ -12,7 +12,7 @@ use same_file::Handle;
 
 use super::packed::{MAGIC, Packed, is_packed};
 use crate::{
-    classifier::{Classifier, ModelKind, PredictOptions, PredictedRow, batches::encode_anew},
+    classifier::{Classifier, ModelKind, PredictOptions, PredictedRow, batches::samples},
     error::{Error, Result},
     family::Distribution,
     input::{Batch, Class, Input},
@@ -159,9 +159,8 @@ impl ModelFile {
         if let Some(whole) = whole {
             return Ok(whole.clone());
         }
-        let own_words = |field| encode_anew(field, batch).0;
-        let columns: Vec<_> = self.head.fields().all.iter().map(own_words).collect();
-        file.load(&self.head, |field| Some(columns[field].names())).map(Arc::new)
+        let (fields, _) = samples(batch).encode_anew(&self.head.fields().all, None);
+        file.load(&self.head, |field| Some(fields[field].names())).map(Arc::new)
     }
 
     /// The options, with no more reasons than the model can give.

@@ -8,10 +8,8 @@ use serde_json::value::RawValue;
 use crate::{
     classifier::Provenance,
     input::{Class, Schema},
-    math::smoothing::Smoothing,
-    model::Rule,
+    model::{Rule, saved::SavedParams},
     refine::Learned,
-    tally::Priors,
     words::VectorizerParams,
 };
 
@@ -70,7 +68,7 @@ pub struct SavedText<'a> {
 #[serde(deny_unknown_fields)]
 pub struct SavedField<'a> {
     pub family: String,
-    pub params: SavedParams,
+    pub params: SavedParams<Box<RawValue>, Class>,
     pub classes: Vec<Class>,
     pub class_weights: Vec<f64>,
     pub features: usize,
@@ -82,12 +80,4 @@ pub struct SavedField<'a> {
     /// In place of `tally`: for each class, the columns and counts that are not 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pairs: Option<Vec<Vec<(usize, f64)>>>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SavedParams {
-    pub counting: Box<RawValue>,
-    pub smoothing: Smoothing,
-    pub priors: Priors<Class>,
 }

@@ -11,7 +11,7 @@ use crate::{
     input::{Class, Log, Record, RecordReader, locate},
     kernels::rows::sealed::Rows as _,
     math::posterior::{log_normalize, normalize, winner},
-    tally::Field,
+    tally::{Field, Samples},
 };
 
 /// One scored row in memory.
@@ -68,18 +68,10 @@ impl Classifier {
     pub fn classify(&self, record: impl Into<Record>) -> Result<Classified> {
         let record = record.into();
         let row = self.record_reader()?.read(&record)?;
-        let words: Vec<_> = self
-            .fields()
-            .all
-            .iter()
-            .filter_map(Field::words)
-            .map(|words| (words.text, words.transform(&[&row.texts[words.text]])))
-            .collect();
         let cells = ndarray::aview1(&row.values).insert_axis(Axis(0));
-        let of_cells = self.fields().cells().map(|_| cells.matrix());
-        let matrices: Vec<_> =
-            of_cells.into_iter().chain(words.iter().map(|(_, rows)| rows.matrix())).collect();
-        let scores = self.model.scores_of_one(&matrices);
+        let texts = row.texts.iter().map(|text| vec![&**text]).collect();
+        let encoded = Samples { cells: Some(cells.matrix()), texts }.encode(&self.fields().all);
+        let scores = self.model.scores_of_one(&encoded.matrices());
         let mut probabilities =
             scores.map_err(|error| locate(&Log::new("records"), &self.schema, &[1], error))?;
 
@@ -92,10 +84,12 @@ impl Classifier {
         normalize(&mut probabilities);
         let is_left_out = |column: usize| match column.checked_sub(row.values.len()) {
             None => row.unseen.contains(&column),
-            Some(text) => words
-                .iter()
-                .find(|(own, _)| *own == text)
-                .is_some_and(|(_, rows)| rows.as_csr().nnz() == 0),
+            Some(text) => {
+                let mut cuts =
+                    self.fields().all.iter().filter_map(Field::words).zip(&encoded.words);
+                cuts.find(|(own, _)| own.text == text)
+                    .is_some_and(|(_, rows)| rows.as_csr().nnz() == 0)
+            }
         };
         let mut unseen = Vec::new();
         for (index, (column, value)) in self.columns().iter().zip(&row.cells).enumerate() {

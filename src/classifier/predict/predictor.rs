@@ -9,8 +9,7 @@ use crate::{
     error::{Error, Result, expect_width},
     input::{Class, Input, Record, Table},
     kernels::rows::{Element, sealed::Rows as _},
-    model::Rule,
-    typed::or_panic,
+    model::{Rule, or_panic},
 };
 
 impl Classifier {

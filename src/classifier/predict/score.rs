@@ -6,17 +6,13 @@ use ndarray::Array2;
 
 use super::{PredictOptions, PredictedRow};
 use crate::{
-    classifier::{
-        Classifier,
-        batches::{Encoded, encode, matrices},
-        naming::Number,
-    },
+    classifier::{Classifier, batches::samples, naming::Number},
     error::Result,
     input::{Batch, Log, locate},
     kernels::rows::Matrix,
     math::posterior::{log_normalize, log_odds, normalize, winner},
     model::{Contribution, ranked},
-    tally::Question,
+    tally::{Encoded, Question},
 };
 
 /// Rows scored at a time hold at most this many probabilities.
@@ -26,7 +22,7 @@ const MOST_PROBABILITIES: usize = 1 << 19;
 pub struct ScoredSlice<'a> {
     pub rows: Range<usize>,
     /// The rows as each field takes them.
-    pub encoded: Vec<Encoded<'a>>,
+    pub encoded: Encoded<'a>,
     /// Logarithms with the priors in them, a column for each class.
     pub scores: Array2<f64>,
 }
@@ -50,8 +46,8 @@ impl Classifier {
         rows: Range<usize>,
         log: &Log,
     ) -> Result<ScoredSlice<'a>> {
-        let encoded = encode(&self.fields().all, batch, rows.clone());
-        let scores = self.model.per_class(&matrices(&encoded), |_| {});
+        let encoded = samples(batch).slice(rows.clone()).encode(&self.fields().all);
+        let scores = self.model.per_class(&encoded.matrices(), |_| {});
         let scores =
             scores.map_err(|error| locate(log, &self.schema, &batch.lines[rows.start..], error))?;
         Ok(ScoredSlice { rows, scores, encoded })
@@ -80,7 +76,7 @@ impl Classifier {
         let mut ids = Vec::new();
         for scored in self.score_batch(batch, log) {
             let ScoredSlice { rows, encoded, scores } = scored?;
-            let matrices = matrices(&encoded);
+            let matrices = encoded.matrices();
             for (at, (row, scores)) in rows.zip(scores.rows()).enumerate() {
                 answer.probabilities.clear();
                 answer.probabilities.extend(scores);

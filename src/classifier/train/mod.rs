@@ -189,7 +189,8 @@ impl Classifier {
     ) -> Result<Self> {
         let mut classifier = Self::of(schema, kind, model);
         classifier.sort_categories(categories);
-        classifier.verify()?;
+        classifier.expect_within_limits()?;
+        classifier.model.verify()?;
         Ok(classifier)
     }
 

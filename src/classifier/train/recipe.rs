@@ -135,7 +135,7 @@ impl Recipe {
         Self { rule, ..self }
     }
 
-    /// See [`RefinedParams::on_progress`](crate::RefinedParams::on_progress).
+    /// See [`Params::on_progress`](crate::Params::on_progress).
     pub fn on_progress(
         self,
         listener: impl Fn(f64) -> ControlFlow<()> + Send + Sync + 'static,
@@ -274,8 +274,8 @@ impl Recipe {
     ) -> Result<Vec<Field>> {
         let mut fields = Vec::new();
         if !schema.cells().is_empty() {
-            let tally = kind.of_cells(schema).layout(schema.cells()).into();
-            fields.push(Field { columns: Columns::named(schema.cell_names()), tally });
+            let layout = kind.of_cells(schema).layout(schema.cells());
+            fields.push(Field::blank(Columns::named(schema.cell_names()), &layout));
         }
         let is_refined_mail = self.is_refined() && schema.is_mail();
         let family = if self.is_refined() && kind != ModelKind::Bernoulli && !is_refined_mail {
@@ -293,7 +293,7 @@ impl Recipe {
             };
             for params in cuts {
                 let columns = Columns::Words(Words::new(text, params));
-                fields.push(Field { columns, tally: family.layout(&[]).into() });
+                fields.push(Field::blank(columns, &family.layout(&[])));
             }
         }
         Ok(fields)

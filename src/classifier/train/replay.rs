@@ -2,24 +2,21 @@
 
 use std::io::{self, Read, Seek, Write};
 
-use ndarray::Array2;
 use tempfile::SpooledTempFile;
 
 use crate::{
-    classifier::batches::encode,
+    classifier::batches::samples,
     error::{Error, Result},
     input::{Batch, Class, Names, ReadOptions},
     kernels::rows::sealed::Rows as _,
     math::random::Digest,
-    model::Rereadable,
+    model::{Rereadable, visit_in_parts},
     refine::Labelled,
-    tally::Fields,
+    tally::{Fields, Samples},
 };
 
 /// Past so many bytes, the batches wait in a temporary file.
 const MOST_BYTES: usize = 16 << 20;
-/// The rows that are encoded at a time.
-const ROWS_AT_ONCE: usize = 1 << 10;
 
 /// Batches, one after another. A pipe cannot be read twice, and a file could change meanwhile.
 pub struct Spool {
@@ -125,35 +122,17 @@ fn replay(
     fields: &Fields<Class>,
     visit: &mut dyn FnMut(Labelled) -> Result<()>,
 ) -> Result<()> {
-    let place = |class: &Class| fields.classes.binary_search(class).unwrap_or(0) as u32;
-    let places: Vec<u32> = legend.classes.iter().map(place).collect();
+    let places: Vec<u32> = legend.classes.iter().map(|class| fields.place_of(class)).collect();
     let classes: Vec<u32> = batch.labels.iter().map(|&label| places[label]).collect();
     let groups = legend.grouping.as_ref().map(|grouping| grouping.digests(batch));
-    let records = batch.records();
-    for first in (0..batch.rows()).step_by(ROWS_AT_ONCE) {
-        let rows = first..batch.rows().min(first + ROWS_AT_ONCE);
-        let cells = Array2::from_shape_fn((rows.len(), records.ncols()), |(row, column)| {
-            let value = records[(first + row, column)];
-            legend.codes[column]
-                .get(value as usize)
-                .filter(|_| !value.is_nan())
-                .map_or(value, |&code| code)
-        });
-        let encoded = encode(&fields.all, batch, rows.clone());
-        let mut matrices = Vec::new();
-        for (field, own) in fields.all.iter().zip(&encoded) {
-            matrices.push(if field.words().is_some() { own.matrix() } else { cells.matrix() });
+    let mut cells = batch.records().to_owned();
+    for (mut column, codes) in cells.columns_mut().into_iter().zip(&legend.codes) {
+        for value in column.iter_mut().filter(|value| !value.is_nan()) {
+            *value = codes.get(*value as usize).map_or(*value, |&code| code);
         }
-        let weights = batch.weights().map(|weights| &weights[first..]);
-        visit(Labelled {
-            matrices: &matrices,
-            rows: &Labelled::rows_with_weight(rows.len(), weights),
-            classes: &classes[first..],
-            weights,
-            groups: groups.as_ref().map(|groups| &groups[first..]),
-        })?;
     }
-    Ok(())
+    let samples = Samples { cells: Some(cells.matrix()), texts: samples(batch).texts };
+    visit_in_parts(&fields.all, &samples, &classes, batch.weights(), groups.as_deref(), visit)
 }
 
 impl Rereadable<Class> for Replay<'_> {

@@ -2,14 +2,14 @@
 
 use ndarray::Array2;
 
-use super::{NaiveBayes, ValidParams};
+use super::{NaiveBayes, Refined, ValidParams};
 use crate::{
     error::{Error, Result, expect_index},
     family::{Bernoulli, Categorical, Complement, Family, Gaussian, Mixed, Multinomial},
     kernels::{Scorer, rows::Precision},
     math::counts::{Counts, MomentTable},
     model::ModelScorer,
-    tally::{Label, Tally},
+    tally::{Effect, Label, Tally},
 };
 
 impl<F: Family, L: Label> NaiveBayes<F, L> {
@@ -61,6 +61,13 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
             }
             None => otherwise,
         })
+    }
+}
+
+impl<F: Family, L: Label> Refined<F, L> {
+    /// What each column contributes across its range, the most important first.
+    pub fn effects(&self) -> Vec<Effect> {
+        self.model.effects()
     }
 }
 

@@ -11,37 +11,37 @@ use ndarray::Array1;
 use super::{NaiveBayes, Params, or_panic};
 use crate::{
     error::{Error, Result},
-    family::Family,
+    family::{Family, SingleFamily},
     kernels::rows::Rows,
     tally::Label,
 };
 
 /// Predicts the probability of one class as [`Pr`], for `MultiClassModel` and linfa's metrics.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Probability<F: Family, L> {
-    model: NaiveBayes<F, L>,
+pub struct Probability<F: Family, L, const REFINED: bool = false> {
+    model: NaiveBayes<F, L, REFINED>,
     class: usize,
 }
 
 /// Predicts the log-odds of one class in the float type of the records, for `Platt`.
 /// Infinite log-odds, which α = 0 allows, become ±745, past which a probability rounds to 0.
 #[derive(Clone, Debug, PartialEq)]
-pub struct LogOdds<F: Family, L> {
-    model: NaiveBayes<F, L>,
+pub struct LogOdds<F: Family, L, const REFINED: bool = false> {
+    model: NaiveBayes<F, L, REFINED>,
     class: L,
 }
 
 /// Parameters whose `fit` fails with a [`linfa::Error`], for linfa-ensemble.
 #[derive(Clone, Debug, PartialEq)]
-pub struct EnsembleParams<F, L>(Params<F, L>);
+pub struct EnsembleParams<F, L, const REFINED: bool = false>(Params<F, L, REFINED>);
 
-impl<F: Family, L: Label> NaiveBayes<F, L> {
+impl<F: Family, L: Label, const REFINED: bool> NaiveBayes<F, L, REFINED> {
     /// Turns the model into one that predicts the probability of `class`.
     ///
     /// # Errors
     ///
     /// If the model lacks the class.
-    pub fn into_probability(self, class: &L) -> Result<Probability<F, L>> {
+    pub fn into_probability(self, class: &L) -> Result<Probability<F, L, REFINED>> {
         Ok(Probability { class: self.model.class_index(class)?, model: self })
     }
 
@@ -50,21 +50,31 @@ impl<F: Family, L: Label> NaiveBayes<F, L> {
     /// # Errors
     ///
     /// If the model lacks the class.
-    pub fn into_log_odds(self, class: &L) -> Result<LogOdds<F, L>> {
+    pub fn into_log_odds(self, class: &L) -> Result<LogOdds<F, L, REFINED>> {
         self.model.class_index(class)?;
         Ok(LogOdds { class: class.clone(), model: self })
     }
 }
 
-impl<F: Family, L> Params<F, L> {
-    /// These parameters as linfa-ensemble needs them. A model of several families fails to fit,
-    /// since the ensemble resamples its columns.
-    pub fn for_ensemble(self) -> EnsembleParams<F, L> {
+impl<F: SingleFamily, L, const REFINED: bool> Params<F, L, REFINED> {
+    /// These parameters as linfa-ensemble needs them. Its version 0.8.1 panics where a member fails to
+    /// fit, so `fit` these parameters once on the rows first, if they may be invalid.
+    ///
+    /// An ensemble resamples the columns, to which a mixed model ties its families:
+    ///
+    /// ```compile_fail,E0599
+    /// linfa_tally::MixedNb::<usize>::params().categorical([0]).for_ensemble();
+    /// ```
+    ///
+    /// ```
+    /// linfa_tally::CategoricalNb::<usize>::params().for_ensemble();
+    /// ```
+    pub fn for_ensemble(self) -> EnsembleParams<F, L, REFINED> {
         EnsembleParams(self)
     }
 }
 
-impl<F: Family, L: Label> Probability<F, L> {
+impl<F: Family, L: Label, const REFINED: bool> Probability<F, L, REFINED> {
     /// linfa's `predict` with an error in place of a panic.
     ///
     /// # Errors
@@ -80,7 +90,7 @@ impl<F: Family, L: Label> Probability<F, L> {
     }
 }
 
-impl<F: Family, L: Label> LogOdds<F, L> {
+impl<F: Family, L: Label, const REFINED: bool> LogOdds<F, L, REFINED> {
     /// linfa's `predict` with an error in place of a panic.
     ///
     /// # Errors
@@ -97,7 +107,9 @@ impl<F: Family, L: Label> LogOdds<F, L> {
 /// # Panics
 ///
 /// Where [`Probability::try_predict`] returns an error.
-impl<F: Family, L: Label, R: Rows> PredictInplace<R, Array1<Pr>> for Probability<F, L> {
+impl<F: Family, L: Label, const REFINED: bool, R: Rows> PredictInplace<R, Array1<Pr>>
+    for Probability<F, L, REFINED>
+{
     fn predict_inplace(&self, records: &R, targets: &mut Array1<Pr>) {
         *targets = or_panic(self.try_predict(records));
     }
@@ -110,8 +122,8 @@ impl<F: Family, L: Label, R: Rows> PredictInplace<R, Array1<Pr>> for Probability
 /// # Panics
 ///
 /// Where [`LogOdds::try_predict`] returns an error.
-impl<F: Family, L: Label, N: Float, R: Rows<Elem = N>> PredictInplace<R, Array1<N>>
-    for LogOdds<F, L>
+impl<F: Family, L: Label, const REFINED: bool, N: Float, R: Rows<Elem = N>>
+    PredictInplace<R, Array1<N>> for LogOdds<F, L, REFINED>
 {
     fn predict_inplace(&self, records: &R, targets: &mut Array1<N>) {
         *targets = or_panic(self.try_predict(records));
@@ -122,17 +134,12 @@ impl<F: Family, L: Label, N: Float, R: Rows<Elem = N>> PredictInplace<R, Array1<
     }
 }
 
-impl<F: Family, L: Label, R: Rows, T: AsSingleTargets<Elem = L>> Fit<R, T, linfa::Error>
-    for EnsembleParams<F, L>
+impl<F: Family, L: Label, const REFINED: bool, R: Rows, T: AsSingleTargets<Elem = L>>
+    Fit<R, T, linfa::Error> for EnsembleParams<F, L, REFINED>
 {
-    type Object = NaiveBayes<F, L>;
+    type Object = NaiveBayes<F, L, REFINED>;
 
-    fn fit(&self, dataset: &DatasetBase<R, T>) -> linfa::error::Result<NaiveBayes<F, L>> {
-        let role = |column| self.0.0.layout.role(column);
-        if (1..dataset.records.nfeatures()).any(|column| role(column) != role(0)) {
-            let reason = "a mixed model cannot be in an ensemble, which resamples the columns that its families are tied to";
-            return Err(linfa::Error::Parameters(reason.into()));
-        }
+    fn fit(&self, dataset: &DatasetBase<R, T>) -> linfa::error::Result<NaiveBayes<F, L, REFINED>> {
         self.0.fit(dataset).map_err(|error| match error {
             Error::Linfa(error) => error,
             Error::NoRows => linfa::Error::NotEnoughSamples,

@@ -154,7 +154,7 @@ impl Classifier {
         check_fields(self.fields(), &self.schema)?;
         self.expect_within_limits()?;
         self.model.check()?;
-        self.rule.clone().among(self.classes()).check_settled(self.classes())?;
+        self.fitting_rule().check_settled(self.classes())?;
         check_categories(self.fields(), &self.schema)
     }
 }

@@ -85,11 +85,7 @@ impl Classifier {
             model: self.kind,
             rows: self.rows(),
             features: self.fields().width(),
-            parameters: Setting::of(
-                &fields.iter().map(|field| &field.tally.layout).collect::<Vec<_>>(),
-                smoothing,
-                self.model.priors(),
-            ),
+            parameters: Setting::of(&self.model.design()),
             shared_variance_floor: smoothing.shared_variance_floor,
             vectorizer: fields.iter().find_map(Field::words).map(|words| words.params.clone()),
             label: self.schema.label.clone(),

@@ -97,9 +97,14 @@ impl Classifier {
         self.rule_in_force().positive
     }
 
-    /// The rule, as far as it still fits the classes, with the positive one named.
+    /// The rule, as far as it still fits the classes.
+    fn fitting_rule(&self) -> Rule<Class> {
+        self.rule.clone().among(self.classes())
+    }
+
+    /// The same with the positive class named.
     fn rule_in_force(&self) -> Rule<Class> {
-        self.rule.clone().among(self.classes()).with_positive_of(&self.model)
+        self.fitting_rule().with_positive_of(&self.model)
     }
 
     /// The same model with a rule that goes before its own. What that leaves open stays as it was.

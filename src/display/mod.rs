@@ -212,20 +212,26 @@ impl<L: Label> Comparison<L> {
         let mut table = TextTable::new(heads.chain(["seconds", "differ", "p", "against the best"]));
         for (rank, standing) in self.standings().iter().enumerate() {
             let Summary { scores, balanced_accuracy, .. } = &standing.summary;
-            let loss =
-                if scores.has_probabilities() { four(scores.log_loss()) } else { "-".into() };
+            let if_any = |score: f64| if score.is_nan() { "-".into() } else { four(score) };
             let mut cells = vec![
                 scores.correct().to_string(),
                 four(scores.accuracy()),
                 four(*balanced_accuracy),
-                loss,
+                if_any(scores.log_loss()),
             ];
-            cells.extend(criterion.iter().map(|_| four(standing.criterion_value)));
+            cells.extend(criterion.iter().map(|_| if_any(standing.criterion_value)));
             cells.push(format!("{:.3}", standing.seconds));
             if rank > 0 {
-                let p =
-                    if standing.p_value < 1e-4 { "<0.0001".into() } else { four(standing.p_value) };
-                let verdict = if standing.is_within_noise() { "within noise" } else { "worse" };
+                let p = if standing.p_value < 1e-4 {
+                    "<0.0001".into()
+                } else {
+                    if_any(standing.p_value)
+                };
+                let verdict = match standing.is_within_noise() {
+                    true => "within noise",
+                    false if standing.p_value.is_nan() => "no probabilities",
+                    false => "worse",
+                };
                 cells.extend([standing.differing.to_string(), p, verdict.into()]);
             }
             table.row(&standing.model, cells);

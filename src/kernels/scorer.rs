@@ -48,12 +48,6 @@ pub trait Scorer: Send + Sync + std::panic::RefUnwindSafe + std::panic::UnwindSa
     /// Valid rows get finite scores.
     fn score(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect;
 
-    /// [`score`](Self::score) for the block that `scratch` was last used on, by a scorer of the
-    /// same tally. It may take up what that one read.
-    fn score_again(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect {
-        self.score(block, scratch, scores)
-    }
-
     /// What one cell adds to the score of one class: the plain form of [`score`](Self::score).
     fn term(&self, class: usize, column: usize, value: f64, precision: Precision) -> Term;
 

@@ -78,7 +78,7 @@ impl<F: Family, L: Label, const REFINED: bool> NaiveBayes<F, L, REFINED> {
     /// As [`try_predict`](Self::try_predict), and if the model does not have two classes,
     /// one of them the positive one.
     pub fn predict_with_cutoff(&self, records: impl Rows, cutoff: &Cutoff<L>) -> Result<Array1<L>> {
-        self.model.labels_with_cutoff(&self.rows(&records)?, cutoff)
+        self.model.labels_by(&self.rows(&records)?, Rule::new().cutoff(cutoff.clone()))
     }
 
     /// Labels rows by a rule: `None` where that gives no answer.

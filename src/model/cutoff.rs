@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Error, Result, expect_fraction},
-    math::posterior::log_odds,
+    math::posterior::lead,
 };
 
 /// A decision threshold for two classes: a row is positive only above it.
@@ -58,9 +58,10 @@ impl<L> Cutoff<L> {
 
 impl<L: PartialEq> Cutoff<L> {
     /// Which of two classes, one of them the positive one, a row gets.
-    pub(crate) fn decide(&self, classes: &[L], log_probabilities: &[f64]) -> usize {
+    pub(crate) fn decide(&self, classes: &[L], scores: &[f64]) -> usize {
         let positive = usize::from(classes[1] == self.positive);
-        if log_odds(log_probabilities, positive) > self.log_odds { positive } else { 1 - positive }
+        let log_odds = lead(scores[1 - positive], scores[positive]);
+        if log_odds > self.log_odds { positive } else { 1 - positive }
     }
 }
 

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
-use super::{Cutoff, Model, Rule};
+use super::{Model, Rule};
 use crate::{
     error::Result,
     kernels::{ScoreBuffer, rows::Matrix},
@@ -29,9 +29,7 @@ impl<L: Label> Model<L> {
         buffer: &mut ScoreBuffer,
     ) -> Result<()> {
         if self.scorer().score(block, buffer) {
-            for (field, &matrix) in self.fields.all.iter().zip(block) {
-                field.tally.layout.find_invalid(matrix, &|row| Some(first + row))?;
-            }
+            self.fields.find_invalid(block, &|row| Some(first + row))?;
         }
         Ok(())
     }
@@ -164,15 +162,15 @@ impl<L: Label> Model<L> {
         rule.check_settled(classes)?;
         let mut answers = vec![None; rows[0].rows()];
         self.fill(rows, &mut answers, 1, |scores, answer| {
-            log_normalize(scores);
-            let class = rule.decide(classes, scores);
-            answer[0] = rule.is_sure(scores[class].exp()).then(|| classes[class].clone());
+            let (class, is_sure) = rule.answer(classes, scores);
+            answer[0] = is_sure.then(|| classes[class].clone());
         })?;
         Ok(answers.into())
     }
 
-    pub fn labels_with_cutoff(&self, rows: &[Matrix], cutoff: &Cutoff<L>) -> Result<Array1<L>> {
-        let answers = self.answers(rows, &Rule::new().cutoff(cutoff.clone()))?;
+    /// The answers of a rule, sure or not.
+    pub fn labels_by(&self, rows: &[Matrix], rule: Rule<L>) -> Result<Array1<L>> {
+        let answers = self.answers(rows, &Rule { min_probability: None, ..rule })?;
         Ok(answers.into_iter().flatten().collect())
     }
 

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use super::{Cutoff, Model, expect_two_classes, positive::usual_positive};
 use crate::{
     error::{Error, Result, expect_fraction},
-    math::posterior::winner,
+    math::posterior::{normalize, winner},
     tally::Label,
 };
 
@@ -214,12 +214,23 @@ impl<L: Label> Rule<L> {
         self.costs.iter().find(|(own, _)| own == class).map_or(1.0, |&(_, cost)| cost)
     }
 
-    /// The place of a row's answer, whether or not it is sure.
-    pub(crate) fn decide(&self, classes: &[L], log_probabilities: &[f64]) -> usize {
+    /// Turns a row's scores into probabilities. Gives the place of its answer, and whether that is sure.
+    pub(crate) fn answer(&self, classes: &[L], scores: &mut [f64]) -> (usize, bool) {
+        let class = self.decide(classes, scores);
+        normalize(scores);
+        (class, self.is_sure(scores[class]))
+    }
+
+    /// The place of a row's answer, whether or not it is sure. Its scores are the logarithms of its
+    /// probabilities, give or take a constant.
+    pub(crate) fn decide(&self, classes: &[L], scores: &[f64]) -> usize {
         if let Some(cutoff) = &self.cutoff {
-            return cutoff.decide(classes, log_probabilities);
+            return cutoff.decide(classes, scores);
         }
-        let mut stakes = log_probabilities.to_vec();
+        if self.costs.is_empty() {
+            return winner(scores);
+        }
+        let mut stakes = scores.to_vec();
         for (class, cost) in &self.costs {
             if let Ok(place) = classes.binary_search(class) {
                 stakes[place] += cost.ln();

@@ -207,7 +207,7 @@ impl<F: Family, L: Label, const REFINED: bool> TextModel<F, L, REFINED> {
         cutoff: &Cutoff<L>,
     ) -> Result<Array1<L>> {
         let rows = self.encode(texts);
-        self.of_words.model.labels_with_cutoff(&rows.matrices(), cutoff)
+        self.of_words.model.labels_by(&rows.matrices(), Rule::new().cutoff(cutoff.clone()))
     }
 
     /// [`NaiveBayes::predict_with_rule`] for messages.

@@ -119,9 +119,9 @@ fn the_gradient_equals_finite_differences() {
 
 #[test]
 fn the_look_up_tables_give_the_scores_of_the_step() {
-    use crate::{kernels::ScoreBuffer, tally::log_shares};
+    use crate::{kernels::ScoreBuffer, tally::Priors};
     for_each_model(|learned, fields, rows| {
-        let log_priors = log_shares(&fields[0].tally.weights).unwrap();
+        let log_priors = Priors::<usize>::Frequencies.logs(&[], &fields[0].tally.weights).unwrap();
         let lookup = Lookup::new(learned.clone().into(), fields, &log_priors);
         let mut buffer = ScoreBuffer::default();
         lookup.score(rows.matrices, &mut buffer);

@@ -57,7 +57,10 @@ pub fn comparison_figure<L: Label>(comparison: &Comparison<L>) -> Result<String>
             }
             for (standing, y) in standings.iter().zip((LINE / 2..).step_by(LINE as usize)) {
                 let [low, accuracy, high] = range(standing);
-                let colour = COLOURS[usize::from(!standing.is_within_noise())];
+                let colour = match standing.p_value.is_nan() {
+                    true => FAINT,
+                    false => COLOURS[usize::from(!standing.is_within_noise())],
+                };
                 area.draw_text(&label(&standing.model), &text(HPos::Right), (left - 16, y))?;
                 area.draw(&PathElement::new([(x(low), y), (x(high), y)], INK))?;
                 area.draw(&Circle::new((x(accuracy), y), 5, colour.filled()))?;

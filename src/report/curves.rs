@@ -16,7 +16,8 @@ use crate::{
 /// The positive class of two, or else the commonest classes, as many as there are colours.
 fn shown_classes<L: Label>(evaluation: &Evaluation<L>) -> Vec<L> {
     let mut classes = evaluation.summary().per_class;
-    classes.retain(|class| class.support > 0.0);
+    let mut is_known = (0..classes.len()).map(|class| evaluation.knows(class));
+    classes.retain(|class| is_known.next() == Some(true) && class.support > 0.0);
     if classes.len() == 2 {
         classes.remove(1 - evaluation.positive().unwrap_or(1));
     }

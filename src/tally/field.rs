@@ -32,6 +32,12 @@ impl Words {
         Self { text, params, vocabulary: Vocabulary::default() }
     }
 
+    /// The columns of no messages, which are cut in the same way.
+    #[cfg(feature = "io")]
+    pub fn without_vocabulary(&self) -> Columns {
+        Columns::Words(Self::new(self.text, self.params.clone()))
+    }
+
     /// A row for each message. Unknown words are skipped.
     pub fn transform(&self, texts: &[&str]) -> SparseRows {
         self.vocabulary.transform(&self.params, texts)

@@ -8,14 +8,6 @@ use crate::{
     tally::{Label, union},
 };
 
-/// Some rows as one field takes them.
-#[derive(Clone)]
-pub struct FieldRows<'a> {
-    pub matrix: Matrix<'a>,
-    /// It says what the columns are and how to count them. Its own counts are not used.
-    pub field: Field,
-}
-
 /// Fields of no rows say how to count others.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fields<L> {
@@ -42,6 +34,16 @@ impl<L> Fields<L> {
 
     pub fn class_weights(&self) -> &[f64] {
         &self.main().tally.weights
+    }
+
+    /// See [`Layout::find_invalid`](crate::family::Layout::find_invalid). There is a matrix for each field.
+    pub fn find_invalid(
+        &self,
+        rows: &[Matrix],
+        row_number: &dyn Fn(usize) -> Option<usize>,
+    ) -> Result<()> {
+        let mut fields = self.all.iter().zip(rows);
+        fields.try_for_each(|(field, &matrix)| field.tally.layout.find_invalid(matrix, row_number))
     }
 
     /// The columns and words of all fields.

@@ -14,10 +14,10 @@ pub mod saved;
 
 pub use count::CHUNK_CELLS;
 pub use field::{Columns, Field, Words};
-pub use fields::{FieldRows, Fields};
+pub use fields::Fields;
 pub use labels::{Label, sample_weights, union};
 pub use plain::PlainScorer;
-pub use priors::{Priors, log_shares};
+pub use priors::Priors;
 pub use reason::{ColumnSpan, Effect, Evidence, Question, Reason, Shares, Span, Strongest};
 pub use samples::{Encoded, LabelledSamples, Samples};
 

@@ -96,7 +96,7 @@ impl<L: Ord + Debug> Priors<L> {
 }
 
 /// The logarithm of each share of the total.
-pub fn log_shares(shares: &[f64]) -> Result<Vec<f64>> {
+fn log_shares(shares: &[f64]) -> Result<Vec<f64>> {
     let total: f64 = shares.iter().sum();
     if total == 0.0 {
         return Err(Error::parameter(

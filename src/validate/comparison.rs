@@ -50,8 +50,9 @@ pub struct Standing<L> {
     pub differing: usize,
     /// How often chance alone would make two equally good models differ as much as this one and the
     /// best. The test counts what was held out in the first repeat: rows, groups or periods.
+    /// NaN without a `criterion_value`.
     pub p_value: f64,
-    /// Its score by the criterion of the ranking.
+    /// Its score by the criterion of the ranking. NaN if that needs probabilities, and it gave only labels.
     pub criterion_value: f64,
 }
 
@@ -131,7 +132,7 @@ impl<L: Label> Comparison<L> {
                 seconds: *seconds,
                 differing: differing.count(),
                 p_value: if criterion_value.is_nan() {
-                    1.0
+                    f64::NAN
                 } else {
                     own.p_value_against(best, criterion)
                 },

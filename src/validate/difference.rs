@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Criterion, Evaluation, evaluation::ScoredRow, judge::Judgement};
+use super::{Criterion, Evaluation, FoldScore, evaluation::ScoredRow};
 use crate::{
     math::significance::{mcnemar, paired_t_test},
     tally::Label,
@@ -29,11 +29,7 @@ impl<L: Label> Evaluation<L> {
             supports[row.truth] += row.weight;
         }
         let merit = |row: &ScoredRow| {
-            let score =
-                Judgement::new(row.predicted, row.truth, 1.0, row.log_probabilities, |class| {
-                    row.log_probabilities[class].exp()
-                })
-                .score;
+            let score = FoldScore::of_row(row.predicted, row.truth, 1.0, row.log_probabilities);
             match criterion {
                 Criterion::Brier => -score.brier(),
                 Criterion::LogLoss => -score.log_loss(),

@@ -6,7 +6,7 @@ use linfa::{
 };
 use ndarray::{ArrayBase, Data, Ix1};
 
-use super::{Evaluation, evaluation::Truth};
+use super::{Evaluation, truth::Truth};
 use crate::{
     error::Result,
     family::Family,
@@ -21,13 +21,9 @@ fn evaluate<L: Label>(
     rows: &[Matrix],
     dataset: &DatasetBase<impl Records, impl AsSingleTargets<Elem = L>>,
 ) -> Result<Evaluation<L>> {
-    let log_probabilities = model.log_probabilities(rows)?;
-    Evaluation::of_model(
-        Truth::of(dataset)?,
-        model.classes(),
-        log_probabilities.view(),
-        &Rule::new().with_positive_of(model),
-    )
+    let (scores, _) = model.per_class(rows, |_| {})?.into_raw_vec_and_offset();
+    let rule = Rule::new().with_positive_of(model);
+    Evaluation::of_model(Truth::of(dataset)?, model.classes(), &scores, &rule)
 }
 
 impl<F: Family, L: Label, const REFINED: bool> NaiveBayes<F, L, REFINED> {

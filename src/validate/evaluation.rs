@@ -2,109 +2,13 @@
 
 use std::ops::Range;
 
-use linfa::{
-    DatasetBase,
-    dataset::{AsSingleTargets, Records},
-};
-use ndarray::ArrayView2;
-
-use super::{
-    FoldScore, Scores,
-    deal::Partition,
-    judge::{Judgement, Outcome},
-};
+use super::{Scores, outcome::Outcome, partition::Partition, truth::Truth};
 use crate::{
-    error::{Error, Result, expect_length},
-    kernels::labels::encode,
+    error::{Error, Result},
     math::counts::find_each,
     model::Rule,
-    tally::{Label, sample_weights, union},
+    tally::{Label, union},
 };
-
-/// The class and weight of each row of a dataset.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Truth<L> {
-    pub classes: Vec<L>,
-    pub ids: Vec<u32>,
-    pub weights: Option<Vec<f32>>,
-}
-
-impl<L> Truth<L> {
-    pub fn weight(&self, row: usize) -> f64 {
-        self.weights.as_ref().map_or(1.0, |weights| f64::from(weights[row]))
-    }
-}
-
-impl<L: Label> Truth<L> {
-    pub fn of<R: Records, T: AsSingleTargets<Elem = L>>(
-        dataset: &DatasetBase<R, T>,
-    ) -> Result<Self> {
-        let labels = dataset.targets.as_single_targets();
-        expect_length("labels", dataset.records.nsamples(), labels.len())?;
-        let (classes, ids) = encode(labels);
-        Ok(Self {
-            classes,
-            ids,
-            weights: sample_weights(dataset)?.map(|weights| weights.into_owned()),
-        })
-    }
-
-    /// Renumbers the rows for other classes. A row whose class is gone gets the first.
-    pub fn set_classes(&mut self, classes: Vec<L>) {
-        let new: Vec<u32> = self
-            .classes
-            .iter()
-            .map(|class| classes.binary_search(class).unwrap_or(0) as u32)
-            .collect();
-        for id in &mut self.ids {
-            *id = new[*id as usize];
-        }
-        self.classes = classes;
-    }
-
-    pub fn class_weights(&self) -> Vec<f64> {
-        let mut weights = vec![0.0; self.classes.len()];
-        for (row, &class) in self.ids.iter().enumerate() {
-            weights[class as usize] += self.weight(row);
-        }
-        weights
-    }
-
-    fn has_whole_weights(&self) -> bool {
-        self.weights
-            .as_ref()
-            .is_some_and(|weights| weights.iter().all(|weight| weight.fract() == 0.0))
-    }
-
-    /// If there are weights: each row as often as its weight says. The weights then become those of one
-    /// copy, which is 1 unless the copies would be too many.
-    pub(super) fn copies(&mut self) -> Result<Option<Vec<usize>>> {
-        const MOST_COPIES: usize = 1 << 22;
-        let Some(weights) = &mut self.weights else { return Ok(None) };
-        if let Some(row) = weights.iter().position(|weight| weight.fract() != 0.0) {
-            let value = format!("{} in row {row}", weights[row]);
-            return Err(Error::parameter("number of cases", value, "a whole one"));
-        }
-        let total: f64 = weights.iter().copied().map(f64::from).sum();
-        let for_a_unit = (MOST_COPIES.max(weights.len()) as f64 / total).min(1.0);
-        let mut copies = Vec::new();
-        for (row, weight) in weights.iter_mut().enumerate() {
-            let count = (f64::from(*weight) * for_a_unit).ceil();
-            copies.extend(std::iter::repeat_n(row, count as usize));
-            *weight /= count.max(1.0) as f32;
-        }
-        Ok(Some(copies))
-    }
-
-    pub fn drop_weightless_classes(&mut self) {
-        let mut has_weight = vec![false; self.classes.len()];
-        for row in 0..self.ids.len() {
-            has_weight[self.ids[row] as usize] |= self.weight(row) > 0.0;
-        }
-        let kept = self.classes.iter().zip(has_weight).filter(|(_, has_weight)| *has_weight);
-        self.set_classes(kept.map(|(class, _)| class.clone()).collect());
-    }
-}
 
 /// A class that the model of one fold had no rows of, so that its rows there count as errors.
 #[derive(Clone, Debug, PartialEq)]
@@ -147,7 +51,7 @@ pub struct Evaluation<L> {
     pub(super) predicted: Vec<u32>,
     log_probabilities: Vec<f64>,
     /// The classes of the model, if one model scored every row.
-    known: Option<Vec<bool>>,
+    pub(super) known: Option<Vec<bool>>,
 }
 
 /// One scored row.
@@ -161,10 +65,11 @@ pub(crate) struct ScoredRow<'a> {
 
 impl<L: Label> Evaluation<L> {
     pub(super) fn new(truth: Truth<L>, partitions: Vec<Partition>, outcome: Outcome) -> Self {
-        let Outcome { folds, predicted, log_probabilities } = outcome;
+        let Outcome { folds, predicted, log_probabilities, lacks_probabilities } = outcome;
+        let scores = Scores::new(folds, partitions.len());
         Self {
             truth,
-            scores: Scores::new(folds, partitions.len()),
+            scores: if lacks_probabilities { scores.without_probabilities() } else { scores },
             partitions,
             predicted,
             log_probabilities,
@@ -173,11 +78,11 @@ impl<L: Label> Evaluation<L> {
         }
     }
 
-    /// All rows as one fold, scored by one model.
+    /// All rows as one fold. `of_model` has a score for each row and each of the model's `classes`.
     pub(crate) fn of_model(
         mut truth: Truth<L>,
         classes: &[L],
-        log_probabilities: ArrayView2<f64>,
+        of_model: &[f64],
         rule: &Rule<L>,
     ) -> Result<Self> {
         let rows = truth.ids.len();
@@ -189,33 +94,23 @@ impl<L: Label> Evaluation<L> {
         }
         truth.set_classes(union(&truth.classes, classes));
         let columns = find_each(&truth.classes, classes);
-        let mut fold = FoldScore::default();
-        let mut outcome = Outcome::default();
-        for &row in &partition.rows {
-            let start = outcome.log_probabilities.len();
-            let score = |column: &Option<usize>| {
-                column.map_or(f64::NEG_INFINITY, |column| log_probabilities[(row, column)])
-            };
-            outcome.log_probabilities.extend(columns.iter().map(score));
-            let own = truth.ids[row] as usize;
-            let weight = truth.weight(row);
-            let mut verdict = Judgement::of(&mut outcome.log_probabilities[start..], own, weight);
-            if rule.shifts_answers() {
-                let decided = &classes[rule.decide(classes, &log_probabilities.row(row).to_vec())];
-                verdict = verdict.overruled(
-                    truth.classes.partition_point(|class| class < decided),
-                    own,
-                    weight,
-                );
-            }
-            fold.add(&verdict.score);
-            outcome.predicted.push(verdict.predicted);
+        let places: Vec<usize> =
+            (0..columns.len()).filter(|&class| columns[class].is_some()).collect();
+        let mut scores = Vec::with_capacity(partition.rows.len() * columns.len());
+        let mut answers = Vec::with_capacity(partition.rows.len());
+        for own in
+            partition.rows.iter().map(|&row| &of_model[row * classes.len()..][..classes.len()])
+        {
+            scores.extend(
+                columns.iter().map(|column| column.map_or(f64::NEG_INFINITY, |at| own[at])),
+            );
+            answers.push(places[rule.decide(classes, own)]);
         }
-        outcome.folds.push(if truth.has_whole_weights() {
-            fold.with_weights_as_rows()
-        } else {
-            fold
-        });
+        let mut outcome = Outcome::default();
+        outcome.push_fold(&truth, &partition.rows, &mut scores, Some(&answers));
+        if truth.has_whole_weights() {
+            outcome.folds[0].count_weights_as_rows();
+        }
         Ok(Self {
             rule: rule.clone(),
             known: Some(columns.iter().map(Option::is_some).collect()),
@@ -223,12 +118,21 @@ impl<L: Label> Evaluation<L> {
         })
     }
 
-    pub(super) fn without_probabilities(self) -> Self {
-        Self { scores: self.scores.without_probabilities(), ..self }
+    /// Whether the model has a score for a class. One that lacks the class cannot rank rows for it.
+    pub(crate) fn knows(&self, class: usize) -> bool {
+        self.known.as_ref().is_none_or(|known| known[class])
     }
 
-    pub(super) fn knowing_every_class(self) -> Self {
-        Self { known: Some(vec![true; self.classes().len()]), ..self }
+    /// The place of the positive class, if there are two classes.
+    pub(crate) fn positive(&self) -> Option<usize> {
+        self.rule.positive_among(self.classes(), &self.truth.class_weights())
+    }
+
+    pub(super) fn expect_probabilities(&self) -> Result<()> {
+        if self.scores.has_probabilities() {
+            return Ok(());
+        }
+        Err(Error::parameter("evaluation", "one of labels alone", "one with probabilities"))
     }
 
     pub(super) fn has_folds_of(&self, other: &Self) -> bool {
@@ -252,10 +156,15 @@ impl<L: Label> Evaluation<L> {
             predicted: self.predicted[scored.clone()].to_vec(),
             log_probabilities: self.log_probabilities[scored.start * classes..scored.end * classes]
                 .to_vec(),
+            lacks_probabilities: !self.scores.has_probabilities(),
         };
         let rows = self.partitions[0].rows[scored.clone()].to_vec();
         let partition = Partition::new(rows, Some(vec![0, scored.len()]));
-        Self { rule: self.rule.clone(), ..Self::new(self.truth.clone(), vec![partition], outcome) }
+        Self {
+            rule: self.rule.clone(),
+            known: self.known.clone(),
+            ..Self::new(self.truth.clone(), vec![partition], outcome)
+        }
     }
 
     #[cfg(feature = "html")]

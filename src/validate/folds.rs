@@ -5,7 +5,7 @@ use std::hash::Hash;
 use linfa::{DatasetBase, dataset::AsSingleTargets};
 use ndarray::{Array1, ArrayView1, Axis};
 
-use super::{deal::Partition, evaluation::Truth};
+use super::{partition::Partition, truth::Truth};
 use crate::{
     error::{Error, Result, expect_length, named_variants},
     kernels::{labels::encode, rows::SelectRows},
@@ -144,13 +144,6 @@ impl Folds {
         let split = if self.is_online() { Split::Online } else { Split::Time };
         Ok(Folds { key: Some(Key::Time), split, ..self.with_keys(ranks) })
     }
-
-    /// These folds, or ten in place of leave-one-out: nested, that would be a sweep for every row.
-    #[cfg(feature = "io")]
-    pub(crate) fn for_nesting(self, rows: usize) -> Self {
-        let split = if self.is_online() { Split::Time } else { self.split };
-        Self { count: self.count.or(Some(rows.min(10))), split, ..self }
-    }
 }
 
 impl<K: AsRef<[usize]>> Folds<K> {
@@ -208,6 +201,15 @@ impl<K: AsRef<[usize]>> Folds<K> {
                 select(dataset, &truth, partition.rows_of(fold..fold + 1)),
             )
         }))
+    }
+
+    /// These folds, or at most ten in place of leave-one-out: nested, that would be a sweep for every row.
+    #[cfg(feature = "io")]
+    pub(crate) fn for_nesting(self, rows: usize) -> Self {
+        let split = if self.is_online() { Split::Time } else { self.split };
+        let folds = Self { split, ..self };
+        let most = folds.borrowed().units(rows).0;
+        Self { count: folds.count.or(Some(most.min(10))), ..folds }
     }
 
     #[cfg(feature = "io")]

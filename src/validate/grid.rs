@@ -2,11 +2,12 @@
 
 use std::fmt::{self, Display};
 
-use super::{Evaluation, Scores};
+use super::{Evaluation, Scores, meter::Meter};
 use crate::{
     error::{Error, Result, named_variants},
     family::Layout,
     math::smoothing::Smoothing,
+    model::Design,
     tally::{Label, Priors},
 };
 
@@ -29,7 +30,7 @@ pub enum Criterion {
     LogLoss,
     /// The highest mean recall of the classes.
     BalancedAccuracy,
-    /// The highest F1 of the larger of two labels, or the highest mean F1 of more.
+    /// The highest F1 of the [positive](crate::Rule::positive) one of two classes, or the highest mean F1 of more.
     F1,
     /// The highest [ROC AUC](Evaluation::roc_auc).
     Auc,
@@ -58,8 +59,10 @@ impl Criterion {
 
     pub(super) fn value_of<L: Label>(self, rows: &Evaluation<L>) -> f64 {
         match self {
-            Self::BalancedAccuracy => rows.summary_of_labels().balanced_accuracy,
-            Self::F1 => rows.summary_of_labels().f1(),
+            Self::BalancedAccuracy => Meter::of(rows).summary().balanced_accuracy,
+            Self::F1 => Meter::of(rows).summary().f1(),
+            Self::Auc if !rows.scores().has_probabilities() => f64::NAN,
+            // Rows of one class are ranked no better than by chance.
             Self::Auc => rows.roc_auc().unwrap_or(0.5),
             _ => self.value(rows.scores(), || rows.clone()),
         }
@@ -152,16 +155,13 @@ fn axis<T: Clone>(
     }
 }
 
-impl<L: Clone> Grid<L> {
+impl<L: Label> Grid<L> {
     /// Every setting, with those of one threshold next to each other.
-    pub(super) fn settings(
-        &self,
-        own: Setting<L>,
-        families: &[&Layout],
-    ) -> Result<Vec<Setting<L>>> {
-        let name = families[0].name();
+    pub(super) fn settings(&self, design: &Design<L>) -> Result<Vec<Setting<L>>> {
+        let own = Setting::of(design);
+        let name = design.fields[0].tally.layout.name();
         let all = |values: &[f64]| values.iter().copied().map(Some).collect();
-        let has_threshold = families.iter().any(|family| family.threshold().is_some());
+        let has_threshold = design.layouts().any(|layout| layout.threshold().is_some());
         let floors =
             if own.alpha.is_some() { vec![own.var_smoothing] } else { all(&VAR_SMOOTHINGS) };
         let thresholds = axis(
@@ -220,15 +220,43 @@ pub struct Setting<L> {
     pub priors: Priors<L>,
 }
 
-impl<L: Clone> Setting<L> {
-    pub(crate) fn of(families: &[&Layout], smoothing: Smoothing, priors: &Priors<L>) -> Self {
-        let any = |has: fn(&Layout) -> bool| families.iter().any(|family| has(family));
+impl<L: Label> Setting<L> {
+    pub(crate) fn of(design: &Design<L>) -> Self {
+        let Smoothing { alpha, var_smoothing, .. } = design.smoothing;
         Self {
-            alpha: any(Layout::has_alpha).then_some(smoothing.alpha),
-            var_smoothing: any(Layout::has_variance_floor).then_some(smoothing.var_smoothing),
-            binarize: families.iter().find_map(|family| family.threshold().flatten()),
-            priors: priors.clone(),
+            alpha: design.layouts().any(Layout::has_alpha).then_some(alpha),
+            var_smoothing: design
+                .layouts()
+                .any(Layout::has_variance_floor)
+                .then_some(var_smoothing),
+            binarize: design.layouts().find_map(|layout| layout.threshold().flatten()),
+            priors: design.priors.clone(),
         }
+    }
+
+    /// The design under this setting, checked.
+    pub(super) fn applied_to(&self, design: &Design<L>) -> Result<Design<L>> {
+        let mut design = Design {
+            smoothing: self.smoothing(design.smoothing),
+            priors: self.priors.clone(),
+            ..design.clone()
+        };
+        for field in &mut design.fields {
+            self.set_threshold_of(&mut field.tally.layout);
+        }
+        design.check().map(|()| design)
+    }
+
+    /// The smoothing, and priors for the index of each of `classes`, checked.
+    pub(super) fn by_index(
+        &self,
+        base: Smoothing,
+        classes: &[L],
+    ) -> Result<(Smoothing, Priors<usize>)> {
+        let smoothing = self.smoothing(base);
+        smoothing.check().and(self.priors.check())?;
+        let given = |priors: Vec<f64>| Priors::Given(priors.into_iter().enumerate().collect());
+        Ok((smoothing, self.priors.fixed(classes)?.map_or(Priors::Frequencies, given)))
     }
 
     /// `base` with the values that this setting has.

@@ -18,49 +18,40 @@
 //! # Ok::<(), linfa_tally::NaiveBayesError>(())
 //! ```
 
+mod answers;
 mod comparison;
-mod deal;
-mod decisions;
-mod design;
-mod design_rows;
+mod decide;
 mod difference;
 mod estimator;
 mod evaluate;
 mod evaluation;
-mod fold_tree;
 mod folds;
-mod general;
 mod grid;
-mod judge;
-mod leave_one_out;
+mod meter;
+mod outcome;
+mod partition;
 mod ranking;
-mod refit;
 mod run;
-#[cfg(feature = "io")]
-mod running;
 mod scores;
 #[cfg(feature = "serde")]
 mod serialize;
-mod study;
 mod summary;
 mod sweep;
-mod trials;
+mod truth;
 
+pub use answers::Answers;
 pub use comparison::{Comparison, Standing};
-pub(crate) use design::Design;
 pub use estimator::Estimator;
-#[cfg(feature = "io")]
-pub(crate) use evaluation::Truth;
 pub use evaluation::{AbsentClass, Evaluation, Prediction};
 pub use folds::{Folds, Split};
-pub use general::Answers;
 pub use grid::{Criterion, Grid, Setting};
 pub use ranking::{OperatingPoint, ReliabilityBin};
-#[cfg(feature = "io")]
-pub(crate) use running::Running;
 pub use scores::{FoldScore, Scores};
 pub use summary::{ClassScores, Summary};
 pub use sweep::{Nested, Sweep, Trial};
-pub(crate) use trials::Trials;
 #[cfg(feature = "io")]
-pub(crate) use trials::expect_room_to_score;
+pub(crate) use {
+    meter::Meter,
+    run::{Splits, expect_room_to_score},
+    truth::Truth,
+};

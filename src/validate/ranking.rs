@@ -74,18 +74,11 @@ fn curve(mut rows: Vec<Rank>) -> Option<Vec<Point>> {
     (above.false_rate > 0.0 && above.recall > 0.0).then_some(points)
 }
 
-/// The mean area under the curves of the classes that have one.
-pub(super) fn mean_area(classes: impl Iterator<Item = Vec<Rank>>) -> Option<f64> {
-    let area = |curve: Vec<Point>| {
-        curve
-            .windows(2)
-            .map(|pair| {
-                (pair[1].false_rate - pair[0].false_rate) * (pair[0].recall + pair[1].recall) / 2.0
-            })
-            .sum::<f64>()
+fn area(curve: Vec<Point>) -> f64 {
+    let strip = |pair: &[Point]| {
+        (pair[1].false_rate - pair[0].false_rate) * (pair[0].recall + pair[1].recall) / 2.0
     };
-    let areas: Vec<f64> = classes.filter_map(curve).map(area).collect();
-    (!areas.is_empty()).then(|| areas.iter().sum::<f64>() / areas.len() as f64)
+    curve.windows(2).map(strip).sum()
 }
 
 /// The mean precision at each positive row, as scikit-learn's `average_precision_score`.
@@ -104,13 +97,7 @@ pub(super) fn average_precision(rows: Vec<Rank>) -> Option<f64> {
 impl<L: Label> Evaluation<L> {
     /// The place of a class whose probabilities are wanted.
     fn class_index(&self, label: &L) -> Result<usize> {
-        if !self.scores().has_probabilities() {
-            return Err(Error::parameter(
-                "evaluation",
-                "one of labels alone",
-                "one with probabilities",
-            ));
-        }
+        self.expect_probabilities()?;
         self.classes().binary_search(label).map_err(|_| Error::unknown_class(label, self.classes()))
     }
 
@@ -133,12 +120,22 @@ impl<L: Label> Evaluation<L> {
         })
     }
 
+    /// Whether the model has probabilities, and of more than one class.
+    pub(super) fn can_rank(&self) -> bool {
+        let known = (0..self.classes().len()).filter(|&class| self.knows(class));
+        self.scores().has_probabilities() && known.count() > 1
+    }
+
     /// The area under the ROC curve, from log-odds, since probabilities round to 0 and 1. With
-    /// more than two classes it is the mean of each against the rest. `None` if all rows have one
-    /// label, or no probabilities.
+    /// more than two classes it is the mean of each against the rest, over those that the model has.
+    /// `None` if all rows have one label, or no probabilities.
     pub fn roc_auc(&self) -> Option<f64> {
-        let classes = self.scores().has_probabilities().then_some(self.classes().len())?;
-        mean_area((usize::from(classes == 2)..classes).map(|class| self.ranks(class).collect()))
+        let classes = self.can_rank().then_some(self.classes().len())?;
+        // The curves of two classes mirror each other.
+        let ranked = (usize::from(classes == 2)..classes).filter(|&class| self.knows(class));
+        let areas: Vec<f64> =
+            ranked.filter_map(|class| curve(self.ranks(class).collect())).map(area).collect();
+        (!areas.is_empty()).then(|| areas.iter().sum::<f64>() / areas.len() as f64)
     }
 
     /// The (false positive rate, true positive rate) of every threshold, for one class against the rest.

@@ -13,7 +13,7 @@ pub struct FoldScore {
     correct_weight: f64,
     squared_loss: f64,
     log_loss: f64,
-    pub(super) lacks_probabilities: bool,
+    lacks_probabilities: bool,
 }
 
 impl FoldScore {
@@ -44,22 +44,44 @@ impl FoldScore {
         self.mean_loss(self.log_loss)
     }
 
-    pub(super) fn with_weights_as_rows(self) -> Self {
-        Self { rows: self.weight as usize, correct: self.correct_weight as usize, ..self }
+    pub(super) fn count_weights_as_rows(&mut self) {
+        self.rows = self.weight as usize;
+        self.correct = self.correct_weight as usize;
     }
 
     fn mean_loss(&self, sum: f64) -> f64 {
         if self.lacks_probabilities { f64::NAN } else { sum / self.weight }
     }
 
-    /// One row, given the log-probability of its own label.
+    /// One row as a fold. `predicted` and `truth` are places among the `log_probabilities`.
     #[inline(always)]
     pub(super) fn of_row(
+        predicted: usize,
+        truth: usize,
         weight: f64,
-        is_correct: bool,
-        squared_loss: f64,
-        log_probability: f64,
+        log_probabilities: &[f64],
     ) -> Self {
+        let probability = |class: usize| log_probabilities[class].exp();
+        Self::of_probabilities(predicted, truth, weight, log_probabilities, probability)
+    }
+
+    /// The same, if each `probability` is at hand. This is the one place where losses are defined.
+    #[inline(always)]
+    pub(super) fn of_probabilities(
+        predicted: usize,
+        truth: usize,
+        weight: f64,
+        log_probabilities: &[f64],
+        probability: impl Fn(usize) -> f64,
+    ) -> Self {
+        let error =
+            |class: usize| (probability(class) - f64::from(u8::from(class == truth))).powi(2);
+        let squared_loss = match log_probabilities.len() {
+            2 => error(1 - (truth & 1)),
+            classes => (0..classes).map(error).sum(),
+        };
+        let is_correct = predicted == truth;
+        let log_probability = log_probabilities[truth];
         Self {
             rows: 1,
             lacks_probabilities: false,
@@ -115,6 +137,20 @@ impl Scores {
             fold.lacks_probabilities = true;
         }
         self
+    }
+
+    /// Adds the one fold of `other` to ours. `classes` are the numbers of ours, of theirs and of both.
+    #[cfg(feature = "io")]
+    pub(super) fn add_to_only_fold(&mut self, [ours, theirs, both]: [usize; 3], other: &Self) {
+        let mut total = FoldScore::default();
+        for (mut part, classes) in [(self.total, ours), (other.total, theirs)] {
+            // Of two classes, the squared loss counts only one.
+            if classes == 2 && both > 2 {
+                part.squared_loss *= 2.0;
+            }
+            total.add(&part);
+        }
+        *self = Self::new(vec![total], 1);
     }
 
     /// Each fold, one repeat after another.

@@ -1,6 +1,6 @@
 //! The figures of an evaluation, without its rows.
 
-use super::{AbsentClass, Evaluation, Scores, decisions::Decisions, ranking::average_precision};
+use super::{AbsentClass, Evaluation, Scores, meter::Meter, ranking::average_precision};
 use crate::tally::Label;
 
 /// How well one class was predicted. A ratio of 0 to 0 is given as 0.
@@ -64,48 +64,6 @@ pub struct Summary<L> {
 }
 
 impl<L: Clone> Summary<L> {
-    pub(crate) fn new(
-        classes: Vec<L>,
-        scores: Scores,
-        confusion: Vec<Vec<f64>>,
-        absent_classes: Vec<AbsentClass<L>>,
-    ) -> Self {
-        let ratio = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
-        let class_scores = |(index, class): (usize, &L)| {
-            let hits = confusion[index][index];
-            let support = confusion[index].iter().sum();
-            let given: f64 = confusion.iter().map(|row| row[index]).sum();
-            let precision = ratio(hits, given);
-            let recall = ratio(hits, support);
-            let f1 = ratio(2.0 * hits, given + support);
-            ClassScores { class: class.clone(), precision, recall, f1, support }
-        };
-        let per_class: Vec<_> = classes.iter().enumerate().map(class_scores).collect();
-        let present = || per_class.iter().filter(|class| class.support > 0.0);
-        let supports = || present().map(|class| class.support);
-        Self {
-            majority_accuracy: ratio(supports().fold(0.0, f64::max), supports().sum()),
-            balanced_accuracy: ratio(
-                present().map(|class| class.recall).sum(),
-                present().count() as f64,
-            ),
-            roc_auc: None,
-            average_precision: None,
-            positive: None,
-            mean_cost: None,
-            top_accuracy: None,
-            answered: None,
-            answered_accuracy: None,
-            confidence: None,
-            is_by_rule: false,
-            classes,
-            scores,
-            confusion,
-            per_class,
-            absent_classes,
-        }
-    }
-
     /// Whether the model is more accurate than always guessing the commonest class.
     pub fn beats_majority(&self) -> bool {
         // Weighted sums of the same rows can differ by rounding.
@@ -150,28 +108,12 @@ impl<L: Label> Summary<L> {
 impl<L: Label> Evaluation<L> {
     /// The confusion matrix, the scores of each class and every other figure.
     pub fn summary(&self) -> Summary<L> {
-        let ranked = self.positive().filter(|_| self.scores().has_probabilities());
-        let average_precision =
-            ranked.and_then(|class| average_precision(self.ranks(class).collect()));
-        let mut summary =
-            Summary { roc_auc: self.roc_auc(), average_precision, ..self.summary_of_labels() };
-        let mut decisions = Decisions::default();
-        decisions.add(self);
-        decisions.complete(&self.rule, &mut summary);
-        summary
-    }
-
-    /// Without the figures that need the rows sorted.
-    pub(crate) fn summary_of_labels(&self) -> Summary<L> {
-        let classes = self.classes().to_vec();
-        let mut confusion = vec![vec![0.0; classes.len()]; classes.len()];
-        for row in self.scored() {
-            confusion[row.truth][row.predicted] += row.weight;
-        }
-        let positive = self.positive().map(|class| classes[class].clone());
+        let ranked = self.positive().filter(|_| self.can_rank());
         Summary {
-            positive,
-            ..Summary::new(classes, self.scores().clone(), confusion, self.absent_classes())
+            roc_auc: self.roc_auc(),
+            average_precision: ranked
+                .and_then(|class| average_precision(self.ranks(class).collect())),
+            ..Meter::of(self).summary()
         }
     }
 }

@@ -103,7 +103,10 @@ impl Vocabulary {
 
     /// The words that count, unless all do.
     pub fn kept(&self, params: &VectorizerParams) -> Option<Vec<bool>> {
-        let is_strict = |rule: &WordRule| rule.fewest_documents > 1 || rule.most_words.is_some();
+        // Only the counts of a fold have words that none of their messages holds.
+        let is_strict = |rule: &WordRule| {
+            rule.fewest_documents > 1 || rule.most_words.is_some() || self.documents.0.contains(&0)
+        };
         params.word_rule().filter(is_strict).map(|rule| self.documents.kept(rule))
     }
 

@@ -135,3 +135,67 @@ fn a_stream_is_answered_line_by_line() {
     drop(stdin);
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_class_that_the_model_lacks_has_no_part_in_the_area_with_or_without_a_report() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.csv", "y,x\na,0\na,1\na,2\nb,10\nb,11\nb,12\n");
+    sandbox.write("new.csv", "y,x\na,0\na,1\nb,4\nc,5\nb,12\n");
+    sandbox.run("train old.csv --model gaussian -o m.json").ok();
+    for report in ["", "--report page.html"] {
+        let found = sandbox.run(&format!("evaluate m.json new.csv --json {report}")).json();
+        // Both rows of `a` lead all others, and those of `b` lead in five pairs of six.
+        assert!((found["roc_auc"].as_f64().unwrap() - 11.0 / 12.0).abs() < 1e-12, "{report}");
+    }
+}
+
+#[test]
+fn a_file_too_long_for_an_area_gets_the_other_figures_with_a_class_that_comes_last() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.csv", "y,x\na,0\nb,1\n");
+    sandbox.write(
+        "new.csv",
+        format!("y,x\n{}{}", "a,0\nb,0\n".repeat(150_000), "ab,1\n".repeat(100_000)),
+    );
+    sandbox.run("train old.csv --model bernoulli -o m.json").ok();
+    let found = sandbox.run("evaluate m.json new.csv --json").json();
+    assert!(found["roc_auc"].is_null());
+    let confusion = [[150e3, 0.0, 0.0], [0.0, 0.0, 100e3], [150e3, 0.0, 0.0]];
+    assert_eq!(found["confusion"], serde_json::json!(confusion));
+    assert_eq!(found["absent_classes"], serde_json::json!([{"class": "ab", "fold": 0}]));
+    // Each answer has a probability of 2/3, so the three kinds of row lose 2/9, 8/9 and 14/9.
+    let brier = (150.0 * 2.0 + 150.0 * 8.0 + 100.0 * 14.0) / 9.0 / 400.0;
+    assert!((found["brier"].as_f64().unwrap() - brier).abs() < 1e-9);
+}
+
+#[test]
+fn a_nested_score_tunes_for_the_positive_class() {
+    let sandbox = Sandbox::new();
+    let rows = [("no,0\n", 500), ("no,1\n", 200), ("yes,1\n", 150), ("yes,2\n", 150)];
+    sandbox.write(
+        "t.csv",
+        rows.iter().fold("y,x\n".to_string(), |all, row| all + &row.0.repeat(row.1)),
+    );
+    // The lower threshold has an F1 of 0.75 for yes and 0.83 for no, and the higher 0.67 and 0.90.
+    for (positive, correct) in [("yes", 800), ("no", 850)] {
+        let grid = "--model bernoulli --alphas 1 --thresholds 0.5,1.5 --criterion f1";
+        let found = sandbox.run(&format!("sweep t.csv {grid} --positive {positive} --json")).json();
+        assert_eq!(found["best"]["scores"]["correct"], correct);
+        assert_eq!(found["nested"]["correct"], correct);
+    }
+}
+
+#[test]
+fn a_sweep_leaves_one_group_out() {
+    let sandbox = Sandbox::new();
+    let found = sandbox.run("sweep penguins.csv --group year --folds loo --json").json();
+    // The birds of 2007, 2008 and 2009.
+    for scores in [&found["best"]["scores"], &found["nested"]] {
+        let rows: Vec<_> =
+            scores["folds"].as_array().unwrap().iter().map(|fold| &fold["rows"]).collect();
+        assert_eq!(rows, [110, 114, 120]);
+    }
+    // One sex is left to train on, and cannot be split again.
+    sandbox.write("t.csv", sandbox.read("penguins.csv").replace(",NA,2", ",male,2"));
+    sandbox.run("sweep t.csv --group sex --folds loo").prints("too few rows or groups");
+}

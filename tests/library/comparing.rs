@@ -312,3 +312,17 @@ fn columns_out_of_place_are_refused() {
     );
     assert!(model.evaluate(&swapped).is_err() && model.predict_proba(&swapped).is_err());
 }
+
+#[test]
+fn labels_alone_have_no_area_to_rank_or_to_test() {
+    let (iris, folds) = (linfa_datasets::iris(), Folds::new(3));
+    let comparison = Comparison::new()
+        .ranked_by(Criterion::Auc)
+        .with("labels", || folds.cross_validate_linfa(&GaussianNb::params(), &iris))
+        .and_then(|own| own.with("ours", || folds.cross_validate(&GaussianNb::params(), &iris)))
+        .unwrap();
+    let last = comparison.standings().pop().unwrap();
+    assert_eq!(last.model, "labels");
+    assert!(last.criterion_value.is_nan() && last.p_value.is_nan() && !last.is_within_noise());
+    assert!(comparison.to_string().ends_with("no probabilities"), "{comparison}");
+}

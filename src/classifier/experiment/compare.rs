@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Experiment, FileRows};
-use crate::classifier::{ModelKind, train::Choice};
 use crate::{
+    classifier::{ModelKind, train::Choice},
     error::Result,
     input::{Class, ColumnType},
-    validate::{Comparison, Folds, expect_room_to_score},
+    validate::{Comparison, Folds, Splits, expect_room_to_score},
 };
 
 impl Experiment {
@@ -37,8 +37,9 @@ impl Experiment {
             comparison =
                 comparison.with(kind.to_string(), || run(&rows, plain.clone().kind(kind)))?;
         }
-        comparison
-            .with("majority", || self.decided(self.run(folds, |trials, _| trials.majority())?))
+        comparison.with("majority", || {
+            self.decided(Splits::new(&self.keyed(folds)?, self.rows.truth())?.majority()?)
+        })
     }
 
     fn suitable_kinds(&self) -> Vec<ModelKind> {

@@ -11,9 +11,6 @@ mod tuning_report;
 
 use std::{borrow::Cow, sync::Arc};
 
-use linfa::DatasetBase;
-use ndarray::Array1;
-
 pub(super) use cautions::RowSample;
 use held_out::Carried;
 pub use tuning::Tuning;
@@ -22,9 +19,7 @@ use super::{
     Classifier, ModelKind, Recipe,
     batches::{count_like, samples},
     check::{expect_room_to_count, expect_size},
-    train::{
-        Batches, Blueprint, Census, Choice, Intent, Legend, Replay, Sieve, expect_to_split_flags,
-    },
+    train::{Batches, Blueprint, Census, Choice, Intent, Legend, Replay, Sieve},
 };
 use crate::{
     error::{Error, Result},
@@ -32,9 +27,10 @@ use crate::{
         Batch, Class, Column, ColumnType, Input, Log, Names, Purpose, ReadOptions, Reader, Schema,
         locate,
     },
-    model::Rule,
-    tally::{Field, FieldRows},
-    validate::{Design, Evaluation, Folds, Grid, Nested, Sweep, Trials, Truth},
+    kernels::rows::Matrix,
+    model::{Design, Rule},
+    tally::Field,
+    validate::{Evaluation, Folds, Grid, Splits, Truth},
 };
 
 /// The rows of a file, whatever is tried on them.
@@ -137,7 +133,7 @@ impl Experiment {
         {
             return plain?.cross_validate(folds);
         }
-        self.decided(self.run(folds, |trials, design| trials.cross_validate(design))?)
+        self.decided(self.run(&self.keyed(folds)?, Splits::cross_validate)?)
     }
 
     fn rule(&self) -> Rule<Class> {
@@ -159,50 +155,31 @@ impl Experiment {
         Ok(self.cross_validate(&Folds::new(units.clamp(2, 10)))?.rule)
     }
 
-    fn sweep(&self, folds: &Folds, grid: &Grid<Class>) -> Result<Sweep<Recipe, Class>> {
-        for &threshold in
-            grid.thresholds.iter().flatten().filter(|_| self.kind() == ModelKind::Bernoulli)
-        {
-            expect_to_split_flags(threshold, &self.schema, &self.rows.log)?;
-        }
-        let mut grid = grid.clone();
-        grid.positive = self.rule().positive;
-        let sweep = self.run(folds, |trials, design| trials.sweep(design, &grid))?;
-        let best = self.recipe.clone().with_setting(self.kind(), &sweep.best().setting);
-        Ok(sweep.with_params(best))
-    }
-
-    fn nested(&self, folds: &Folds, grid: &Grid<Class>) -> Result<Nested<Class>> {
-        self.run(folds, |trials, design| trials.nested(design, grid))
-    }
-
-    fn run<T>(
-        &self,
-        folds: &Folds,
-        run: impl FnOnce(Trials<Class>, &Design<Class>) -> Result<T>,
-    ) -> Result<T> {
-        let folds = if self.rows.options.are_cases { folds.cases(true) } else { *folds };
-        let folds = self.rows.carried.apply(folds)?;
-        let trials = Trials::new(&folds, self.rows.truth()?)?;
-        self.with_design(|design| run(trials, design))
-    }
-
-    fn with_design<T>(&self, run: impl FnOnce(&Design<Class>) -> Result<T>) -> Result<T> {
-        let Blueprint { blank, smoothing, priors, .. } = &self.blueprint;
-        let (blank, encoded) =
-            samples(&self.rows.batch).encode_anew(blank, self.rows.batch.weights());
-        let mut fields = Vec::new();
-        for (field, matrix) in blank.into_iter().zip(encoded.matrices()) {
-            expect_room_to_count(&field, self.rows.classes.len(), matrix.width())?;
-            fields.push(FieldRows { matrix, field });
-        }
-        run(&Design {
-            fields,
-            smoothing: *smoothing,
-            priors: priors.clone(),
-            refinement: self.recipe.refinement(),
+    /// The folds with the groups, the order or the cases that the file's options name.
+    fn keyed(&self, folds: &Folds) -> Result<Folds<Vec<usize>>> {
+        self.rows.carried.apply(if self.rows.options.are_cases {
+            folds.cases(true)
+        } else {
+            *folds
         })
-        .map_err(|error| self.locate(error))
+    }
+
+    fn run<'f, T>(
+        &self,
+        folds: &'f Folds<Vec<usize>>,
+        run: impl FnOnce(Splits<'f, Class>, &Design<Class>, &[Matrix]) -> Result<T>,
+    ) -> Result<T> {
+        let splits = Splits::new(folds, self.rows.truth())?;
+        let batch = &self.rows.batch;
+        let Blueprint { blank, smoothing, priors, .. } = self.blueprint.clone();
+        let design =
+            Design { fields: blank, smoothing, priors, refinement: self.recipe.refinement() };
+        let (design, encoded) = design.encode(&samples(batch), batch.weights());
+        let matrices = encoded.matrices();
+        for (field, matrix) in design.fields.iter().zip(&matrices) {
+            expect_room_to_count(field, self.rows.classes.len(), matrix.width())?;
+        }
+        run(splits, &design, &matrices).map_err(|error| self.locate(error))
     }
 
     /// Trains on all rows.
@@ -281,15 +258,12 @@ impl FileRows {
     }
 
     /// The classes are in the order of their codes.
-    pub fn truth(&self) -> Result<Truth<Class>> {
-        let labelled = DatasetBase::new(self.batch.records(), ndarray::aview1(&self.batch.labels));
-        let Truth { ids, weights, .. } =
-            Truth::of(&labelled.with_weights(Array1::from(self.batch.weights.clone())))?;
-        Ok(Truth {
+    fn truth(&self) -> Truth<Class> {
+        Truth {
             classes: self.classes.iter().map(|name| Class::new(name)).collect(),
-            ids,
-            weights,
-        })
+            ids: self.batch.labels.iter().map(|&code| code as u32).collect(),
+            weights: self.batch.weights().map(<[f32]>::to_vec),
+        }
     }
 }
 

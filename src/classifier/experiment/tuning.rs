@@ -3,15 +3,12 @@
 use std::fmt::{self, Display};
 
 use super::Experiment;
-use crate::classifier::{Classifier, ModelKind, Recipe};
 use crate::{
+    classifier::{Classifier, ModelKind, Recipe, train::expect_to_split_flags},
     error::Result,
     input::Class,
-    validate::{Evaluation, Folds, Grid, Scores, Sweep},
+    validate::{Evaluation, Folds, Grid, Scores, Splits, Sweep},
 };
-
-/// With fewer rows, a training fold cannot always be split again.
-const FEWEST_ROWS_TO_NEST: usize = 4;
 
 /// A sweep over a file, with what a reader needs to trust its winner. It prints as a table.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -22,8 +19,8 @@ pub struct Tuning {
     /// Every setting's scores, and the best recipe.
     #[serde(flatten)]
     pub sweep: Sweep<Recipe, Class>,
-    /// The scores of [nested](Folds::nested) cross-validation, on ten folds in place of
-    /// leave-one-out. `None` with fewer than four rows.
+    /// The scores of [nested](Folds::nested) cross-validation, on at most ten folds in place of
+    /// leave-one-out. `None` if a training set has too few rows or groups to be split again.
     pub nested: Option<Scores>,
     /// The best setting, cross-validated on the folds of the sweep.
     #[serde(skip)]
@@ -47,10 +44,23 @@ impl Experiment {
         if let Some(plain) = self.plain_instead() {
             return plain?.tune(folds, grid);
         }
-        let sweep = self.sweep(folds, grid)?;
-        let nested = (self.rows() >= FEWEST_ROWS_TO_NEST)
-            .then(|| self.nested(&folds.for_nesting(self.rows()), grid))
-            .transpose()?;
+        if self.kind() == ModelKind::Bernoulli {
+            for &threshold in grid.thresholds.iter().flatten() {
+                expect_to_split_flags(threshold, &self.schema, &self.rows.log)?;
+            }
+        }
+        let mut grid = grid.clone();
+        grid.positive = self.rule().positive;
+        let keyed = self.keyed(folds)?;
+        let outer = keyed.clone().for_nesting(self.rows());
+        let (sweep, nested) = self.run(&keyed, |splits, design, matrices| {
+            let sweep = splits.sweep(design, matrices, &grid)?;
+            let outer = Splits::new(&outer, self.rows.truth())?;
+            let nested = outer.can_nest().then(|| outer.nested(design, matrices, &grid));
+            Ok((sweep, nested.transpose()?))
+        })?;
+        let best = self.recipe.clone().with_setting(self.kind(), &sweep.best().setting);
+        let sweep = sweep.with_params(best);
         let provenance = vec![format!("File: {}", self.rows.log.file), format!("Folds: {folds}")];
         let best = Self::on(self.rows, sweep.best_params().clone())?;
         let nested = nested.map(|nested| nested.evaluation.scores().clone());
@@ -78,7 +88,7 @@ impl Tuning {
     }
 
     pub(super) fn nested_line(&self) -> String {
-        self.nested.as_ref().map_or("too few rows for a nested score".into(), |scores| {
+        self.nested.as_ref().map_or("too few rows or groups for a nested score".into(), |scores| {
             format!(
                 "nested accuracy {:.4} ± {:.4}: what tuning like this gives on new rows",
                 scores.mean_accuracy(),

@@ -22,7 +22,7 @@ use crate::{
     error::{Error, Result},
     model::Model,
     refine::tables::Tables,
-    tally::{Columns, Field, Fields, Words},
+    tally::{Field, Fields},
 };
 
 /// As in PNG, these bytes show a file that was sent as text.
@@ -73,10 +73,9 @@ pub fn is_packed(field: &Field) -> bool {
 /// The model without the words that go into blocks.
 fn hollow(classifier: &Classifier) -> Classifier {
     let hollow = |field: &Field| match field.words().filter(|_| is_packed(field)) {
-        Some(words) => Field {
-            columns: Columns::Words(Words::new(words.text, words.params.clone())),
-            tally: field.tally.with_columns(&[]),
-        },
+        Some(words) => {
+            Field { columns: words.without_vocabulary(), tally: field.tally.with_columns(&[]) }
+        }
         None => field.clone(),
     };
     let Classifier { schema, kind, model, rule, provenance, .. } = classifier;

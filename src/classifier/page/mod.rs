@@ -14,7 +14,7 @@ use crate::{
     input::{Batch, Class, Input, Purpose, counted},
     report,
     tally::Label,
-    validate::{Comparison, Evaluation, Summary},
+    validate::{Comparison, Evaluation, Summary, expect_room_to_score},
 };
 
 /// A report as one page of HTML, which needs no network.
@@ -173,24 +173,18 @@ impl Classifier {
     ///
     /// As that, and if the rows do not fit memory.
     pub fn report(&self, input: &mut Input) -> Result<(Summary<Class>, Report)> {
-        let rule = self.rule_in_force();
         input.read(Purpose::Evaluate(self.known()), |reader| {
             let mut batch = Batch::default();
-            self.for_each_labelled(reader, |later, _| {
-                crate::validate::expect_room_to_score(
-                    batch.rows() + later.rows(),
-                    self.classes().len(),
-                    2,
-                )?;
-                batch.append(later).ok_or_else(|| {
-                    Error::parameter("number of rows", batch.rows(), "fewer, to fit memory")
-                })
+            let keep = |later: Batch| {
+                let rows = batch.rows();
+                let is_kept = batch.append(later);
+                is_kept
+                    .ok_or_else(|| Error::parameter("number of rows", rows, "fewer, to fit memory"))
+            };
+            let scored = self.score_labelled(reader, keep, |rows, _| {
+                expect_room_to_score(rows.labels.len(), self.classes().len(), 2)
             })?;
-            if batch.rows() == 0 {
-                return Err(reader.locate(&[], Error::NoRows));
-            }
-            let scored = self.score_rows(&batch, 0..batch.rows(), reader.log)?;
-            let evaluation = self.evaluation(&batch, scored, reader, &rule)?;
+            let evaluation = scored.evaluation(self, reader)?;
             let rows = RowNames { batch: &batch, ids: &reader.carried, schema: &self.schema };
             let mut report = Report::of_rows(&reader.log.file, &evaluation, Some(rows))?;
             let summary = evaluation.summary();

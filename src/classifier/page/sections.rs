@@ -12,7 +12,7 @@ use crate::{
     numbers::short,
     report,
     tally::Label,
-    validate::{Evaluation, Summary},
+    validate::{Evaluation, Meter, Summary},
 };
 
 /// Longer lists are cut to their most notable lines.
@@ -123,10 +123,8 @@ pub fn thresholds<L: Label + Display>(
         "accuracy",
     ]);
     for cost in [100.0, 50.0, 10.0, 3.0, 1.0, 1.0 / 3.0, 0.1, 0.02, 0.01] {
-        let decided = evaluation
-            .clone()
-            .decided_by(&Rule::new().cost(class.clone(), cost))?
-            .summary_of_labels();
+        let decided = evaluation.clone().decided_by(&Rule::new().cost(class.clone(), cost))?;
+        let decided = Meter::of(&decided).summary();
         let own = &decided.per_class[positive];
         let false_positives = 1.0 - decided.per_class[1 - positive].recall;
         let shares = [own.recall, false_positives, own.precision, decided.scores.accuracy()];

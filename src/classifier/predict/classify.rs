@@ -10,7 +10,6 @@ use crate::{
     error::Result,
     input::{Class, Log, Record, RecordReader, locate},
     kernels::rows::sealed::Rows as _,
-    math::posterior::{log_normalize, normalize, winner},
     tally::{Field, Samples},
 };
 
@@ -74,14 +73,7 @@ impl Classifier {
         let scores = self.model.scores_of_one(&encoded.matrices());
         let mut probabilities =
             scores.map_err(|error| locate(&Log::new("records"), &self.schema, &[1], error))?;
-
-        let mut class = winner(&probabilities);
-        if self.rule.shifts_answers() {
-            let mut logs = probabilities.clone();
-            log_normalize(&mut logs);
-            class = self.rule.clone().among(self.classes()).decide(self.classes(), &logs);
-        }
-        normalize(&mut probabilities);
+        let (class, is_sure) = self.fitting_rule().answer(self.classes(), &mut probabilities);
         let is_left_out = |column: usize| match column.checked_sub(row.values.len()) {
             None => row.unseen.contains(&column),
             Some(text) => {
@@ -98,11 +90,6 @@ impl Classifier {
                 unseen.push(Unseen { column: column.name.clone(), value: value.to_string() });
             }
         }
-        Ok(Classified {
-            class: self.classes()[class].clone(),
-            is_sure: self.rule.is_sure(probabilities[class]),
-            probabilities,
-            unseen,
-        })
+        Ok(Classified { class: self.classes()[class].clone(), is_sure, probabilities, unseen })
     }
 }

@@ -1,17 +1,48 @@
 //! Scoring a classifier on labelled rows.
 
-use linfa::DatasetBase;
-use ndarray::{Array1, Array2};
-
 use super::{Drift, score::ScoredSlice};
 use crate::{
     classifier::{Classifier, experiment::RowSample},
     error::{Error, Result},
     input::{Batch, Class, Input, Purpose, Reader},
-    math::posterior::log_normalize,
-    model::Rule,
-    validate::{Evaluation, Running, Summary, Truth},
+    validate::{Evaluation, Meter, Summary, Truth},
 };
+
+/// The areas under curves need every row's score for every class. Past this many they are not given.
+const MOST_SCORES: usize = 1 << 19;
+
+/// Labelled rows, and what a model says of them.
+#[derive(Default)]
+pub(in crate::classifier) struct ScoredRows {
+    /// The reader's codes.
+    pub labels: Vec<u32>,
+    weights: Vec<f32>,
+    scores: Vec<f64>,
+}
+
+impl ScoredRows {
+    fn add(&mut self, batch: &Batch, ScoredSlice { rows, scores, .. }: ScoredSlice) {
+        self.labels.extend(batch.labels[rows.clone()].iter().map(|&code| code as u32));
+        self.weights.extend(batch.weights.get(rows).unwrap_or_default());
+        self.scores.extend(&scores);
+    }
+
+    fn has_weight(&self) -> bool {
+        !self.labels.is_empty()
+            && (self.weights.is_empty() || self.weights.iter().any(|&own| own > 0.0))
+    }
+
+    pub fn evaluation(self, model: &Classifier, reader: &Reader) -> Result<Evaluation<Class>> {
+        let mut classes: Vec<Class> =
+            reader.labels.names().iter().map(|name| Class::new(name)).collect();
+        let weights = Some(self.weights).filter(|weights| !weights.is_empty());
+        let mut truth = Truth { classes: classes.clone(), ids: self.labels, weights };
+        classes.sort();
+        truth.set_classes(classes);
+        Evaluation::of_model(truth, model.classes(), &self.scores, &model.rule_in_force())
+            .map_err(|error| reader.locate(&[], error))
+    }
+}
 
 impl Classifier {
     /// Scores a labelled file by the model's [rule](Self::rule). ROC AUC and average precision need every
@@ -22,28 +53,45 @@ impl Classifier {
     ///
     /// If the input cannot be read, lacks a column or has no labelled row.
     pub fn evaluate(&self, input: &mut Input) -> Result<Summary<Class>> {
-        let rule = self.rule_in_force();
         input.read(Purpose::Evaluate(self.known()), |reader| {
-            let mut running = Running::new(self.classes(), &rule);
-            self.for_each_labelled(reader, |batch, reader| {
-                for scored in self.score_batch(&batch, reader.log) {
-                    match self.evaluation(&batch, scored?, reader, &rule) {
-                        Err(Error::NoRows) => {}
-                        evaluation => running.add(&evaluation?),
-                    }
+            let mut meter: Option<Meter<Class>> = None;
+            let mut measure = |rows: ScoredRows, reader: &Reader| -> Result<()> {
+                match &mut meter {
+                    _ if !rows.has_weight() => {}
+                    Some(meter) => meter.add(&rows.evaluation(self, reader)?),
+                    None => meter = Some(Meter::of(&rows.evaluation(self, reader)?)),
                 }
                 Ok(())
-            })?;
-            running.finish().ok_or_else(|| reader.locate(&[], Error::NoRows))
+            };
+            let mut is_whole = true;
+            let last = self.score_labelled(
+                reader,
+                |_| Ok(()),
+                |rows, reader| {
+                    if rows.scores.len() <= MOST_SCORES {
+                        return Ok(());
+                    }
+                    is_whole = false;
+                    measure(std::mem::take(rows), reader)
+                },
+            )?;
+            if is_whole {
+                return Ok(last.evaluation(self, reader)?.summary());
+            }
+            measure(last, reader)?;
+            meter.map(Meter::summary).ok_or_else(|| reader.locate(&[], Error::NoRows))
         })
     }
 
-    /// Visits each batch, and then notes what is odd about their columns.
-    pub(in crate::classifier) fn for_each_labelled(
+    /// Scores all rows, and then notes what is odd about their columns. `keep` gets each batch once it
+    /// is scored, and `drain` may take the rows that have been scored so far.
+    pub(in crate::classifier) fn score_labelled(
         &self,
         reader: &mut Reader,
-        mut visit: impl FnMut(Batch, &Reader) -> Result<()>,
-    ) -> Result<()> {
+        mut keep: impl FnMut(Batch) -> Result<()>,
+        mut drain: impl FnMut(&mut ScoredRows, &Reader) -> Result<()>,
+    ) -> Result<ScoredRows> {
+        let mut rows = ScoredRows::default();
         let mut sample = RowSample::new();
         let mut drift = Drift::new(self);
         while let Some(batch) = reader.next_batch()? {
@@ -51,30 +99,14 @@ impl Classifier {
             if !self.reads_mail() {
                 drift.add(&batch, &reader.unseen_by_column);
             }
-            visit(batch, reader)?;
+            for slice in self.score_batch(&batch, reader.log) {
+                rows.add(&batch, slice?);
+                drain(&mut rows, reader)?;
+            }
+            keep(batch)?;
         }
         reader.log.notes.extend(sample.leaks(self.schema.cells()));
         reader.log.notes.extend(drift.notes().into_iter().chain(self.note_on_rule()));
-        Ok(())
-    }
-
-    pub(in crate::classifier) fn evaluation(
-        &self,
-        batch: &Batch,
-        ScoredSlice { rows, mut scores, .. }: ScoredSlice,
-        reader: &Reader,
-        rule: &Rule<Class>,
-    ) -> Result<Evaluation<Class>> {
-        for row in scores.rows_mut().into_iter().filter_map(|row| row.into_slice()) {
-            log_normalize(row);
-        }
-        let classes: Vec<Class> =
-            reader.labels.names().iter().map(|name| Class::new(name)).collect();
-        let labels: Array1<Class> =
-            batch.labels[rows.clone()].iter().map(|&code| classes[code].clone()).collect();
-        let weights = batch.weights.get(rows.clone()).unwrap_or_default().to_vec();
-        let labelled = DatasetBase::new(Array2::<f64>::zeros((rows.len(), 0)), labels)
-            .with_weights(weights.into());
-        Evaluation::of_model(Truth::of(&labelled)?, self.classes(), scores.view(), rule)
+        Ok(rows)
     }
 }

@@ -138,7 +138,7 @@ impl Classifier {
 
     /// A rule completed by the model's own, as far as that still fits the classes.
     pub(crate) fn rule_with(&self, given: &Rule<Class>) -> Result<Rule<Class>> {
-        Ok(self.checked_rule(given)?.or(&self.rule.clone().among(self.classes())))
+        Ok(self.checked_rule(given)?.or(&self.fitting_rule()))
     }
 
     /// The options, checked and in the model's own terms.
@@ -151,8 +151,7 @@ impl Classifier {
     }
 
     fn note_on_rule(&self) -> Option<String> {
-        let is_lost =
-            self.rule.cutoff.is_some() && self.rule.clone().among(self.classes()).cutoff.is_none();
+        let is_lost = self.rule.cutoff.is_some() && self.fitting_rule().cutoff.is_none();
         is_lost.then(|| "the model's threshold was for two classes, which have changed since, so it is not used".into())
     }
 

@@ -9,7 +9,7 @@ use crate::{
     error::{Error, Result, expect_width},
     input::{Class, Input, Record, Table},
     kernels::rows::{Element, sealed::Rows as _},
-    model::{Rule, or_panic},
+    model::or_panic,
 };
 
 impl Classifier {
@@ -57,11 +57,7 @@ impl Predictor {
     ) -> Result<Array1<Class>> {
         self.0.expect_no_text()?;
         expect_width(self.0.columns().len(), records.ncols())?;
-        let rule = self.0.rule_with(&Rule::new())?.min_probability(0.0);
-        if !rule.shifts_answers() {
-            return self.0.model.labels(&[records.matrix()]);
-        }
-        Ok(self.0.model.answers(&[records.matrix()], &rule)?.into_iter().flatten().collect())
+        self.0.model.labels_by(&[records.matrix()], self.0.fitting_rule())
     }
 
     /// linfa's `predict` on strings or records, with an error in place of a panic.

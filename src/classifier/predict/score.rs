@@ -10,7 +10,7 @@ use crate::{
     error::Result,
     input::{Batch, Log, locate},
     kernels::rows::Matrix,
-    math::posterior::{log_normalize, log_odds, normalize, winner},
+    math::posterior::{log_normalize, log_odds},
     model::{Contribution, ranked},
     tally::{Encoded, Question},
 };
@@ -31,6 +31,7 @@ pub struct ScoredSlice<'a> {
 #[derive(Default)]
 struct Answer {
     class: usize,
+    is_sure: bool,
     probabilities: Vec<f64>,
     /// Only if an option needs them.
     logs: Vec<f64>,
@@ -39,8 +40,7 @@ struct Answer {
 }
 
 impl Classifier {
-    /// Scores some rows of a batch.
-    pub(in crate::classifier) fn score_rows<'a>(
+    fn score_rows<'a>(
         &self,
         batch: &'a Batch,
         rows: Range<usize>,
@@ -88,7 +88,6 @@ impl Classifier {
                     let texts: Vec<&str> = batch.texts.iter().map(|texts| &*texts[row]).collect();
                     reasons = self.reasons(&matrices, &texts, at, &answer, options.reasons);
                 }
-                let probability = answer.probabilities[answer.class];
                 visit(PredictedRow {
                     line: batch.lines[row],
                     ids: &ids,
@@ -97,7 +96,7 @@ impl Classifier {
                     probabilities: &answer.probabilities,
                     log_odds: &answer.log_odds,
                     top: &answer.top,
-                    is_sure: options.rule.is_sure(probability),
+                    is_sure: answer.is_sure,
                     reasons,
                 })?;
             }
@@ -108,20 +107,15 @@ impl Classifier {
     /// Completes an answer whose `probabilities` are still scores.
     fn decide(&self, answer: &mut Answer, options: &PredictOptions) {
         let rule = &options.rule;
-        if rule.shifts_answers() || options.log_odds || options.reasons > 0 {
+        if options.log_odds || options.reasons > 0 {
             answer.logs.clone_from(&answer.probabilities);
             log_normalize(&mut answer.logs);
         }
-        answer.class = if rule.shifts_answers() {
-            rule.decide(self.classes(), &answer.logs)
-        } else {
-            winner(&answer.probabilities)
-        };
         if let Some(count) = rule.top {
             answer.top = ranked(&answer.probabilities);
             answer.top.truncate(count);
         }
-        normalize(&mut answer.probabilities);
+        (answer.class, answer.is_sure) = rule.answer(self.classes(), &mut answer.probabilities);
         if options.log_odds {
             answer.log_odds.clear();
             answer

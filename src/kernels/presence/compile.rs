@@ -61,8 +61,8 @@ pub fn compile(
     ))
 }
 
-/// One scorer that has all classes once for each source. Few classes leave most of a vector empty,
-/// and the sources share each look-up.
+/// One scorer that has all classes once for each source. The sources share the reading of each row
+/// and each look-up.
 pub fn compile_together<'a, T: Fn(usize, f64, f64) -> PresenceTerms>(
     threshold: Option<f64>,
     sums: &Sums,
@@ -70,7 +70,7 @@ pub fn compile_together<'a, T: Fn(usize, f64, f64) -> PresenceTerms>(
     likelihood: impl Fn(Source<'a>) -> T,
 ) -> Option<Box<dyn Scorer>> {
     let (classes, width) = sources.first().map(|source| (source.classes(), source.width))?;
-    if classes > 4 || sources.iter().any(|source| source.lanes().has_zeros) {
+    if sums.is_thin() || sources.iter().any(|source| source.lanes().has_zeros) {
         return None;
     }
     let all: Vec<_> = sources.iter().map(|&own| cell_terms(sums, own, likelihood(own))).collect();

@@ -121,15 +121,6 @@ impl Scorer for PresenceScorer {
         suspect
     }
 
-    fn score_again(&self, block: Matrix, scratch: &mut Scratch, scores: &mut [f64]) -> Suspect {
-        if block.sparse().is_some() || block.rows() > block_rows(block) {
-            return self.score(block, scratch, scores);
-        }
-        // The first scorer has fetched the next block.
-        scratch.bits.above.upcoming = Default::default();
-        self.score_bits(&mut scratch.bits, scores)
-    }
-
     fn term(&self, class: usize, column: usize, value: f64, precision: Precision) -> Term {
         let absent = self.if_missing.term(self.lanes, column, class) * -1.0;
         if value.is_nan() {

@@ -1,4 +1,4 @@
-//! Validating any model: each fold is really fitted, by linfa's traits or by a closure.
+//! The entry points for any model: what it says of each fold, by linfa's traits or by a closure.
 
 use linfa::{
     DatasetBase,
@@ -7,7 +7,7 @@ use linfa::{
 };
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 
-use super::{Evaluation, Folds, Trials, deal::Partition, evaluation::Truth, folds::select};
+use super::{Evaluation, Folds, folds::select, partition::Partition, run::Splits, truth::Truth};
 use crate::{
     error::{Error, Result, expect_length},
     kernels::rows::SelectRows,
@@ -63,6 +63,16 @@ impl<L: Label> Answers<L> {
         self.labels.iter().flatten().chain(self.columns.iter().flatten())
     }
 
+    pub(super) fn has_probabilities(&self) -> bool {
+        self.log_probabilities.is_some()
+    }
+
+    /// Whether a row could be given a class: probabilities need a column for it.
+    fn covers(&self, class: &L) -> bool {
+        let is_for = |column: &Option<L>| column.as_ref().is_none_or(|own| own == class);
+        !self.has_probabilities() || self.columns.iter().any(is_for)
+    }
+
     fn expect_rows(&self, rows: usize) -> Result<()> {
         if let Some(labels) = &self.labels {
             expect_length("predictions", rows, labels.len())?;
@@ -73,7 +83,7 @@ impl<L: Label> Answers<L> {
     }
 
     /// Writes the logarithms under `classes`, and returns the places of the labels among those.
-    fn fill(self, classes: &[L], scores: &mut [f64]) -> Result<Option<Vec<usize>>> {
+    pub(super) fn fill(&self, classes: &[L], scores: &mut [f64]) -> Result<Option<Vec<usize>>> {
         self.expect_rows(scores.len() / classes.len())?;
         let place = |class: &L| {
             classes.binary_search(class).map_err(|_| Error::unknown_class(class, classes))
@@ -103,50 +113,6 @@ impl<L: Label> Answers<L> {
             }
         }
         Ok(labels)
-    }
-}
-
-impl<L: Label> Trials<'_, L> {
-    /// `answer` takes the training rows and the held-out ones.
-    fn answered_by(
-        self,
-        mut answer: impl FnMut(&Truth<L>, &[usize], &[usize]) -> Result<Answers<L>>,
-    ) -> Result<Evaluation<L>> {
-        let mut has_probabilities = true;
-        let outcome = self.score_each_fold(|training, held_out, scores| {
-            let answers = answer(&self.truth, training, held_out)?;
-            has_probabilities &= answers.log_probabilities.is_some();
-            answers.fill(&self.truth.classes, scores)
-        })?;
-        let evaluation = Evaluation::new(self.truth, self.partitions, outcome);
-        Ok(if has_probabilities { evaluation } else { evaluation.without_probabilities() })
-    }
-
-    /// The baseline that gives every row the shares of the classes in training.
-    #[cfg(feature = "io")]
-    pub(crate) fn majority(self) -> Result<Evaluation<L>> {
-        let add = |sums: &mut [f64], rows: &[usize]| {
-            for &row in rows {
-                sums[self.truth.ids[row] as usize] += self.truth.weight(row);
-            }
-        };
-        let mut outcome = super::judge::Outcome::default();
-        for partition in &self.partitions {
-            let mut sums = vec![0.0; self.truth.classes.len()];
-            add(&mut sums, partition.earliest.as_deref().unwrap_or_default());
-            for (fold, rows) in partition.folds().enumerate() {
-                if partition.earliest.is_none() {
-                    sums.fill(0.0);
-                    add(&mut sums, &partition.training(fold));
-                }
-                let total: f64 = sums.iter().sum();
-                let log_share = |sum: &f64| if total > 0.0 { (sum / total).ln() } else { 0.0 };
-                let scores: Vec<f64> = sums.iter().map(log_share).collect();
-                self.judge_fold(&mut outcome, rows, &mut scores.repeat(rows.len()), None);
-                add(&mut sums, rows);
-            }
-        }
-        Ok(Evaluation::new(self.truth, self.partitions, outcome))
     }
 }
 
@@ -184,15 +150,19 @@ impl<K: AsRef<[usize]>> Folds<K> {
             R::Owned,
         ) -> Result<A, Box<dyn std::error::Error>>,
     ) -> Result<Evaluation<L>> {
+        let splits = Splits::new(self, Truth::of(dataset)?)?;
         let mut fold = 0;
-        Trials::new(self, Truth::of(dataset)?)?.answered_by(|truth, training, held_out| {
+        let outcome = splits.refit(|training, held_out| {
             fold += 1;
-            let answers =
-                answer(select(dataset, truth, training), dataset.records.select_rows(held_out));
+            let answers = answer(
+                select(dataset, &splits.truth, training),
+                dataset.records.select_rows(held_out),
+            );
             answers
                 .map(A::into)
                 .map_err(|error| Error::FoldFailed { fold: fold - 1, reason: error.to_string() })
-        })
+        })?;
+        Ok(splits.evaluation(outcome))
     }
 
     /// Cross-validates any linfa classifier. linfa's `Predict` gives only labels, so the scores that
@@ -236,7 +206,11 @@ impl<L: Label> Evaluation<L> {
             truth.classes.iter().chain(answers.named_classes()).collect();
         truth.set_classes(classes.into_iter().cloned().collect());
         let partitions = vec![Partition::new((0..rows).collect(), Some(vec![0, rows]))];
-        let trials = Trials { folds: Folds::default().with_keys(&[][..]), truth, partitions };
-        trials.answered_by(|_, _, _| Ok(answers.clone())).map(Self::knowing_every_class)
+        let known = Some(truth.classes.iter().map(|class| answers.covers(class)).collect());
+        let splits = Splits { folds: Folds::default().with_keys(&[][..]), truth, partitions };
+        let outcome = splits.refit(|_, _| Ok(answers.clone()))?;
+        let mut evaluation = splits.evaluation(outcome);
+        evaluation.known = known;
+        Ok(evaluation)
     }
 }

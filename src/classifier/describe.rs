@@ -138,12 +138,16 @@ impl Description {
             writeln!(f, "{vectorizer}")?;
         }
         if let Some(Provenance { version, options }) = &self.trained {
-            let options =
-                if options.is_empty() { "the default options".into() } else { options.join(" ") };
+            // A file of an earlier release lists only some options, so none does not mean the defaults.
+            let options = if options.is_empty() {
+                String::new()
+            } else {
+                format!(", with {}", options.join(" "))
+            };
             writeln!(
                 f,
                 "{}",
-                printable(format_args!("trained by linfa-tally version {version}, with {options}"))
+                printable(format_args!("trained by linfa-tally version {version}{options}"))
             )?;
         }
         if self.rule != Rule::new() {

@@ -1,18 +1,12 @@
 //! The same model under other labels, other codes for its categories, or in another order of columns.
 
 use super::Model;
-use crate::tally::{Field, Label, Priors};
+use crate::tally::{Field, Label};
 
 impl<L: Label> Model<L> {
     /// The labels must stay distinct.
     pub fn relabel<M: Label>(self, label: impl Fn(&L) -> M) -> Model<M> {
-        let priors = match &self.priors {
-            Priors::Frequencies => Priors::Frequencies,
-            Priors::Uniform => Priors::Uniform,
-            Priors::Given(priors) => {
-                Priors::Given(priors.iter().map(|(own, prior)| (label(own), *prior)).collect())
-            }
-        };
+        let priors = self.priors.relabelled(&label);
         let mut order: Vec<usize> = (0..self.classes().len()).collect();
         order.sort_by_cached_key(|&old| label(&self.classes()[old]));
         let order: Vec<Option<usize>> = order.into_iter().map(Some).collect();

@@ -26,6 +26,19 @@ pub enum Priors<L> {
     Given(Vec<(L, f64)>),
 }
 
+impl<L> Priors<L> {
+    #[cfg(feature = "io")]
+    pub(crate) fn relabelled<M>(&self, label: impl Fn(&L) -> M) -> Priors<M> {
+        match self {
+            Self::Frequencies => Priors::Frequencies,
+            Self::Uniform => Priors::Uniform,
+            Self::Given(priors) => {
+                Priors::Given(priors.iter().map(|(own, prior)| (label(own), *prior)).collect())
+            }
+        }
+    }
+}
+
 impl<L: Ord + Debug> Priors<L> {
     pub(crate) fn check(&self) -> Result<()> {
         let Self::Given(priors) = self else { return Ok(()) };

@@ -51,11 +51,11 @@ pub struct VectorizerParams {
     pub(crate) given: Given,
 }
 
-/// Which parameters the user has set, so that tokens which are chosen for them leave those alone.
+/// Which parameters the user has set, so that other tokens leave those alone.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Given {
-    ngrams: bool,
-    min_length: bool,
+    pub ngrams: bool,
+    pub min_length: bool,
 }
 
 /// The values decide how text is cut, not where they came from.
@@ -84,20 +84,20 @@ impl Default for VectorizerParams {
 }
 
 impl VectorizerParams {
-    /// How text is cut. `min_length` and `ngrams` follow it, unless they were set to other values
-    /// than its forerunner's.
+    /// How text is cut. `min_length` and `ngrams` follow it, unless you have set them.
     pub fn tokens(mut self, tokens: Tokens) -> Self {
-        if self.ngrams == self.tokens.default_ngrams() {
+        // Parameters that were loaded show only by their values that they were set.
+        if !self.given.ngrams && self.ngrams == self.tokens.default_ngrams() {
             self.ngrams = tokens.default_ngrams();
         }
-        if self.min_length == self.tokens.default_min_length() {
+        if !self.given.min_length && self.min_length == self.tokens.default_min_length() {
             self.min_length = tokens.default_min_length();
         }
         Self { tokens, custom: None, ..self }
     }
 
     /// Cuts text with a function of your own, which calls its second argument with each token. The
-    /// other parameters then apply to those tokens, with a `min_length` of 1 until you set another.
+    /// other parameters then apply to those tokens, with a `min_length` of 1 unless you set another.
     /// A function cannot be serialised.
     ///
     /// ```
@@ -114,7 +114,8 @@ impl VectorizerParams {
         // The function is the caller's to keep sound across a panic; the parameters stay so.
         let cut = std::panic::AssertUnwindSafe(cut);
         let custom = Custom(std::sync::Arc::new(move |text, token| (*cut)(text, token)));
-        Self { custom: Some(custom), min_length: 1, ..self.tokens(Tokens::Words) }
+        let min_length = if self.given.min_length { self.min_length } else { 1 };
+        Self { custom: Some(custom), min_length, ..self.tokens(Tokens::Words) }
     }
 
     /// The most words to use: those in the most training messages. A fixed vocabulary ignores it.
@@ -216,18 +217,6 @@ impl VectorizerParams {
         }
     }
 
-    /// [`tokens`](Self::tokens) for ones that the user did not name.
-    pub(crate) fn with_chosen(&self, tokens: Tokens) -> Self {
-        let mut chosen = self.clone().tokens(tokens);
-        if self.given.ngrams {
-            chosen.ngrams = self.ngrams;
-        }
-        if self.given.min_length {
-            chosen.min_length = self.min_length;
-        }
-        chosen
-    }
-
     /// Runs of characters, to count beside these words.
     fn with_runs(&self, tokens: Tokens) -> Self {
         let Self { lowercase, min_documents, max_words, .. } = *self;
@@ -245,7 +234,7 @@ impl VectorizerParams {
         let mut words = self.clone();
         if self.custom.is_none() {
             match self.tokens {
-                Tokens::Words => words = words.with_chosen(Tokens::Punctuated),
+                Tokens::Words => words = words.tokens(Tokens::Punctuated),
                 _ if self.ngrams == (1, 1) && !self.given.ngrams => words.ngrams = (1, 2),
                 _ => {}
             }

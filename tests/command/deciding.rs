@@ -274,3 +274,15 @@ fn a_model_says_how_it_was_trained_and_when_it_is_too_sure() {
         .prints("300 rows")
         .prints(&format!("{version}, with --model gaussian"));
 }
+
+#[test]
+fn inspect_lists_every_option_for_the_model() {
+    let sandbox = Sandbox::new();
+    for options in [
+        "--priors uniform --ngrams 2",
+        "--tokens unicode --min-length 3 --max-words 50 --min-documents 2 --stop-words a,the --presence",
+    ] {
+        sandbox.run(&format!("train messages.tsv {options} -o m.json")).ok();
+        sandbox.run("inspect m.json").prints(&format!(", with {options}\n"));
+    }
+}

@@ -194,3 +194,18 @@ fn a_text_model_is_pruned_and_smoothed_again() {
     assert_eq!(filter.model().fitted_params().alpha(), 0.5);
     assert_close(filter.predict_proba(["FREE"]).unwrap().column(1), &[2.5 / 3.0], 1e-12);
 }
+
+#[test]
+fn a_length_that_is_set_holds_whether_the_tokens_come_before_it_or_after() {
+    let words = |params: linfa_tally::text::VectorizerParams| {
+        params.fit(["ab c"]).unwrap().vocabulary().to_vec()
+    };
+    let params = Vectorizer::params;
+    assert_eq!(words(params().ngrams(1, 1).tokens(Tokens::Chars)), [" ", "a", "b", "c"]);
+    assert_eq!(words(params().tokens(Tokens::Chars).ngrams(1, 1)), [" ", "a", "b", "c"]);
+    assert_eq!(words(params().min_length(2).tokens(Tokens::Unicode)), ["ab"]);
+    assert_eq!(
+        words(params().min_length(2).tokenizer(|text, token| text.split(' ').for_each(token))),
+        ["ab"]
+    );
+}

@@ -19,7 +19,7 @@ use super::{
     Classifier, ModelKind, Recipe,
     batches::{count_like, samples},
     check::{expect_room_to_count, expect_size},
-    train::{Batches, Blueprint, Census, Choice, Intent, Legend, Replay, Sieve},
+    train::{Batches, Census, Choice, Intent, KeptRows, Shard, Sieve},
 };
 use crate::{
     error::{Error, Result},
@@ -52,7 +52,8 @@ pub struct Experiment {
     rows: Arc<FileRows>,
     recipe: Recipe,
     schema: Schema,
-    blueprint: Blueprint,
+    kind: ModelKind,
+    design: Design<Class>,
 }
 
 impl Experiment {
@@ -73,9 +74,10 @@ impl Experiment {
         let rows = if recipe.is_refined() { rows } else { rows.without_calendar() };
         let choice = Choice::new(&recipe, &rows.schema, &rows.typed, &rows.census);
         let schema = Schema { columns: choice.columns.clone(), ..rows.schema.clone() };
-        let mut blueprint = recipe.blueprint(&choice, &schema, &rows.log)?;
-        blueprint.spell_priors(&rows.class_names());
-        let experiment = Self { rows, recipe, schema, blueprint };
+        let mut design = recipe.design(&choice, &schema, &rows.log)?;
+        let names = rows.class_names();
+        design.priors = design.priors.relabelled(|class| names.class(class.as_str()));
+        let experiment = Self { rows, recipe, schema, kind: choice.kind, design };
         experiment.rule().check(
             &experiment.rows.classes.iter().map(|name| Class::new(name)).collect::<Vec<_>>(),
         )?;
@@ -84,7 +86,7 @@ impl Experiment {
 
     /// The family that is tried.
     pub fn kind(&self) -> ModelKind {
-        self.blueprint.kind
+        self.kind
     }
 
     /// Whether the model that is tried is refined.
@@ -171,10 +173,7 @@ impl Experiment {
     ) -> Result<T> {
         let splits = Splits::new(folds, self.rows.truth())?;
         let batch = &self.rows.batch;
-        let Blueprint { blank, smoothing, priors, .. } = self.blueprint.clone();
-        let design =
-            Design { fields: blank, smoothing, priors, refinement: self.recipe.refinement() };
-        let (design, encoded) = design.encode(&samples(batch), batch.weights());
+        let (design, encoded) = self.design.encode(&samples(batch), batch.weights());
         let matrices = encoded.matrices();
         for (field, matrix) in design.fields.iter().zip(&matrices) {
             expect_room_to_count(field, self.rows.classes.len(), matrix.width())?;
@@ -188,30 +187,22 @@ impl Experiment {
     ///
     /// If a value does not fit the family.
     pub fn fit(&self) -> Result<Classifier> {
+        let like = &self.design.fields;
         let mut batch = Cow::Borrowed(&self.rows.batch);
-        if self.blueprint.blank.iter().any(Field::is_ledger) {
-            Sieve::new(&self.blueprint.blank, Intent::Train).sift(batch.to_mut())?;
+        if like.iter().any(Field::is_ledger) {
+            Sieve::new(like, Intent::Train).sift(batch.to_mut())?;
         }
-        let counted =
-            count_like(&self.blueprint.blank, &batch).map_err(|error| self.locate(error))?;
-        let categories = self.schema.all_categories();
-        let model = self.blueprint.model(counted, &self.rows.classes);
-        let mut classifier =
-            Classifier::assemble(self.schema.clone(), self.kind(), model, &categories)
-                .map_err(|error| self.locate(error))?;
-        classifier.rule = self.settled_rule()?;
-        classifier.provenance = Some(self.recipe.provenance(&self.rows.options));
-        if let Some(refinement) = self.recipe.refinement() {
-            let legend = Legend::new(
-                &self.rows.classes,
-                &categories,
-                &classifier.schema.all_categories(),
-                &self.rows.options,
-            );
-            let mut rows = Replay { batches: Batches::Held(&batch), legend };
-            classifier.model = classifier.model.refine(&refinement, &mut rows)?;
-        }
-        Ok(classifier)
+        let rows = KeptRows {
+            batches: Batches::Held(&batch),
+            classes: self.rows.classes.clone(),
+            categories: self.schema.all_categories(),
+        };
+        let shard = count_like(like, &batch)
+            .and_then(|counted| {
+                Shard::new(self.schema.clone(), self.kind, &self.design, counted, rows)
+            })
+            .map_err(|error| self.locate(error))?;
+        shard.trained_by(&self.recipe, self.settled_rule()?, &self.rows.options)
     }
 
     fn locate(&self, error: Error) -> Error {

@@ -3,11 +3,22 @@
 use super::{
     Recipe,
     census::{Census, ColumnCensus},
-    recipe::Choice,
 };
-use crate::classifier::ModelKind;
-use crate::input::{Column, ColumnType, Features, Schema, counted, listed, quoted};
-use crate::words::Tokens;
+use crate::{
+    classifier::ModelKind,
+    input::{Column, ColumnType, Features, Schema, counted, listed, quoted},
+    words::Tokens,
+};
+
+/// What a recipe leaves for the rows to decide.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Choice {
+    pub kind: ModelKind,
+    /// The schema's columns, with their final types.
+    pub columns: Vec<Column>,
+    /// For each text.
+    pub tokens: Vec<Tokens>,
+}
 
 /// Whether presence says most of what there is to say about a table.
 fn is_presence(columns: &[Column], counts: &[ColumnCensus]) -> bool {

@@ -1,6 +1,6 @@
 //! Adding and subtracting classifiers whose columns, classes and categories match by name.
 
-use super::{Batches, Intent, Legend, Replay, Shard};
+use super::{Intent, Shard};
 use crate::{
     classifier::{
         Classifier,
@@ -123,8 +123,7 @@ impl Classifier {
 
     pub(crate) fn learn_shard(&mut self, shard: Shard, options: &ReadOptions) -> Result<()> {
         let aligned = self.align_within_limits(shard.plain)?;
-        let legend = Legend::new(&shard.classes, &shard.categories, &aligned.categories, options);
-        let mut rows = Replay { batches: Batches::Spooled(shard.spool), legend };
+        let mut rows = shard.rows.replay(&aligned.categories, options);
         let counts = aligned.model.fields();
         self.change_model(&aligned.categories, |model| {
             let Some(moved) = shard.moved else { return model.learn(counts, &mut rows) };

@@ -3,6 +3,8 @@
 mod census;
 mod choice;
 mod combine;
+mod count;
+mod design;
 mod provenance;
 mod recipe;
 mod replay;
@@ -10,21 +12,21 @@ mod sieve;
 mod units;
 
 pub use census::Census;
+pub(super) use choice::Choice;
+use count::count_all;
+pub(super) use design::expect_to_split_flags;
 pub use provenance::Provenance;
 pub use recipe::Recipe;
-pub(super) use recipe::{Blueprint, Choice, expect_to_split_flags};
 use replay::Spool;
-pub use replay::{Batches, Grouping, Legend, Replay};
+pub use replay::{Batches, Grouping, KeptRows};
 pub use sieve::{Intent, Sieve};
 use units::UnitCheck;
 
-use super::{Classifier, Experiment, ModelKind, batches::count_like, check::expect_room_for_sum};
+use super::{Classifier, Experiment, ModelKind, batches::count_like};
 use crate::{
     error::{Error, Result},
-    input::{
-        Batch, Class, Features, Input, Names, Purpose, ReadOptions, Reader, Schema, locate, quoted,
-    },
-    model::Model,
+    input::{Batch, Class, Features, Input, Names, Purpose, ReadOptions, Reader, Schema, quoted},
+    model::{Design, Model, Rule},
     refine::Refinement,
     tally::{Field, Fields, Priors, Words},
     words::Tokens,
@@ -32,9 +34,6 @@ use crate::{
 
 /// The batches that the first choice is made from.
 const FIRST_BATCHES: usize = 8;
-
-/// The batches of a table that are counted while the next ones are read.
-const GROUP: usize = 8;
 
 /// What a reading has found out about all rows, for the next reading of the same columns.
 struct EarlierReading {
@@ -59,15 +58,14 @@ impl Classifier {
             Self::train_once(reader, recipe, &mut hindsight)
         })?;
         let rule = shard.plain.checked_rule(&recipe.rule)?;
-        let provenance = Some(recipe.provenance(&input.options));
-        Ok(Self { rule, provenance, ..shard.refined(recipe.refinement(), &input.options)? })
+        shard.trained_by(recipe, rule, &input.options)
     }
 
     fn train_once(
         reader: &mut Reader,
         recipe: &Recipe,
         hindsight: &mut Option<EarlierReading>,
-    ) -> Result<Shard> {
+    ) -> Result<Shard<'static>> {
         let schema = reader.schema.clone();
         let notes = reader.log.notes.len();
         let most = if schema.texts().is_empty() { FIRST_BATCHES } else { 1 };
@@ -79,13 +77,13 @@ impl Classifier {
         let choice = Choice::new(recipe, &schema, &reader.typed, &known);
         reader.log.notes.splice(notes..notes, choice.notes(recipe, &reader.typed, &known));
         reader.schema.columns.clone_from(&choice.columns);
-        let mut blueprint = recipe.blueprint(&choice, &reader.schema, reader.log)?;
+        let design = recipe.design(&choice, &reader.schema, reader.log)?;
 
         let is_open = recipe.kind.features() == Features::ByType || !schema.texts().is_empty();
         let mut census = is_open.then(|| known.recount());
         let mut spool = Spool::new();
-        let mut sieve = Sieve::new(&blueprint.blank, Intent::Train);
-        let counted = count_all(reader, first, &blueprint.blank, |batch| {
+        let mut sieve = Sieve::new(&design.fields, Intent::Train);
+        let counted = count_all(reader, first, &design.fields, |batch| {
             sieve.sift(batch)?;
             if let Some(census) = &mut census {
                 census.add(batch);
@@ -105,9 +103,8 @@ impl Classifier {
         if let [only] = counted.classes[..] {
             reader.log.note(format!("every row has the label {:?}", reader.labels.names()[only]));
         }
-        blueprint.spell_priors(&reader.labels);
-        let model = blueprint.model(counted, reader.labels.names());
-        Shard::new(reader, blueprint.kind, model, spool)
+        let rows = KeptRows::spooled(spool, reader);
+        Shard::new(reader.schema.clone(), choice.kind, &design, counted, rows)
     }
 
     /// Trains a new model on a file with this one's columns, types and parameters, so that the
@@ -117,22 +114,23 @@ impl Classifier {
     ///
     /// If the input cannot be read, lacks a column or has no labelled row.
     pub fn train_alike(&self, input: &mut Input) -> Result<Self> {
-        let refinement = self
-            .model
-            .learned()?
-            .map(|learned| Refinement { pairs: learned.tables.pairs, ..Refinement::default() });
-        let shard = self
-            .shard(input, Intent::Train)?
-            .ok_or(Error::NoRows)?
-            .refined(refinement, &input.options)?;
+        let shard = self.shard(input, Intent::Train)?.ok_or(Error::NoRows)?;
+        let shard = shard.refined(self.model.design().refinement, &input.options)?;
         Ok(Self { rule: self.rule.clone(), provenance: self.provenance.clone(), ..shard })
     }
 
     /// `None` if there are only messages that the model has learned.
-    pub(crate) fn shard(&self, input: &mut Input, intent: Intent) -> Result<Option<Shard>> {
+    pub(crate) fn shard(
+        &self,
+        input: &mut Input,
+        intent: Intent,
+    ) -> Result<Option<Shard<'static>>> {
         let is_needed_again = self.model.learned()?.is_some() && intent != Intent::Forget;
-        let priors =
-            if intent == Intent::Train { self.model.priors().clone() } else { Priors::Frequencies };
+        let mut design = self.model.design();
+        if intent != Intent::Train {
+            // Ours may be 0 for all classes of these rows.
+            design.priors = Priors::Frequencies;
+        }
         let like = &self.fields().all;
         let checks_units = intent == Intent::Learn && !input.options.force;
         input.read(Purpose::Update(self.known()), |reader| {
@@ -156,12 +154,10 @@ impl Classifier {
                     Err(reader.locate(&[], Error::NoRows))
                 };
             };
-            let class = |&code: &usize| Class::new(&reader.labels.names()[code]);
-            let model =
-                Model::unverified(counted.relabel(class), self.model.smoothing(), priors.clone());
-            let mut shard = Shard::new(reader, self.kind, model, spool)?;
+            let rows = KeptRows::spooled(spool, reader);
+            let mut shard = Shard::new(reader.schema.clone(), self.kind, &design, counted, rows)?;
             if sieve.moved.rows() > 0 {
-                shard.moved = Some(count_like(like, &sieve.moved)?.relabel(class));
+                shard.moved = Some(shard.rows.named(count_like(like, &sieve.moved)?));
             }
             Ok(Some(shard))
         })
@@ -215,120 +211,49 @@ impl Classifier {
 }
 
 /// The plain model of some rows, and those rows if they will be needed again.
-pub struct Shard {
+pub struct Shard<'a> {
     pub plain: Classifier,
     /// The counts of those that a model has learned under other classes.
     pub moved: Option<Fields<Class>>,
-    spool: Spool,
-    /// The names of the codes in the spool.
-    classes: Vec<String>,
-    categories: Vec<Names>,
+    rows: KeptRows<'a>,
 }
 
-impl Shard {
-    fn new(reader: &Reader, kind: ModelKind, model: Model<Class>, spool: Spool) -> Result<Self> {
+impl<'a> Shard<'a> {
+    /// `counted` are the counts of the rows, under their codes.
+    pub fn new(
+        schema: Schema,
+        kind: ModelKind,
+        design: &Design<Class>,
+        counted: Fields<usize>,
+        rows: KeptRows<'a>,
+    ) -> Result<Self> {
+        let names = Names::new(schema.keep_case, rows.classes.iter().map(String::as_str));
+        let priors = design.priors.relabelled(|class| names.class(class.as_str()));
+        let model = Model::unverified(rows.named(counted), design.smoothing, priors);
         Ok(Self {
-            plain: Classifier::assemble(reader.schema.clone(), kind, model, &reader.categories)?,
+            plain: Classifier::assemble(schema, kind, model, &rows.categories)?,
             moved: None,
-            spool,
-            classes: reader.labels.names().to_vec(),
-            categories: reader.categories.clone(),
+            rows,
         })
     }
 
+    /// The last step of all training, from a stream or from memory.
+    pub fn trained_by(
+        self,
+        recipe: &Recipe,
+        rule: Rule<Class>,
+        options: &ReadOptions,
+    ) -> Result<Classifier> {
+        let provenance = Some(recipe.provenance(options));
+        Ok(Classifier { rule, provenance, ..self.refined(recipe.refinement(), options)? })
+    }
+
     fn refined(self, refinement: Option<Refinement>, options: &ReadOptions) -> Result<Classifier> {
-        let Self { mut plain, spool, classes, categories, .. } = self;
+        let Self { mut plain, rows, .. } = self;
         if let Some(refinement) = refinement {
-            let legend =
-                Legend::new(&classes, &categories, &plain.schema.all_categories(), options);
-            plain.model = plain
-                .model
-                .refine(&refinement, &mut Replay { batches: Batches::Spooled(spool), legend })?;
+            let mut rows = rows.replay(&plain.schema.all_categories(), options);
+            plain.model = plain.model.refine(&refinement, &mut rows)?;
         }
         Ok(plain)
-    }
-}
-
-impl Blueprint {
-    /// The labels of `counted` index `classes`.
-    pub fn model(&self, counted: Fields<usize>, classes: &[String]) -> Model<Class> {
-        let counted = counted.relabel(|&code| Class::new(&classes[code]));
-        Model::unverified(counted, self.smoothing, self.priors.clone())
-    }
-}
-
-/// Counts the `first` batches and all that the reader has left, as `like` counts. `visit` may take
-/// rows out of each first.
-fn count_all(
-    reader: &mut Reader,
-    first: Vec<Batch>,
-    like: &[Field],
-    mut visit: impl FnMut(&mut Batch) -> Result<()> + Send,
-) -> Result<Option<Fields<usize>>> {
-    let mut total: Option<Fields<usize>> = None;
-    let mut group = if first.is_empty() {
-        Group::next(reader)
-    } else {
-        Group { batches: first, has_more: Ok(true) }
-    };
-    let log = reader.log.clone();
-    let schema = reader.schema.clone();
-    let mut count = |batches: &mut [Batch]| {
-        for batch in batches {
-            visit(batch)?;
-            if batch.rows() == 0 {
-                continue;
-            }
-            let part = count_like(like, batch)
-                .map_err(|error| locate(&log, &schema, &batch.lines, error))?;
-            match total.as_mut().filter(|total| !total.classes.is_empty()) {
-                Some(total) => {
-                    expect_room_for_sum(total, &part, 0)?;
-                    total.absorb(&part);
-                }
-                None => total = Some(part),
-            }
-        }
-        Ok(())
-    };
-    loop {
-        let mut counted: Result<()> = Ok(());
-        let mut next = None;
-        if matches!(group.has_more, Ok(true)) && group.batches.len() > 1 {
-            // Both steps have a serial part, which this hides behind the other.
-            rayon::in_place_scope(|scope| {
-                scope.spawn(|_| counted = count(&mut group.batches));
-                next = Some(Group::next(reader));
-            });
-        } else {
-            counted = count(&mut group.batches);
-        }
-        counted?;
-        if !group.has_more? {
-            break;
-        }
-        group = next.unwrap_or_else(|| Group::next(reader));
-    }
-    Ok(total.filter(|total| !total.classes.is_empty()))
-}
-
-/// Some batches that are counted together.
-struct Group {
-    batches: Vec<Batch>,
-    /// Whether more may follow, or the error that came after them.
-    has_more: Result<bool>,
-}
-
-impl Group {
-    fn next(reader: &mut Reader) -> Self {
-        let size = if reader.schema.texts().is_empty() { GROUP } else { 1 };
-        let mut batches = Vec::new();
-        while batches.len() < size {
-            match reader.next_batch() {
-                Ok(Some(batch)) => batches.push(batch),
-                end => return Self { batches, has_more: end.map(|_| false) },
-            }
-        }
-        Self { batches, has_more: Ok(true) }
     }
 }

@@ -2,16 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use super::Provenance;
 use crate::{
     classifier::ModelKind,
-    error::{Error, Result},
-    family::Layout,
-    input::{Class, Column, ColumnType, Features, Log, Names, ReadOptions, Schema},
-    math::smoothing::Smoothing,
+    input::{Class, Features},
     model::Rule,
     refine::{Progress, Refinement},
-    tally::{Columns, Field, Priors, Words},
+    tally::Priors,
     validate::Setting,
     words::{Tokens, VectorizerParams},
 };
@@ -23,51 +19,20 @@ use crate::{
 #[must_use]
 pub struct Recipe {
     pub(crate) kind: ModelKind,
-    alpha: Option<f64>,
-    var_smoothing: Option<f64>,
-    shared_variance_floor: bool,
+    pub(super) alpha: Option<f64>,
+    pub(super) var_smoothing: Option<f64>,
+    pub(super) shared_variance_floor: bool,
     pub(crate) binarize: Option<f64>,
     /// The threshold that a sweep chose for the flags of a mixed model.
-    flag_threshold: Option<f64>,
-    priors: Option<Priors<Class>>,
-    vectorizer: Option<VectorizerParams>,
-    tokens: Option<Tokens>,
+    pub(super) flag_threshold: Option<f64>,
+    pub(super) priors: Option<Priors<Class>>,
+    pub(super) vectorizer: Option<VectorizerParams>,
+    pub(super) tokens: Option<Tokens>,
     /// `None` leaves it to the other options.
     pub(crate) refine: Option<bool>,
-    no_pairs: bool,
+    pub(super) no_pairs: bool,
     pub(crate) progress: Progress,
     pub(crate) rule: Rule<Class>,
-}
-
-/// What a recipe leaves for the rows to decide.
-#[derive(Clone, PartialEq)]
-pub(crate) struct Choice {
-    pub kind: ModelKind,
-    /// The schema's columns, with their final types.
-    pub columns: Vec<Column>,
-    /// For each text.
-    pub tokens: Vec<Tokens>,
-}
-
-/// A recipe with nothing left open.
-#[derive(Clone)]
-pub(crate) struct Blueprint {
-    pub kind: ModelKind,
-    /// Fields of no rows.
-    pub blank: Vec<Field>,
-    pub smoothing: Smoothing,
-    pub priors: Priors<Class>,
-}
-
-impl Blueprint {
-    /// Gives the classes of the priors the names that they have in a file.
-    pub fn spell_priors(&mut self, labels: &Names) {
-        if let Priors::Given(priors) = &mut self.priors {
-            for (class, _) in priors.iter_mut() {
-                *class = labels.class(class.as_str());
-            }
-        }
-    }
 }
 
 impl Recipe {
@@ -164,7 +129,7 @@ impl Recipe {
 
     pub(crate) fn words(&self, tokens: Tokens) -> VectorizerParams {
         let words = self.vectorizer.clone().unwrap_or_default();
-        let words = if words.tokens == tokens { words } else { words.with_chosen(tokens) };
+        let words = if words.tokens == tokens { words } else { words.tokens(tokens) };
         if tokens == Tokens::Mail { words.presence(true) } else { words }
     }
 
@@ -193,23 +158,6 @@ impl Recipe {
         Self { alpha, var_smoothing, binarize, flag_threshold, priors, ..self }
     }
 
-    pub(crate) fn provenance(&self, reading: &ReadOptions) -> Provenance {
-        let number = |value: Option<f64>| value.map(|value| value.to_string());
-        let flag = |is_set: bool| is_set.then(String::new);
-        Provenance::new([
-            ("model", (self.kind != ModelKind::Auto).then(|| self.kind.to_string())),
-            ("refine", flag(self.refine == Some(true))),
-            ("plain", flag(self.refine == Some(false))),
-            ("no-pairs", flag(self.no_pairs && self.is_refined())),
-            ("alpha", number(self.alpha)),
-            ("var-smoothing", number(self.var_smoothing)),
-            ("binarize", number(self.binarize)),
-            (if reading.are_cases { "cases" } else { "weight" }, reading.weight.clone()),
-            ("group", reading.group.clone()),
-            ("order", reading.order.clone()),
-        ])
-    }
-
     pub(crate) fn features(&self) -> Features {
         let has_threshold = self.kind == ModelKind::Auto && self.binarize.is_some();
         match self.kind.features() {
@@ -217,119 +165,5 @@ impl Recipe {
             Features::ByType if self.is_refined() => Features::WithCalendar,
             features => features,
         }
-    }
-
-    /// The schema has the columns of the choice.
-    pub(crate) fn blueprint(
-        &self,
-        &Choice { kind, ref tokens, .. }: &Choice,
-        schema: &Schema,
-        log: &Log,
-    ) -> Result<Blueprint> {
-        let has_words =
-            self.vectorizer.as_ref().is_some_and(|words| *words != VectorizerParams::default());
-        if (has_words || self.tokens.is_some()) && schema.texts().is_empty() {
-            return Err(log.error(
-                None,
-                None,
-                "options for text are set, but no column is read as text; name one with --text",
-            ));
-        }
-        let mut fields = self.blank_fields(kind, tokens, schema)?;
-        let families: Vec<Layout> = fields.iter().map(|field| field.tally.layout.clone()).collect();
-        self.expect_all_used(kind, &families)?;
-        if let Some(threshold) = self.binarize {
-            expect_to_split_flags(threshold, schema, log)?;
-        }
-        for field in &mut fields {
-            if let Some(threshold) = self.binarize.or(self.flag_threshold) {
-                field.tally.layout.set_threshold(Some(threshold));
-            }
-            field.tally.layout.check(Some(schema.columns.len()))?;
-        }
-        let last = &families[families.len() - 1];
-        let defaults = last.default_smoothing();
-        let smoothing = Smoothing {
-            alpha: self.alpha.unwrap_or(defaults.alpha),
-            var_smoothing: self.var_smoothing.unwrap_or(defaults.var_smoothing),
-            shared_variance_floor: self.shared_variance_floor,
-        };
-        let priors = self.priors.clone().unwrap_or(
-            if last.has_uniform_priors() && !(schema.is_mail() && self.is_refined()) {
-                Priors::Uniform
-            } else {
-                Priors::Frequencies
-            },
-        );
-        smoothing.check().and(priors.check())?;
-        Ok(Blueprint { kind, blank: fields, smoothing, priors })
-    }
-
-    /// `tokens` are those of each text.
-    fn blank_fields(
-        &self,
-        kind: ModelKind,
-        tokens: &[Tokens],
-        schema: &Schema,
-    ) -> Result<Vec<Field>> {
-        let mut fields = Vec::new();
-        if !schema.cells().is_empty() {
-            let layout = kind.of_cells(schema).layout(schema.cells());
-            fields.push(Field::blank(Columns::named(schema.cell_names()), &layout));
-        }
-        let is_refined_mail = self.is_refined() && schema.is_mail();
-        let family = if self.is_refined() && kind != ModelKind::Bernoulli && !is_refined_mail {
-            ModelKind::Multinomial
-        } else {
-            kind.of_texts(schema)
-        };
-        for (text, &tokens) in tokens.iter().enumerate() {
-            let words = self.words(tokens);
-            words.check()?;
-            let cuts = match self.is_refined() {
-                true if is_refined_mail => words.for_refined_mail(),
-                true => words.for_refinement(),
-                false => vec![words],
-            };
-            for params in cuts {
-                let columns = Columns::Words(Words::new(text, params));
-                fields.push(Field::blank(columns, &family.layout(&[])));
-            }
-        }
-        Ok(fields)
-    }
-
-    fn expect_all_used(&self, kind: ModelKind, families: &[Layout]) -> Result<()> {
-        let has_alpha = !self.is_refined() && families.iter().any(Layout::has_alpha);
-        let has_floor = !self.is_refined() && families.iter().any(Layout::has_variance_floor);
-        let name_of_model =
-            if self.is_refined() { format!("refined {kind}") } else { kind.to_string() };
-        let text = |value: Option<f64>| value.map(|value| value.to_string());
-        for (name, value, is_used) in [
-            ("alpha", text(self.alpha), has_alpha),
-            ("var_smoothing", text(self.var_smoothing), has_floor),
-            ("shared_variance_floor", self.shared_variance_floor.then(|| "true".into()), has_floor),
-            ("binarize", text(self.binarize), kind == ModelKind::Bernoulli),
-        ] {
-            if let (Some(value), false) = (value, is_used) {
-                return Err(Error::parameter(
-                    name,
-                    value,
-                    format!("none, since the {name_of_model} model does not use it"),
-                ));
-            }
-        }
-        Ok(())
-    }
-}
-
-pub(crate) fn expect_to_split_flags(threshold: f64, schema: &Schema, log: &Log) -> Result<()> {
-    match schema.columns.iter().find(|column| column.kind == ColumnType::Flag) {
-        Some(flag) if !(0.0..1.0).contains(&threshold) => Err(log.error(
-            None,
-            Some(&flag.name),
-            format!("--binarize {threshold} cannot tell yes (1) from no (0)"),
-        )),
-        _ => Ok(()),
     }
 }

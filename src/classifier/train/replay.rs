@@ -2,12 +2,13 @@
 
 use std::io::{self, Read, Seek, Write};
 
+use ndarray::CowArray;
 use tempfile::SpooledTempFile;
 
 use crate::{
     classifier::batches::samples,
     error::{Error, Result},
-    input::{Batch, Class, Names, ReadOptions},
+    input::{Batch, Class, Names, ReadOptions, Reader},
     kernels::rows::sealed::Rows as _,
     math::random::Digest,
     model::{Rereadable, visit_in_parts},
@@ -57,32 +58,38 @@ pub enum Batches<'a> {
     Spooled(Spool),
 }
 
-/// What the numbers in some batches stand for.
-pub struct Legend {
-    pub classes: Vec<Class>,
-    /// For each column that is not text, the model's code of each category.
-    pub codes: Vec<Vec<f64>>,
-    pub grouping: Option<Grouping>,
+/// Batches, with the names that their codes stand for.
+pub struct KeptRows<'a> {
+    pub batches: Batches<'a>,
+    pub classes: Vec<String>,
+    /// For each column that is not text.
+    pub categories: Vec<Names>,
 }
 
-impl Legend {
-    /// `categories` has the names of the batches' codes, and `known` those of the model's.
-    pub fn new(
-        classes: &[String],
-        categories: &[Names],
-        known: &[Names],
-        options: &ReadOptions,
-    ) -> Self {
+impl<'a> KeptRows<'a> {
+    pub fn spooled(spool: Spool, reader: &Reader) -> Self {
+        let classes = reader.labels.names().to_vec();
+        Self { batches: Batches::Spooled(spool), classes, categories: reader.categories.clone() }
+    }
+
+    /// Counts of these rows under the names of their classes.
+    pub fn named(&self, counted: Fields<usize>) -> Fields<Class> {
+        counted.relabel(|&code| Class::new(&self.classes[code]))
+    }
+
+    /// The rows for a model whose codes of categories have the `known` names.
+    pub fn replay(self, known: &[Names], options: &ReadOptions) -> Replay<'a> {
         let codes = |(own, known): (&Names, &Names)| {
             own.names()
                 .iter()
                 .map(|name| known.get(name).map_or(f64::NAN, |code| code as f64))
                 .collect()
         };
-        Self {
-            classes: classes.iter().map(|name| Class::new(name)).collect(),
-            codes: categories.iter().zip(known).map(codes).collect(),
+        Replay {
+            classes: self.classes.iter().map(|name| Class::new(name)).collect(),
+            codes: self.categories.iter().zip(known).map(codes).collect(),
             grouping: Grouping::of(options),
+            batches: self.batches,
         }
     }
 }
@@ -112,27 +119,11 @@ impl Grouping {
 }
 
 pub struct Replay<'a> {
-    pub batches: Batches<'a>,
-    pub legend: Legend,
-}
-
-fn replay(
-    batch: &Batch,
-    legend: &Legend,
-    fields: &Fields<Class>,
-    visit: &mut dyn FnMut(Labelled) -> Result<()>,
-) -> Result<()> {
-    let places: Vec<u32> = legend.classes.iter().map(|class| fields.place_of(class)).collect();
-    let classes: Vec<u32> = batch.labels.iter().map(|&label| places[label]).collect();
-    let groups = legend.grouping.as_ref().map(|grouping| grouping.digests(batch));
-    let mut cells = batch.records().to_owned();
-    for (mut column, codes) in cells.columns_mut().into_iter().zip(&legend.codes) {
-        for value in column.iter_mut().filter(|value| !value.is_nan()) {
-            *value = codes.get(*value as usize).map_or(*value, |&code| code);
-        }
-    }
-    let samples = Samples { cells: Some(cells.matrix()), texts: samples(batch).texts };
-    visit_in_parts(&fields.all, &samples, &classes, batch.weights(), groups.as_deref(), visit)
+    batches: Batches<'a>,
+    classes: Vec<Class>,
+    /// For each column that is not text, the model's code of each category.
+    codes: Vec<Vec<f64>>,
+    grouping: Option<Grouping>,
 }
 
 impl Rereadable<Class> for Replay<'_> {
@@ -141,11 +132,32 @@ impl Rereadable<Class> for Replay<'_> {
         fields: &Fields<Class>,
         visit: &mut dyn FnMut(Labelled) -> Result<()>,
     ) -> Result<()> {
-        match &mut self.batches {
-            Batches::Held(batch) => replay(batch, &self.legend, fields, visit),
-            Batches::Spooled(spool) => {
-                spool.for_each(|batch| replay(batch, &self.legend, fields, visit))
+        let places: Vec<u32> = self.classes.iter().map(|class| fields.place_of(class)).collect();
+        let mut replay = |batch: &Batch| {
+            let classes: Vec<u32> = batch.labels.iter().map(|&label| places[label]).collect();
+            let groups = self.grouping.as_ref().map(|grouping| grouping.digests(batch));
+            let mut cells = CowArray::from(batch.records());
+            let is_changed = |(_, codes): &(usize, &Vec<f64>)| {
+                (0..).zip(*codes).any(|(own, &code)| f64::from(own) != code)
+            };
+            for (column, codes) in self.codes.iter().enumerate().filter(is_changed) {
+                cells
+                    .column_mut(column)
+                    .mapv_inplace(|own| if own.is_nan() { own } else { codes[own as usize] });
             }
+            let samples = Samples { cells: Some(cells.matrix()), texts: samples(batch).texts };
+            visit_in_parts(
+                &fields.all,
+                &samples,
+                &classes,
+                batch.weights(),
+                groups.as_deref(),
+                visit,
+            )
+        };
+        match &mut self.batches {
+            Batches::Held(batch) => replay(batch),
+            Batches::Spooled(spool) => spool.for_each(replay),
         }
     }
 

@@ -23,9 +23,8 @@ pub fn count(
     let mut copy = Tile::default();
     let mut suspect = false;
     for (rows, block) in batch.matrix.blocks(block_rows) {
-        let (mut upcoming, _) = block.following();
         for (group, columns) in groups.iter().enumerate().filter(|(_, own)| !own.is_empty()) {
-            let cells = copy.gather_columns(block, columns, &mut upcoming);
+            let cells = copy.gather_columns(block, columns);
             suspect |= count(group, batch.part(rows.clone(), cells));
         }
     }
@@ -62,15 +61,10 @@ impl Scorer for MixedScorer {
         let mut suspect = false;
         scores.fill(0.0);
         for (rows, tile) in block.tiles() {
-            let (mut upcoming, _) = tile.following();
             for (columns, scorer) in &self.parts {
                 let lanes = scorer.lanes();
                 part_scores.resize(rows.len() * lanes.stride(), 0.0);
-                suspect |= scorer.score(
-                    copy.gather_columns(tile, columns, &mut upcoming),
-                    scratch,
-                    part_scores,
-                );
+                suspect |= scorer.score(copy.gather_columns(tile, columns), scratch, part_scores);
                 self.lanes.add_rows(&mut scores[rows.start * stride..], lanes, part_scores);
             }
         }

@@ -131,17 +131,14 @@ fn count_by_column(counters: &mut [Counter], batch: LabelledRows, classes: usize
         marks.clear();
         marks.resize(rows.len().div_ceil(64) * width, 0_u64);
         let values = block.dense(&mut buffer);
-        let (mut upcoming, lines) = block.following();
         vectorized!(_ => {
             for (row, (values, &(class, weight))) in values.chunks(width).zip(&rows).enumerate() {
                 let zeros = &mut zeros[class * width..][..width];
                 let marks = &mut marks[row / 64 * width..][..width];
                 mark_row(values, weight, 1 << (row % 64), zeros, marks);
             }
-            let pace = lines / marks.len();
             for (column, counter) in counters.iter_mut().enumerate() {
                 for (first, marks) in (0..).step_by(64).zip(marks.chunks(width)) {
-                    upcoming.advance(pace);
                     for row in set_bits(marks[column]).map(|bit| first + bit) {
                         suspect |= counter.add(values[row * width + column], rows[row], classes);
                     }

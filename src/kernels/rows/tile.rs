@@ -1,11 +1,8 @@
 //! A reusable copy of a few rows or columns.
 
-use std::ops::Range;
-
 use ndarray::ArrayView2;
 
 use super::{Csr, Matrix, Storage, Values, matrix::with_storage, sealed::Element};
-use crate::kernels::prefetch::Stream;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tile {
@@ -38,25 +35,24 @@ impl Tile {
         self.matrix(source, rows.len(), source.width())
     }
 
-    /// Copies the given columns, which must be in ascending order, and fetches as many bytes of
-    /// `upcoming`: the copies of all columns together fetch the next rows, in the order of memory.
-    pub fn gather_columns(
-        &mut self,
-        source: Matrix,
-        columns: &[usize],
-        upcoming: &mut Stream,
-    ) -> Matrix<'_> {
-        self.clear_entries();
+    /// Copies the given columns, which must be in ascending order.
+    pub fn gather_columns(&mut self, source: Matrix, columns: &[usize]) -> Matrix<'_> {
+        self.clear();
         let run = columns.first().map(|&first| first..first + columns.len());
         let run = run.filter(|run| columns.last() == Some(&(run.end - 1)));
         if let Storage::Double(view) = source.storage
             && let Some(values) = view.to_slice().filter(|_| !columns.is_empty())
         {
-            self.values.resize(view.nrows() * columns.len(), 0.0);
-            vectorized!(_ => copy_columns(values, view.ncols(), columns, run, upcoming, &mut self.values));
+            let (mut upcoming, lines) = source.upcoming();
+            for row in values.chunks_exact(view.ncols()) {
+                upcoming.advance_row(lines);
+                match run.clone() {
+                    Some(run) => self.values.extend_from_slice(&row[run]),
+                    None => self.values.extend(columns.iter().map(|&column| row[column])),
+                }
+            }
             return self.matrix(source, source.rows(), columns.len());
         }
-        self.values.clear();
         for row in 0..source.rows() {
             with_storage!(
                 source,
@@ -76,10 +72,6 @@ impl Tile {
 
     fn clear(&mut self) {
         self.values.clear();
-        self.clear_entries();
-    }
-
-    fn clear_entries(&mut self) {
         self.columns.clear();
         self.starts.clear();
         self.starts.push(0);
@@ -111,34 +103,4 @@ impl Tile {
         };
         Matrix { storage, precision: source.precision }
     }
-}
-
-/// `run` is the columns, if they are consecutive.
-#[inline(always)]
-fn copy_columns(
-    values: &[f64],
-    width: usize,
-    columns: &[usize],
-    run: Option<Range<usize>>,
-    upcoming: &mut Stream,
-    copy: &mut [f64],
-) {
-    let mut ahead = *upcoming;
-    for (row, copy) in values.chunks_exact(width).zip(copy.chunks_exact_mut(columns.len())) {
-        let Some(run) = run.clone() else {
-            for (cells, columns) in copy.chunks_mut(8).zip(columns.chunks(8)) {
-                ahead.advance(1);
-                cells.iter_mut().zip(columns).for_each(|(cell, &column)| *cell = row[column]);
-            }
-            continue;
-        };
-        let (groups, rest) = row[run].as_chunks::<8>();
-        let (cells, last_cells) = copy.as_chunks_mut::<8>();
-        for (cells, group) in cells.iter_mut().zip(groups) {
-            ahead.advance(1);
-            *cells = *group;
-        }
-        last_cells.iter_mut().zip(rest).for_each(|(cell, value)| *cell = *value);
-    }
-    *upcoming = ahead;
 }

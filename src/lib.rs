@@ -42,7 +42,6 @@
 
 #[cfg(feature = "io")]
 pub mod classifier;
-mod display;
 mod error;
 mod family;
 #[cfg(feature = "io")]
@@ -56,6 +55,8 @@ mod numbers;
 mod refine;
 #[cfg(feature = "plot")]
 pub mod report;
+#[cfg(not(feature = "plot"))]
+mod report;
 mod tally;
 pub mod text;
 pub mod validate;

@@ -9,10 +9,10 @@ use super::{
     naming::{Number, span_in_words},
 };
 use crate::{
-    display::{TextTable, printable},
     input::{Class, Column, ColumnType, listed},
     model::{Contribution, Rule},
     numbers::short,
+    report::table::{TextTable, printable},
     tally::{Effect, Field},
     validate::Setting,
     words::VectorizerParams,

@@ -3,10 +3,9 @@
 use super::Tuning;
 use crate::{
     classifier::{Description, OutputFile},
-    display::markdown,
     error::Result,
     input::Class,
-    report::{self, Parameter},
+    report::{self, Parameter, table::markdown},
     validate::Summary,
 };
 

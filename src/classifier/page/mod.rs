@@ -9,10 +9,9 @@ use sections::Section;
 
 use super::Classifier;
 use crate::{
-    display::printable,
     error::{Error, Result},
     input::{Batch, Class, Input, Purpose, counted},
-    report,
+    report::{self, table::printable},
     tally::Label,
     validate::{Comparison, Evaluation, Summary, expect_room_to_score},
 };

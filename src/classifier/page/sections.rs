@@ -5,12 +5,11 @@ use std::fmt::Display;
 use super::percent;
 use crate::{
     classifier::Classifier,
-    display::{TextTable, four},
     error::Result,
     input::{Batch, ColumnType, Schema, written_date},
     model::Rule,
     numbers::short,
-    report,
+    report::{self, print::four, table::TextTable},
     tally::Label,
     validate::{Evaluation, Meter, Summary},
 };

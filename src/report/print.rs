@@ -1,13 +1,8 @@
 //! How results print.
 
-mod table;
-
 use std::fmt::{self, Display};
 
-#[cfg(all(feature = "io", feature = "plot"))]
-pub use table::markdown;
-pub use table::{TextTable, printable};
-
+use super::table::{TextTable, printable};
 use crate::{
     model::Explanation,
     numbers::short,

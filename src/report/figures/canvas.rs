@@ -9,8 +9,8 @@ use plotters::{
 };
 
 use crate::{
-    display::printable,
     error::{Error, Result},
+    report::table::printable,
 };
 
 pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;

@@ -38,7 +38,7 @@ pub fn expect_size(classes: usize, features: usize) -> Result<()> {
 /// each of its keys, and counting and saving hold several copies.
 pub fn expect_room_to_count(field: &Field, classes: usize, width: usize) -> Result<()> {
     const BYTES_A_COUNT: usize = 48;
-    if field.can_be_thin() {
+    if field.can_be_sparse() {
         return Ok(());
     }
     expect_size(classes, width)?;
@@ -64,7 +64,7 @@ pub fn expect_room_for_sum<L: Ord>(
     for (ours, theirs) in ours.all.iter().zip(&theirs.all) {
         match ours.words().zip(theirs.words()) {
             None => expect_size(classes, ours.tally.width + categories)?,
-            Some(_) if ours.can_be_thin() => {}
+            Some(_) if ours.can_be_sparse() => {}
             Some((ours, theirs)) => {
                 expect_size(classes, ours.vocabulary.union(&theirs.vocabulary).len)?
             }
@@ -137,7 +137,7 @@ impl Classifier {
     pub(super) fn expect_within_limits(&self) -> Result<()> {
         expect_classes(self.classes().len())?;
         let categories = self.schema.cells().iter().map(|column| column.categories.len()).sum();
-        for field in self.fields().all.iter().filter(|field| !field.can_be_thin()) {
+        for field in self.fields().all.iter().filter(|field| !field.can_be_sparse()) {
             let categories = if field.words().is_none() { categories } else { 0 };
             expect_size(self.classes().len(), field.tally.width + categories)?;
         }

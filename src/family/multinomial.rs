@@ -10,8 +10,8 @@ use crate::{
     kernels::{
         HeldOutRows, HeldOutScorer, Lanes, Scorer, Scratch, Source, Suspect,
         linear::{self, LARGEST_COUNT, LinearScorer},
+        pairs::{PairScorer, PairTable, Reading},
         rows::LabelledRows,
-        thin::{Reading, ThinScorer, ThinTable},
     },
     math::{
         counts::{ByClass, CountTable, Sums},
@@ -84,8 +84,8 @@ impl<'a> Bags<'a> {
 }
 
 pub fn compile(whose: Whose, sums: &Sums, source: Source) -> Box<dyn Scorer> {
-    if sums.is_thin() {
-        return Box::new(compile_thin(whose, &sums.counts, source));
+    if sums.is_sparse() {
+        return Box::new(compile_pairs(whose, &sums.counts, source));
     }
     let bags = Bags::new(whose, sums, source);
     let totals: Vec<Term> =
@@ -96,7 +96,7 @@ pub fn compile(whose: Whose, sums: &Sums, source: Source) -> Box<dyn Scorer> {
 
 /// The same terms in three parts: the total of a class, the count of a word that the class lacks, and
 /// what its own count changes of that.
-fn compile_thin(whose: Whose, table: &CountTable, source: Source) -> ThinScorer {
+fn compile_pairs(whose: Whose, table: &CountTable, source: Source) -> PairScorer {
     let smoother = source.smoother();
     let is_word: Vec<bool> = (0..source.width).map(|column| source.keeps(column)).collect();
     let words = is_word.iter().filter(|&&is_word| is_word).count();
@@ -111,13 +111,13 @@ fn compile_thin(whose: Whose, table: &CountTable, source: Source) -> ThinScorer 
         let count = if whose == Whose::Own { own } else { remainder(in_all[word], own) };
         smoother.count(count) * whose.sign()
     };
-    let occurrence = ThinTable::new(
+    let occurrence = PairTable::new(
         whose.counts(Cow::Owned(totals)).iter().map(of_class).collect(),
         (0..source.width).map(|word| of_count(word, 0.0)).collect(),
         &counts,
         |word, _, own| of_count(word, own) - of_count(word, 0.0),
     );
-    ThinScorer::new(source.lanes(), Reading::Occurrences, is_word, occurrence, None)
+    PairScorer::new(source.lanes(), Reading::Occurrences, is_word, occurrence, None)
 }
 
 pub fn leave_one_out<'a>(

@@ -1,6 +1,6 @@
 //! Counting rows of counts, and scoring them against a full table of weights.
 
-use super::thin::Reading;
+use super::pairs::Reading;
 use crate::{
     kernels::{
         Lanes, Scorer, Scratch, Suspect,

@@ -5,7 +5,7 @@
 //! | For | Counts and scores | By |
 //! |---|---|---|
 //! | presence | `presence` | `bits`, `bit_counts`, `weights` |
-//! | counts of words | `linear`; `thin` with many classes; `mean` for Robinson | `weights` |
+//! | counts of words | `linear`; `pairs` with many classes; `mean` for Robinson | `weights` |
 //! | measurements | `normal` | |
 //! | categories and bins | `categories`, `histograms`, `bins` | `lookup`, `weights` |
 //! | several of these in a row | `mixed` | |
@@ -33,6 +33,7 @@ mod lookup;
 pub mod mean;
 pub mod mixed;
 pub mod normal;
+pub mod pairs;
 mod prefetch;
 pub mod presence;
 pub mod residuals;
@@ -41,7 +42,6 @@ mod scorer;
 pub mod splits;
 #[cfg(test)]
 mod tests;
-pub mod thin;
 mod transpose;
 pub mod vectors;
 mod weights;

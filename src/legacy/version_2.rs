@@ -68,7 +68,7 @@ impl Terms {
         let intercept = |(sum, prior): (&f64, &f64)| {
             // A prior of 0 rules its class out by itself.
             let value = if prior.is_finite() { sum - prior } else { 0.0 };
-            Adaptive { value: value as f32, squares: 0.0 }
+            Adaptive { value: value as f32, squared_gradients: 0.0 }
         };
         let single = |(place, column): (usize, &Column)| column.table(place, class_weights);
         let mut tables = self.columns.iter().enumerate().map(single).collect::<Result<Vec<_>>>()?;

@@ -142,7 +142,7 @@ impl Terms {
             field,
             weights,
             corrections,
-            squares,
+            squared_gradients: squares,
             recency: Recency::default(),
         };
         let learned =

@@ -55,7 +55,7 @@ impl<L: Label> Model<L> {
         let learned = self.learned()?.expect("the model is refined");
         let sum = self.sum_with(counts)?;
         let priors = self.priors.fixed(&sum.classes)?;
-        let learned = learned.following(&self.fields, &sum)?;
+        let learned = learned.rearranged(&self.fields, &sum)?;
         let mut known = Vec::new();
         learned.score_online(&sum.all, &mut RowsFor { rows, fields: &sum }, |terms, weights| {
             known.clear();
@@ -101,7 +101,7 @@ impl<L: Label> Model<L> {
             }
         }
         let rest = self.fields.without(&counts)?;
-        let learned = learned.map(|learned| learned.following(&self.fields, &rest)).transpose()?;
+        let learned = learned.map(|learned| learned.rearranged(&self.fields, &rest)).transpose()?;
         self.replace(rest, learned)
     }
 
@@ -134,7 +134,7 @@ impl<L: Label> Model<L> {
 
     /// `rest` is the fields with fewer words.
     fn shrink_to(&mut self, rest: Fields<L>) -> Result<()> {
-        let learned = self.learned()?.map(|learned| learned.following(&self.fields, &rest));
+        let learned = self.learned()?.map(|learned| learned.rearranged(&self.fields, &rest));
         self.replace(
             rest,
             learned.transpose()?.map(|learned| Learned { is_pruned: true, ..learned }),

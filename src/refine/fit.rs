@@ -2,10 +2,10 @@
 
 use super::{
     Progress, Refinement,
-    deck::Deck,
     examples::{ExampleReader, Passes, batches, units},
     learned::Learned,
     learner::Learner,
+    shuffled::Shuffled,
     tables,
     words::{self, BagTerm},
 };
@@ -33,17 +33,18 @@ impl Refinement {
         let bags: Vec<_> = bags.filter_map(|(index, field)| BagTerm::new(index, field)).collect();
         let indices =
             if is_bag(&fields[0]) { Vec::new() } else { tables::choose(&fields[0], rows)? };
-        let mut deck = Deck::new(&ExampleReader::new(fields, indices.clone(), &bags), rows)?;
-        deck.part_crowds(total);
+        let mut shuffled =
+            Shuffled::new(&ExampleReader::new(fields, indices.clone(), &bags), rows)?;
+        shuffled.part_lookalikes(total);
 
-        let first_weight: f64 = deck.first().iter().map(|example| example.weight).sum();
-        let row_weight = first_weight / units(deck.first()).count() as f64;
+        let first_weight: f64 = shuffled.first().iter().map(|example| example.weight).sum();
+        let row_weight = first_weight / units(shuffled.first()).count() as f64;
         let mut learned =
             Learned { is_pruned, ..Learned::new(class_weights.len(), row_weight, bags) };
         if indices.is_empty() {
-            words::fit(&mut learned, fields, &deck, &[], &self.progress.part(1.0 / total))?;
+            words::fit(&mut learned, fields, &shuffled, &[], &self.progress.part(1.0 / total))?;
         } else {
-            self.fit_with_tables(&mut learned, fields, &indices, &deck)?;
+            self.fit_with_tables(&mut learned, fields, &indices, &shuffled)?;
         }
         learned.round_words();
         Ok(learned)
@@ -54,16 +55,16 @@ impl Refinement {
         learned: &mut Learned,
         fields: &[Field],
         indices: &[usize],
-        deck: &Deck,
+        shuffled: &Shuffled,
     ) -> Result<()> {
         let class_weights = &fields[0].tally.weights;
         let total: f64 = class_weights.iter().sum();
-        let sample = tables::sample_of(deck.first(), indices.len(), class_weights.len());
+        let sample = tables::sample_of(shuffled.first(), indices.len(), class_weights.len());
         let mut progress = self.progress.clone();
         let mut of_words = Vec::new();
         if !learned.bags.is_empty() {
             progress = progress.part(0.5);
-            of_words = words::fit(learned, fields, deck, sample, &progress.part(1.0 / total))?;
+            of_words = words::fit(learned, fields, shuffled, sample, &progress.part(1.0 / total))?;
         }
 
         // A row of the sample takes about as long as ten others.
@@ -73,7 +74,13 @@ impl Refinement {
             tables::fit(&fields[0], indices, sample, &of_words, self.pairs, &progress.part(share))?;
         learned.tables = fitted.tables;
         learned.scale_words(fitted.word_weight);
-        learn_the_rest(learned, fields, deck, fitted.rows, &progress.part((1.0 - share) / total))?;
+        learn_the_rest(
+            learned,
+            fields,
+            shuffled,
+            fitted.rows,
+            &progress.part((1.0 - share) / total),
+        )?;
         learned.tables.round();
         Ok(())
     }
@@ -83,11 +90,11 @@ impl Refinement {
 fn learn_the_rest(
     learned: &mut Learned,
     fields: &[Field],
-    deck: &Deck,
+    shuffled: &Shuffled,
     mut known: usize,
     progress: &Progress,
 ) -> Result<()> {
-    deck.pass(|examples| {
+    shuffled.pass(|examples| {
         let (before, rest) = examples.split_at(std::mem::take(&mut known));
         if !learned.bags.is_empty() {
             // The words remember these rows, so their errors would teach the tables nothing true.

@@ -1,10 +1,10 @@
 //! What a refined model has learned, and how it follows new rows, classes and words.
 
 use super::{
-    deck::Deck,
     examples::{Example, ExampleReader, Passes, units},
     learner::Learner,
     push::Push,
+    shuffled::Shuffled,
     tables::Tables,
     words::{Adaptive, BagTerm, WordTable},
 };
@@ -80,7 +80,7 @@ impl Learned {
     /// the old index of each new class.
     pub fn rearrange(&mut self, old: &[Field], new: &[Field], classes: &[Option<usize>]) {
         self.balance(old);
-        self.tables.follow(&new[0], self.intercepts.len(), classes);
+        self.tables.rearrange(&new[0], self.intercepts.len(), classes);
         let intercept =
             |old: &Option<usize>| old.map(|old| self.intercepts[old]).unwrap_or_default();
         self.intercepts = classes.iter().map(intercept).collect();
@@ -95,7 +95,7 @@ impl Learned {
     }
 
     /// A copy for other fields, whose classes match by their labels.
-    pub fn following<L: Ord>(&self, old: &Fields<L>, new: &Fields<L>) -> Result<Self> {
+    pub fn rearranged<L: Ord>(&self, old: &Fields<L>, new: &Fields<L>) -> Result<Self> {
         self.tables.expect_room(old.classes.len(), new.classes.len())?;
         let mut moved = self.clone();
         moved.rearrange(&old.all, &new.all, &find_each(&new.classes, &old.classes));
@@ -123,20 +123,20 @@ impl Learned {
         rows: &mut dyn Passes,
     ) -> Result<()> {
         self.tables.expect_room(old.classes.len(), new.classes.len())?;
-        let deck = Deck::new(&self.reader(&new.all), rows)?;
+        let shuffled = Shuffled::new(&self.reader(&new.all), rows)?;
         // From here on, only reading a temporary file can fail.
-        let before = (!deck.is_in_memory()).then(|| self.clone());
+        let before = (!shuffled.is_in_memory()).then(|| self.clone());
         self.rearrange(&old.all, &new.all, &find_each(&new.classes, &old.classes));
-        let outcome = self.step_through(&new.all, &deck);
+        let outcome = self.step_through(&new.all, &shuffled);
         if let Some(before) = before.filter(|_| outcome.is_err()) {
             *self = before;
         }
         outcome
     }
 
-    fn step_through(&mut self, fields: &[Field], deck: &Deck) -> Result<()> {
+    fn step_through(&mut self, fields: &[Field], shuffled: &Shuffled) -> Result<()> {
         let mut learner = Learner::new(self, fields);
-        deck.pass(|examples| {
+        shuffled.pass(|examples| {
             for unit in units(examples) {
                 learner.count_fields(unit, -1.0);
                 learner.learn(unit);
@@ -179,7 +179,7 @@ impl Learned {
 
     /// The mean of two models, by their counts, for the `sum` of their fields.
     pub fn merged<L: Ord>(parts: [(&Self, &Fields<L>); 2], sum: &Fields<L>) -> Result<Self> {
-        let [ours, other] = parts.map(|(learned, fields)| learned.following(fields, sum));
+        let [ours, other] = parts.map(|(learned, fields)| learned.rearranged(fields, sum));
         let (mut mean, other) = (ours?, other?);
         let (_, theirs) = parts[1];
         let classes = find_each(&sum.classes, &theirs.classes);

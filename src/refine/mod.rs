@@ -6,10 +6,9 @@
 //! | the model of texts, and its fit by steps | `words` |
 //! | both together: what is saved, fitted and learned | `learned`, `fit`, `learner` |
 //! | what keeps rows of one class from wrecking it | `push` |
-//! | rows in an order of their own, with copies merged | `examples`, `deck` |
+//! | rows in an order of their own, with copies merged | `examples`, `shuffled` |
 //! | scoring and explaining | `lookup` |
 
-mod deck;
 mod examples;
 mod fit;
 mod learned;
@@ -17,6 +16,7 @@ mod learner;
 mod lookup;
 mod progress;
 mod push;
+mod shuffled;
 pub mod tables;
 #[cfg(test)]
 mod tests;

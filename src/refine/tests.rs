@@ -1,6 +1,6 @@
 use ndarray::Array2;
 
-use super::{deck::Deck, learner::Learner, words::Rates, *};
+use super::{learner::Learner, shuffled::Shuffled, words::LearningRates, *};
 use crate::{
     family::Distribution,
     kernels::rows::{Matrix, sealed::Rows},
@@ -74,7 +74,7 @@ fn numbers(learned: &mut Learned) -> Vec<&mut f32> {
 fn the_gradient_equals_finite_differences() {
     for_each_model(|learned, fields, rows| {
         let mut start = learned.clone();
-        // The tables are so sure of the row that every slope would be 0.
+        // The tables are so sure of the row that every gradient would be 0.
         start.tables = Default::default();
         start.trust = 1.0;
         for number in numbers(&mut start) {
@@ -85,7 +85,7 @@ fn the_gradient_equals_finite_differences() {
         let example = learned.reader(fields).read(rows, 17);
         let mut stepped = start.clone();
         let mut learner = Learner::new(&mut stepped, fields);
-        learner.rates = Rates {
+        learner.rates = LearningRates {
             intercepts: 100.0,
             bag_weights: 100.0,
             words: 100.0,
@@ -97,7 +97,7 @@ fn the_gradient_equals_finite_differences() {
         learner.finish();
         let found: Vec<f32> =
             numbers(&mut stepped).into_iter().map(|after| (0.05 - *after) / 0.01).collect();
-        assert!(found.iter().filter(|slope| slope.abs() > 0.01).count() > 10);
+        assert!(found.iter().filter(|gradient| gradient.abs() > 0.01).count() > 10);
 
         let checked = (0..found.len()).filter(|&index| found[index] != 0.0 || index % 50 == 0);
         for index in checked {
@@ -144,19 +144,20 @@ fn spilled_examples_come_back_as_those_in_memory() {
     with_model(2, Distribution::Multinomial, |learned, fields, rows| {
         let twice: Vec<usize> = (0..150).chain(0..70).collect();
         let [held, spilled] = [usize::MAX, 4_000].map(|bytes| {
-            let deck = Deck::within(
+            let shuffled = Shuffled::within(
                 bytes,
                 &learned.reader(fields),
                 &mut Labelled { rows: &twice, ..rows },
             )
             .unwrap();
-            assert_eq!(deck.is_in_memory(), bytes > 4_000);
+            assert_eq!(shuffled.is_in_memory(), bytes > 4_000);
             let mut all = Vec::new();
-            deck.pass(|examples| {
-                all.extend(examples.iter().map(|example| format!("{example:?}")));
-                Ok(())
-            })
-            .unwrap();
+            shuffled
+                .pass(|examples| {
+                    all.extend(examples.iter().map(|example| format!("{example:?}")));
+                    Ok(())
+                })
+                .unwrap();
             all
         });
         assert!(held.len() == 150 && held == spilled);

@@ -151,7 +151,7 @@ impl Field {
     }
 
     /// Whether the field stores only the counts that occur, once it is large.
-    pub fn can_be_thin(&self) -> bool {
+    pub fn can_be_sparse(&self) -> bool {
         self.words().is_some() && self.tally.sums().is_some()
     }
 

@@ -80,7 +80,7 @@ impl<L: Label> Fields<L> {
     /// [`absorb`](Self::absorb), unless the sum is unsound. Nothing has changed then.
     pub fn add(&mut self, other: &Self) -> Result<()> {
         // Counts of words are too small to overflow, so they need no copy to fall back on.
-        if self.all.iter().all(Field::can_be_thin) {
+        if self.all.iter().all(Field::can_be_sparse) {
             self.absorb(other);
             return Ok(());
         }

@@ -19,7 +19,7 @@ use super::{
     Classifier, ModelKind, Recipe,
     batches::{count_like, samples},
     check::{expect_room_to_count, expect_size},
-    train::{Batches, Census, Choice, Intent, KeptRows, Shard, Sieve},
+    train::{Batches, Census, Choice, Intent, KeptRows, Ledger, Shard},
 };
 use crate::{
     error::{Error, Result},
@@ -190,7 +190,7 @@ impl Experiment {
         let like = &self.design.fields;
         let mut batch = Cow::Borrowed(&self.rows.batch);
         if like.iter().any(Field::is_ledger) {
-            Sieve::new(like, Intent::Train).sift(batch.to_mut())?;
+            Ledger::new(like, Intent::Train).skip_known(batch.to_mut())?;
         }
         let rows = KeptRows {
             batches: Batches::Held(&batch),

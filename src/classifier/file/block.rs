@@ -26,7 +26,7 @@ enum Count {
     Other(f64),
 }
 
-/// The value and its squared slopes, unless both are 0.
+/// The value and its squared gradients, unless both are 0.
 type Correction = Option<(f32, f32)>;
 
 fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T> {
@@ -54,7 +54,8 @@ pub fn for_each_body(field: &Field, bag: Option<&BagTerm>, mut visit: impl FnMut
                 &mut body,
             );
             if let Some(bag) = bag {
-                let correction: Correction = Some((bag.corrections[pair], bag.squares[pair]));
+                let correction: Correction =
+                    Some((bag.corrections[pair], bag.squared_gradients[pair]));
                 put(correction.filter(|&own| own != (0.0, 0.0)), &mut body);
             }
         }
@@ -152,7 +153,7 @@ pub struct Entries {
     /// For each class.
     pairs: Vec<Vec<(usize, f64)>>,
     corrections: Vec<f32>,
-    squares: Vec<f32>,
+    squared_gradients: Vec<f32>,
     recency: Recency,
 }
 
@@ -189,9 +190,10 @@ impl Entries {
             };
             self.pairs[class as usize].push((self.words.len(), count));
             if self.is_bag {
-                let (correction, squares) = take::<Correction>(&mut body)?.unwrap_or_default();
+                let (correction, squared_gradients) =
+                    take::<Correction>(&mut body)?.unwrap_or_default();
                 self.corrections.push(correction);
-                self.squares.push(squares);
+                self.squared_gradients.push(squared_gradients);
             }
         }
         if !body.is_empty() {
@@ -213,7 +215,7 @@ impl Entries {
         }
         if let Some(bag) = bag {
             bag.corrections = self.corrections;
-            bag.squares = self.squares;
+            bag.squared_gradients = self.squared_gradients;
             bag.recency.words = self.recency.words;
         }
     }

@@ -31,7 +31,7 @@ fn counts_of<'a>(
 ) -> serde_json::Result<saved::SavedField<'a>> {
     let tally = &field.tally;
     let classes = model.classes();
-    let thin = tally.sums().filter(|sums| field.can_be_thin() && sums.is_thin());
+    let sparse = tally.sums().filter(|sums| field.can_be_sparse() && sums.is_sparse());
     Ok(saved::SavedField {
         family: tally.layout.name().into(),
         params: SavedParams {
@@ -44,8 +44,8 @@ fn counts_of<'a>(
         features: tally.width,
         feature_names: field.names()[..].into(),
         kept: field.kept(),
-        tally: thin.is_none().then(|| to_raw_value(tally)).transpose()?,
-        pairs: thin.map(|sums| {
+        tally: sparse.is_none().then(|| to_raw_value(tally)).transpose()?,
+        pairs: sparse.map(|sums| {
             (0..classes.len()).map(|class| sums.counts.pairs(class).collect()).collect()
         }),
     })

@@ -90,7 +90,7 @@ fn hollow(classifier: &Classifier) -> Classifier {
             && is_packed(field)
         {
             bag.corrections = Vec::new();
-            bag.squares = Vec::new();
+            bag.squared_gradients = Vec::new();
             bag.recency.words = Vec::new();
         }
     }

@@ -27,7 +27,7 @@ impl Stamp {
     }
 }
 
-/// A text in RFC 2047's Q encoding, which mail programs and Sieve decode. No character is split.
+/// A text in RFC 2047's Q encoding, which mail programs and Ledger decode. No character is split.
 fn encoded_words(text: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     for character in text.chars() {

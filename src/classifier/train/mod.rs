@@ -5,21 +5,21 @@ mod choice;
 mod combine;
 mod count;
 mod design;
+mod ledger;
 mod provenance;
 mod recipe;
 mod replay;
-mod sieve;
 mod units;
 
 pub use census::Census;
 pub(super) use choice::Choice;
 use count::count_all;
 pub(super) use design::expect_to_split_flags;
+pub use ledger::{Intent, Ledger};
 pub use provenance::Provenance;
 pub use recipe::Recipe;
 use replay::Spool;
 pub use replay::{Batches, Grouping, KeptRows};
-pub use sieve::{Intent, Sieve};
 use units::UnitCheck;
 
 use super::{Classifier, Experiment, ModelKind, batches::count_like};
@@ -82,15 +82,15 @@ impl Classifier {
         let is_open = recipe.kind.features() == Features::ByType || !schema.texts().is_empty();
         let mut census = is_open.then(|| known.recount());
         let mut spool = Spool::new();
-        let mut sieve = Sieve::new(&design.fields, Intent::Train);
+        let mut ledger = Ledger::new(&design.fields, Intent::Train);
         let counted = count_all(reader, first, &design.fields, |batch| {
-            sieve.sift(batch)?;
+            ledger.skip_known(batch)?;
             if let Some(census) = &mut census {
                 census.add(batch);
             }
             if recipe.is_refined() { spool.push(batch) } else { Ok(()) }
         })?;
-        sieve.note(reader.log);
+        ledger.note(reader.log);
         let counted = counted.ok_or_else(|| reader.locate(&[], Error::NoRows))?;
         if let Some(census) = census {
             let better = Choice::new(recipe, &schema, &reader.typed, &census);
@@ -135,20 +135,20 @@ impl Classifier {
         let checks_units = intent == Intent::Learn && !input.options.force;
         input.read(Purpose::Update(self.known()), |reader| {
             let mut spool = Spool::new();
-            let mut sieve = Sieve::new(like, intent);
+            let mut ledger = Ledger::new(like, intent);
             let mut census = Census::new(&self.schema, &[]);
             let mut units = checks_units.then(|| UnitCheck::new(self));
             let counted = count_all(reader, Vec::new(), like, |batch| {
-                sieve.sift(batch)?;
+                ledger.skip_known(batch)?;
                 census.add_texts(batch);
                 units.iter_mut().for_each(|units| units.add(batch));
                 if is_needed_again { spool.push(batch) } else { Ok(()) }
             })?;
             units.map_or(Ok(()), |units| units.finish(reader.log))?;
-            sieve.note(reader.log);
+            ledger.note(reader.log);
             reader.log.notes.extend(self.note_on_script(&census));
             let Some(counted) = counted else {
-                return if sieve.has_met_messages() {
+                return if ledger.has_met_messages() {
                     Ok(None)
                 } else {
                     Err(reader.locate(&[], Error::NoRows))
@@ -156,8 +156,8 @@ impl Classifier {
             };
             let rows = KeptRows::spooled(spool, reader);
             let mut shard = Shard::new(reader.schema.clone(), self.kind, &design, counted, rows)?;
-            if sieve.moved.rows() > 0 {
-                shard.moved = Some(shard.rows.named(count_like(like, &sieve.moved)?));
+            if ledger.moved.rows() > 0 {
+                shard.moved = Some(shard.rows.named(count_like(like, &ledger.moved)?));
             }
             Ok(Some(shard))
         })

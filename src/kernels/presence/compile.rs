@@ -10,8 +10,8 @@ use super::{
 use crate::{
     kernels::{
         Lanes, Scorer, Source,
+        pairs::{PairScorer, PairTable, Reading},
         rows::Precision,
-        thin::{Reading, ThinScorer, ThinTable},
     },
     math::{counts::Sums, smoothing::Term},
 };
@@ -41,7 +41,7 @@ pub fn compile(
     source: Source,
     likelihood: impl Fn(usize, f64, f64) -> PresenceTerms,
 ) -> Box<dyn Scorer> {
-    if !sums.is_thin() || cut_at(threshold, Precision::Double) < 0.0 {
+    if !sums.is_sparse() || cut_at(threshold, Precision::Double) < 0.0 {
         let terms = cell_terms(sums, source, likelihood);
         return Box::new(PresenceScorer::new(threshold, source.lanes(), source.width, terms));
     }
@@ -50,9 +50,9 @@ pub fn compile(
         let term = |class: usize, count| side(likelihood(class, count, source.weights[class]));
         let unseen: Vec<Term> = (0..source.classes()).map(|class| term(class, 0.0)).collect();
         let excess = |_, class: usize, count| term(class, count) - unseen[class];
-        ThinTable::new(unseen.clone(), Vec::new(), &counts, excess)
+        PairTable::new(unseen.clone(), Vec::new(), &counts, excess)
     };
-    Box::new(ThinScorer::new(
+    Box::new(PairScorer::new(
         source.lanes(),
         Reading::Presence(threshold),
         (0..source.width).map(|column| source.keeps(column)).collect(),
@@ -70,7 +70,7 @@ pub fn compile_together<'a, T: Fn(usize, f64, f64) -> PresenceTerms>(
     likelihood: impl Fn(Source<'a>) -> T,
 ) -> Option<Box<dyn Scorer>> {
     let (classes, width) = sources.first().map(|source| (source.classes(), source.width))?;
-    if sums.is_thin() || sources.iter().any(|source| source.lanes().has_zeros) {
+    if sums.is_sparse() || sources.iter().any(|source| source.lanes().has_zeros) {
         return None;
     }
     let all: Vec<_> = sources.iter().map(|&own| cell_terms(sums, own, likelihood(own))).collect();

@@ -6,8 +6,8 @@ use crate::{
         Suspect,
         bit_counts::{BitCounts, add_weighted},
         bits::Bits,
+        pairs::Reading,
         rows::LabelledRows,
-        thin::Reading,
     },
     math::counts::Sums,
 };

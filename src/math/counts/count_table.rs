@@ -8,8 +8,8 @@ use crate::math::{add, subtract::subtract};
 /// With no more classes or cells than this, a full table is small beside its vocabulary.
 const FEW_CLASSES: usize = 32;
 const FEW_CELLS: usize = 1 << 19;
-/// A larger table is thin if it has this many cells for each that is not 0.
-const THINNESS: usize = 8;
+/// A larger table is sparse if it has this many cells for each that is not 0.
+const CELLS_FOR_A_PAIR: usize = 8;
 
 #[derive(Clone, Debug)]
 pub enum CountTable {
@@ -40,9 +40,9 @@ impl<T> ByColumn<T> {
     }
 }
 
-fn would_be_thin(classes: usize, width: usize, pairs: impl FnOnce() -> usize) -> bool {
+fn would_be_sparse(classes: usize, width: usize, pairs: impl FnOnce() -> usize) -> bool {
     let cells = classes.saturating_mul(width);
-    classes > FEW_CLASSES && cells > FEW_CELLS && pairs().saturating_mul(THINNESS) < cells
+    classes > FEW_CLASSES && cells > FEW_CELLS && pairs().saturating_mul(CELLS_FOR_A_PAIR) < cells
 }
 
 impl CountTable {
@@ -52,7 +52,7 @@ impl CountTable {
 
     /// Zeros, in the form that suits a table that will have so many other cells.
     pub fn with_room(classes: usize, width: usize, pairs: usize) -> Self {
-        if would_be_thin(classes, width, || pairs) {
+        if would_be_sparse(classes, width, || pairs) {
             Self::Pairs { width, rows: vec![Vec::new(); classes] }
         } else {
             Self::Full(by_class(classes, width))
@@ -86,16 +86,16 @@ impl CountTable {
     }
 
     /// Whether the table is large and mostly zeros, however it is stored.
-    pub fn is_thin(&self) -> bool {
+    pub fn is_sparse(&self) -> bool {
         let (classes, width) = self.shape();
-        would_be_thin(classes, width, || self.pair_count())
+        would_be_sparse(classes, width, || self.pair_count())
     }
 
     /// Whether the table is stored as pairs, and would be with `more` of them.
-    pub fn stays_thin(&self, more: usize) -> bool {
+    pub fn stays_sparse(&self, more: usize) -> bool {
         let (classes, width) = self.shape();
         matches!(self, Self::Pairs { .. })
-            && would_be_thin(classes, width, || self.pair_count() + more)
+            && would_be_sparse(classes, width, || self.pair_count() + more)
     }
 
     /// The columns and counts of a class that are not 0, in ascending order.
@@ -176,7 +176,7 @@ impl CountTable {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        if matches!(self, Self::Pairs { .. }) && !self.stays_thin(other.pair_count()) {
+        if matches!(self, Self::Pairs { .. }) && !self.stays_sparse(other.pair_count()) {
             self.full_mut();
         }
         if let (Self::Full(ours), Self::Full(theirs)) = (&mut *self, other) {
@@ -207,7 +207,7 @@ impl CountTable {
         let classes = plan.classes.len();
         let width = plan.columns.map_or(old_width, <[_]>::len);
         if let Self::Full(rows) = self
-            && !would_be_thin(classes, width, || self.pair_count())
+            && !would_be_sparse(classes, width, || self.pair_count())
         {
             return Self::Full(plan.apply(rows, |_| 0.0));
         }
@@ -230,7 +230,7 @@ impl CountTable {
     /// Merges a table of other classes and columns, without a copy of this one.
     pub fn absorb(&mut self, other: &Self, classes: &Union, columns: &Union) {
         if let (Self::Full(rows), (_, width)) = (&*self, self.shape())
-            && would_be_thin(classes.len, columns.len, || self.pair_count() + other.pair_count())
+            && would_be_sparse(classes.len, columns.len, || self.pair_count() + other.pair_count())
         {
             let pairs = |class| self.pairs(class).map(|(column, count)| (column as u32, count));
             let rows = (0..rows.len()).map(|class| pairs(class).collect()).collect();

@@ -30,8 +30,8 @@ impl Sums {
     }
 
     /// Whether scorers and files should hold only the pairs of class and column that occur.
-    pub fn is_thin(&self) -> bool {
-        self.missing.is_none() && self.counts.is_thin()
+    pub fn is_sparse(&self) -> bool {
+        self.missing.is_none() && self.counts.is_sparse()
     }
 
     /// The weight of the rows of a class that had a value in a column.

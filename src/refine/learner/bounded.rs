@@ -1,9 +1,9 @@
 //! `learn`: steps that leave the model sound whatever the order of the rows, and corrections that stick.
 
-use super::{Learner, slopes};
+use super::{Learner, softmax_gradient};
 use crate::refine::{examples::Example, push::meet_row};
 
-/// The most that the slopes may add up to in favour of one class. Words take the longer steps.
+/// The most that the gradients may add up to in favour of one class. Words take the longer steps.
 const BOUND_OF_TABLES: f32 = 3.0;
 const BOUND_OF_WORDS: f32 = 1.5;
 /// A text that is still wrong raises its own words by this length, up to so many times.
@@ -41,15 +41,15 @@ impl Learner<'_> {
         };
         self.changed.copy_from_slice(&self.scores);
         self.changed[example.class] -= margin;
-        let own = slopes(&self.changed, example.class, 1.0, &mut self.slopes);
+        let own = softmax_gradient(&self.changed, example.class, 1.0, &mut self.gradients);
         let of_others = self.class_rows.iter().sum::<f64>() - self.class_rows[example.class];
         let room = self.learned.pushes[example.class].room((1.0 - own) / bound, of_others as f32);
         let rows = weight.min(room);
         if rows == 0.0 {
             return;
         }
-        for (push, slope) in self.learned.pushes.iter_mut().zip(&self.slopes) {
-            push.add(-rows * slope / bound);
+        for (push, gradient) in self.learned.pushes.iter_mut().zip(&self.gradients) {
+            push.add(-rows * gradient / bound);
         }
         self.step(example, rows / weight);
     }

@@ -8,7 +8,7 @@ mod bounded;
 use super::{
     examples::Example,
     learned::Learned,
-    words::{BagLearner, Rates},
+    words::{BagLearner, LearningRates},
 };
 use crate::{kernels::rows::Precision, math::subtract::remainder, tally::Field};
 
@@ -21,32 +21,34 @@ pub struct Learner<'a> {
     bags: Vec<BagLearner>,
     class_weights: Vec<f64>,
     is_late: Vec<bool>,
-    pub rates: Rates,
+    pub rates: LearningRates,
+    /// Whether steps move the weights of the bags, and the intercepts with them.
+    pub trains_weights: bool,
     /// These are of the row that was scored last.
     codes: Vec<u32>,
     cells: Vec<Option<usize>>,
     of_tables: Vec<f64>,
     class_rows: Vec<f64>,
     scores: Vec<f32>,
-    slopes: Vec<f32>,
+    gradients: Vec<f32>,
     /// Room for a changed copy of the scores.
     changed: Vec<f32>,
 }
 
-/// Writes the slope of a row's log loss along each score: the probability of that class, less 1 for
+/// Writes the gradient of a row's log loss along each score: the probability of that class, less 1 for
 /// the row's own, by the row's weight. Returns the probability of its own class.
-pub fn slopes(scores: &[f32], class: usize, weight: f32, slopes: &mut [f32]) -> f32 {
+pub fn softmax_gradient(scores: &[f32], class: usize, weight: f32, gradients: &mut [f32]) -> f32 {
     let best = scores.iter().copied().fold(f32::MIN, f32::max);
     let mut total = 0.0;
-    for (odds, score) in slopes.iter_mut().zip(scores) {
+    for (odds, score) in gradients.iter_mut().zip(scores) {
         *odds = if score - best < -20.0 { 0.0 } else { (score - best).exp() };
         total += *odds;
     }
-    let own = slopes[class] / total;
-    for odds in slopes.iter_mut() {
+    let own = gradients[class] / total;
+    for odds in gradients.iter_mut() {
         *odds *= weight / total;
     }
-    slopes[class] -= weight;
+    gradients[class] -= weight;
     own
 }
 
@@ -60,10 +62,11 @@ impl<'a> Learner<'a> {
             is_late: learned.tables.late_classes(&fields[0].tally.weights),
             learned,
             rates: if bags.iter().any(|bag| bag.is_robinson) {
-                Rates::OF_MAIL
+                LearningRates::OF_MAIL
             } else {
-                Rates::USUAL
+                LearningRates::USUAL
             },
+            trains_weights: true,
             bags,
             class_weights: fields[0].tally.weights.to_vec(),
             codes: Vec::new(),
@@ -71,7 +74,7 @@ impl<'a> Learner<'a> {
             of_tables: vec![0.0; classes],
             class_rows: vec![0.0; classes],
             scores: vec![0.0; classes],
-            slopes: vec![0.0; classes],
+            gradients: vec![0.0; classes],
             changed: vec![0.0; classes],
         }
     }
@@ -140,7 +143,7 @@ impl<'a> Learner<'a> {
         of_classes.map(|(&score, weight)| f64::from(score) - weight.max(least).ln()).collect()
     }
 
-    /// Moves the model down the slope of the loss of the row that was scored last, as if that had a
+    /// Moves the model down the gradient of the loss of the row that was scored last, as if that had a
     /// `share` of its weight.
     pub fn step(&mut self, example: &Example, share: f32) {
         if self.learned.has_columns() && !self.is_late[example.class] {
@@ -148,7 +151,9 @@ impl<'a> Learner<'a> {
         }
         if !self.bags.is_empty() {
             let weight = share * self.relative_weight(example);
-            self.step_weights(example, weight);
+            if self.trains_weights {
+                self.step_weights(example, weight);
+            }
             self.correct_words(example, weight);
         }
     }
@@ -158,40 +163,42 @@ impl<'a> Learner<'a> {
         for (class, score) in self.changed.iter_mut().enumerate() {
             *score = if self.is_late[class] { f32::MIN } else { self.scores[class] };
         }
-        slopes(&self.changed, example.class, 1.0, &mut self.slopes);
-        self.learned.tables.step(&self.cells, weight, &self.slopes);
+        softmax_gradient(&self.changed, example.class, 1.0, &mut self.gradients);
+        self.learned.tables.step(&self.cells, weight, &self.gradients);
     }
 
     fn step_weights(&mut self, example: &Example, weight: f32) {
-        let own = slopes(&self.scores, example.class, weight, &mut self.slopes);
-        if own >= 1.0 - NEGLIGIBLE || self.rates.bag_weights == 0.0 {
+        let own = softmax_gradient(&self.scores, example.class, weight, &mut self.gradients);
+        if own >= 1.0 - NEGLIGIBLE {
             return;
         }
-        for (intercept, &slope) in self.learned.intercepts.iter_mut().zip(&self.slopes) {
-            intercept.step(slope, self.rates.intercepts);
+        for (intercept, &gradient) in self.learned.intercepts.iter_mut().zip(&self.gradients) {
+            intercept.step(gradient, self.rates.intercepts);
         }
         for bag in &mut self.bags {
-            let slopes = bag.weight_slopes(&self.slopes);
-            for (weight, slope) in bag.weights.iter_mut().zip(slopes) {
-                weight.step_weight(slope, self.rates.bag_weights);
+            let gradients = bag.weight_gradients(&self.gradients);
+            for (weight, gradient) in bag.weights.iter_mut().zip(gradients) {
+                weight.step_weight(gradient, self.rates.bag_weights);
             }
         }
     }
 
     fn correct_words(&mut self, example: &Example, weight: f32) {
-        let Rates { margin, word_damping, .. } = self.rates;
+        let LearningRates { margin, word_damping, .. } = self.rates;
         let rate = self.learned.trust * self.rates.words;
         self.scores[example.class] -= margin;
-        if slopes(&self.scores, example.class, weight, &mut self.slopes) > 1.0 - NEGLIGIBLE {
+        if softmax_gradient(&self.scores, example.class, weight, &mut self.gradients)
+            > 1.0 - NEGLIGIBLE
+        {
             return;
         }
-        for slope in &mut self.slopes {
-            if slope.abs() < NEGLIGIBLE * weight {
-                *slope = 0.0;
+        for gradient in &mut self.gradients {
+            if gradient.abs() < NEGLIGIBLE * weight {
+                *gradient = 0.0;
             }
         }
         for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
-            bag.correct(words, example.class, &self.slopes, rate, word_damping);
+            bag.correct(words, example.class, &self.gradients, rate, word_damping);
         }
     }
 

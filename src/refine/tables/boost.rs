@@ -32,7 +32,7 @@ const LEAST_GAIN: f64 = 1e-4;
 const LARGEST_VALUE: f32 = 1.0;
 
 /// One of the fits that are averaged.
-struct Member<'a> {
+struct Booster<'a> {
     sample: &'a Sample,
     settings: &'a Settings,
     held_out: Range<usize>,
@@ -46,7 +46,7 @@ struct Member<'a> {
     tables: Vec<Table>,
 }
 
-impl<'a> Member<'a> {
+impl<'a> Booster<'a> {
     fn new(sample: &'a Sample, settings: &'a Settings, fold: usize, start: &[f32]) -> Self {
         let held_out = sample.folds[fold].clone();
         let mut weights = sample.weights.clone();
@@ -147,10 +147,10 @@ pub fn fit(
         return progress.advance(1.0).map(|()| Vec::new());
     }
     let folds = (0..sample.folds.len()).rev().take(settings.members);
-    let mut members: Vec<Member> =
-        folds.map(|fold| Member::new(sample, settings, fold, start)).collect();
-    let loss = |members: &[Member]| members.iter().map(Member::held_out_loss).sum::<f64>();
-    let has_room = |members: &[Member]| {
+    let mut members: Vec<Booster> =
+        folds.map(|fold| Booster::new(sample, settings, fold, start)).collect();
+    let loss = |members: &[Booster]| members.iter().map(Booster::held_out_loss).sum::<f64>();
+    let has_room = |members: &[Booster]| {
         let tables = members.iter().flat_map(|member| &member.tables);
         tables.map(|table| table.values.len()).sum::<usize>() < MOST_VALUES
     };

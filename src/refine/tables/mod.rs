@@ -5,7 +5,7 @@
 //! | the parts of the model | `column`, `table` |
 //! | the rows and columns to fit on | `choose`, `binning`, `sample` |
 //! | the fit | `fit`, `settings`, `start`, `boost`, `draw`, `search` |
-//! | new classes and categories; other models; files | `follow`, `merge`, `check` |
+//! | new classes and categories; other models; files | `rearrange`, `merge`, `check` |
 //! | many rows at once; reasons | `blocks`, `credit` |
 
 mod binning;
@@ -18,8 +18,8 @@ mod column;
 mod credit;
 mod draw;
 mod fit;
-mod follow;
 mod merge;
+mod rearrange;
 mod sample;
 mod search;
 mod settings;
@@ -41,7 +41,7 @@ use crate::kernels::{rows::Precision, vectors::add_times};
 /// A row moves each of its cells by this rate, over the cell's rows and so many more.
 const STEP_RATE: f32 = 0.7;
 const STEP_DAMPING: f32 = 30.0;
-/// All its cells together move its score by at most so many times its slope.
+/// All its cells together move its score by at most so many times its gradient.
 const MOST_REACH: f32 = 3.0;
 
 /// A fit learns next to nothing of a class with fewer rows.
@@ -166,8 +166,8 @@ impl Tables {
         }
     }
 
-    /// Moves a row's cells down the `slopes` of its loss, the less the more rows they have.
-    pub fn step(&mut self, cells: &[Option<usize>], weight: f64, slopes: &[f32]) {
+    /// Moves a row's cells down the `gradients` of its loss, the less the more rows they have.
+    pub fn step(&mut self, cells: &[Option<usize>], weight: f64, gradients: &[f32]) {
         let weight = (weight / self.row_weight).min(1e6) as f32;
         let rate = STEP_RATE / self.members as f32;
         let length = |rows: f32| rate * weight / (rows + STEP_DAMPING);
@@ -182,7 +182,7 @@ impl Tables {
         for (table, cell) in self.tables.iter_mut().zip(cells) {
             let Some(cell) = *cell else { continue };
             let length = restraint * length(table.rows[cell]);
-            add_times(&mut table.values[cell * slopes.len()..], -length, slopes);
+            add_times(&mut table.values[cell * gradients.len()..], -length, gradients);
         }
     }
 

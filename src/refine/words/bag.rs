@@ -16,16 +16,16 @@ use crate::{
 
 /// What a word has for one class.
 #[derive(Clone, Copy)]
-struct Holder {
+struct WordInClass {
     class: u32,
     /// In usual rows. While it is 0, the class does not hold the word.
     count: f32,
     evidence: [f32; 2],
     correction: f32,
-    squares: f32,
+    squared_gradients: f32,
 }
 
-impl Holder {
+impl WordInClass {
     fn set_count(&mut self, count: f32, balance: &Balance) {
         // What is left of a count that was taken out again is rounding.
         self.count = if count > 1e-4 * self.count { count } else { 0.0 };
@@ -37,9 +37,9 @@ pub struct BagLearner {
     pub is_robinson: bool,
     is_balanced: bool,
     pub weights: [Adaptive; 2],
-    /// Where the holders of each word start, and where the last end.
+    /// Where the pairs of each word start, and where the last end.
     starts: Vec<usize>,
-    holders: Vec<Holder>,
+    pairs: Vec<WordInClass>,
     /// All counts of each word.
     of_words: Vec<f32>,
     /// For each class. They do not follow each row, but wait for [`balance`](Self::balance).
@@ -56,25 +56,24 @@ pub struct BagLearner {
 impl BagLearner {
     pub fn new(term: &BagTerm, fields: &[Field], learned: &Learned) -> Self {
         let field = &fields[term.field];
-        let ByColumn { starts, entries } = counts_in_rows(field, learned.row_weight);
+        let ByColumn { starts, entries: counts } = counts_in_rows(field, learned.row_weight);
         let classes = field.tally.weights.len();
-        let holder = |(at, (class, count)): (usize, (u32, f64))| Holder {
+        let pair = |(at, (class, count)): (usize, (u32, f64))| WordInClass {
             class,
             count: count as f32,
             evidence: [0.0; 2],
             correction: term.corrections[at],
-            squares: term.squares[at],
+            squared_gradients: term.squared_gradients[at],
         };
-        let holders: Vec<Holder> = entries.into_iter().enumerate().map(holder).collect();
-        let total =
-            |ends: &[usize]| holders[ends[0]..ends[1]].iter().map(|holder| holder.count).sum();
+        let pairs: Vec<WordInClass> = counts.into_iter().enumerate().map(pair).collect();
+        let total = |ends: &[usize]| pairs[ends[0]..ends[1]].iter().map(|pair| pair.count).sum();
         let of_words: Vec<f32> = starts.windows(2).map(total).collect();
         let mut bag = Self {
             is_robinson: is_robinson(field),
             is_balanced: learned.is_balanced,
             weights: term.weights,
             starts,
-            holders,
+            pairs,
             of_words,
             balances: vec![Balance { scale: 1.0, of_any_word: [0.0; 2] }; classes],
             evidence: [vec![0.0; classes], vec![0.0; classes]],
@@ -91,39 +90,37 @@ impl BagLearner {
         if self.is_robinson {
             return;
         }
-        let entries = self.holders.iter().map(|own| (own.class, own.count.into())).collect();
+        let entries = self.pairs.iter().map(|own| (own.class, own.count.into())).collect();
         let counts = ByColumn { starts: self.starts.clone(), entries };
         self.balances = balances(&counts, self.balances.len(), self.is_balanced);
-        for holder in &mut self.holders {
-            holder.set_count(holder.count, &self.balances[holder.class as usize]);
+        for pair in &mut self.pairs {
+            pair.set_count(pair.count, &self.balances[pair.class as usize]);
         }
     }
 
     /// Gives its term what has been learned.
     pub fn store(&self, term: &mut BagTerm) {
         term.weights = self.weights;
-        term.corrections = self.holders.iter().map(|holder| holder.correction).collect();
-        term.squares = self.holders.iter().map(|holder| holder.squares).collect();
+        term.corrections = self.pairs.iter().map(|pair| pair.correction).collect();
+        term.squared_gradients = self.pairs.iter().map(|pair| pair.squared_gradients).collect();
     }
 
-    fn holders_of(&self, word: u32) -> std::ops::Range<usize> {
+    fn pairs_of(&self, word: u32) -> std::ops::Range<usize> {
         self.starts[word as usize]..self.starts[word as usize + 1]
     }
 
     /// `weight` is in usual rows, and negative to take a row out.
     pub fn count(&mut self, words: &[Entry], class: usize, weight: f32) {
         for &Entry { word, amount } in words {
-            let range = self.holders_of(word);
-            let holders = &mut self.holders[range];
-            let Ok(own) = holders.binary_search_by_key(&(class as u32), |holder| holder.class)
-            else {
+            let range = self.pairs_of(word);
+            let pairs = &mut self.pairs[range];
+            let Ok(own) = pairs.binary_search_by_key(&(class as u32), |pair| pair.class) else {
                 continue;
             };
-            let before = holders[own].count;
-            holders[own].set_count(before + weight * amount, &self.balances[class]);
-            let change = holders[own].count - before;
-            let is_known =
-                holders[own].count > 0.0 || holders.iter().any(|holder| holder.count > 0.0);
+            let before = pairs[own].count;
+            pairs[own].set_count(before + weight * amount, &self.balances[class]);
+            let change = pairs[own].count - before;
+            let is_known = pairs[own].count > 0.0 || pairs.iter().any(|pair| pair.count > 0.0);
 
             let total = &mut self.of_words[word as usize];
             *total = if is_known { (*total + change).max(f32::MIN_POSITIVE) } else { 0.0 };
@@ -149,11 +146,11 @@ impl BagLearner {
             }
         }
         for (&Entry { word, amount }, &rarity) in words.iter().zip(&self.rarities) {
-            for holder in &self.holders[self.holders_of(word)] {
-                let sums = &mut sums[holder.class as usize];
-                sums[0] += amount * holder.evidence[0];
-                sums[1] += amount * holder.evidence[1];
-                sums[2] += if holder.count > 0.0 { rarity * holder.correction } else { 0.0 };
+            for pair in &self.pairs[self.pairs_of(word)] {
+                let sums = &mut sums[pair.class as usize];
+                sums[0] += amount * pair.evidence[0];
+                sums[1] += amount * pair.evidence[1];
+                sums[2] += if pair.count > 0.0 { rarity * pair.correction } else { 0.0 };
             }
         }
         self.norm = f32::max(squares, 1.0).sqrt();
@@ -192,8 +189,8 @@ impl BagLearner {
         let mut strong = 0.0_f64;
         for entry in words.iter().filter(|entry| self.of_words[entry.word as usize] > 0.0) {
             counts.fill(0.0);
-            for holder in &self.holders[self.holders_of(entry.word)] {
-                counts[holder.class as usize] = holder.count.into();
+            for pair in &self.pairs[self.pairs_of(entry.word)] {
+                counts[pair.class as usize] = pair.count.into();
             }
             strong += mail.of_word(&counts, &mut terms);
             add_times(sums.as_flattened_mut(), 1.0, terms.as_flattened());
@@ -204,11 +201,11 @@ impl BagLearner {
         }
     }
 
-    /// The slope along each weight, given that along each score of the row that was scored last.
-    pub fn weight_slopes(&self, slopes: &[f32]) -> [f32; 2] {
+    /// The gradient along each weight, given that along each score of the row that was scored last.
+    pub fn weight_gradients(&self, gradients: &[f32]) -> [f32; 2] {
         self.evidence
             .each_ref()
-            .map(|evidence| evidence.iter().zip(slopes).map(|(a, b)| a * b).sum())
+            .map(|evidence| evidence.iter().zip(gradients).map(|(a, b)| a * b).sum())
     }
 
     /// An AdaGrad step on the corrections of the row that was scored last. The row's own class is
@@ -217,18 +214,19 @@ impl BagLearner {
         &mut self,
         words: &[Entry],
         class: usize,
-        slopes: &[f32],
+        gradients: &[f32],
         rate: f32,
         damping: f32,
     ) {
         for (entry, &rarity) in words.iter().zip(&self.rarities) {
             let share = (rarity / self.norm).min(1.0);
-            let range = self.holders_of(entry.word);
-            for holder in &mut self.holders[range] {
-                let slope = slopes[holder.class as usize];
-                if slope != 0.0 && (holder.count > 0.0 || holder.class as usize == class) {
-                    holder.squares += (share * slope).powi(2);
-                    holder.correction -= rate * share * slope / (holder.squares + damping).sqrt();
+            let range = self.pairs_of(entry.word);
+            for pair in &mut self.pairs[range] {
+                let gradient = gradients[pair.class as usize];
+                if gradient != 0.0 && (pair.count > 0.0 || pair.class as usize == class) {
+                    pair.squared_gradients += (share * gradient).powi(2);
+                    pair.correction -=
+                        rate * share * gradient / (pair.squared_gradients + damping).sqrt();
                 }
             }
         }
@@ -237,12 +235,12 @@ impl BagLearner {
     /// Raises the corrections of those words of the row that was scored last which no other class has
     /// counted, each by its share in the score.
     pub fn raise_own_words(&mut self, words: &[Entry], class: usize, length: f32) {
-        let is_own = |holder: &Holder| holder.class as usize == class;
+        let is_own = |pair: &WordInClass| pair.class as usize == class;
         for (entry, &rarity) in words.iter().zip(&self.rarities) {
-            let range = self.holders_of(entry.word);
-            let holders = &mut self.holders[range];
-            if holders.iter().all(|holder| is_own(holder) || holder.count == 0.0)
-                && let Some(own) = holders.iter_mut().find(|holder| is_own(holder))
+            let range = self.pairs_of(entry.word);
+            let pairs = &mut self.pairs[range];
+            if pairs.iter().all(|pair| is_own(pair) || pair.count == 0.0)
+                && let Some(own) = pairs.iter_mut().find(|pair| is_own(pair))
             {
                 own.correction += length * (rarity / self.norm).min(1.0);
             }

@@ -28,8 +28,8 @@ fn totals(counts: &ByColumn, classes: usize) -> Vec<f64> {
     totals
 }
 
-fn of_word(holders: &[(u32, f64)]) -> f64 {
-    holders.iter().map(|&(_, count)| count).sum()
+fn of_word(counts: &[(u32, f64)]) -> f64 {
+    counts.iter().map(|&(_, count)| count).sum()
 }
 
 /// For each scale of a class, the balance under which the known words of a new text give that class no

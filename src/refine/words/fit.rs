@@ -7,9 +7,9 @@ use crate::{
     error::Result,
     refine::{
         Learned, Progress,
-        deck::Deck,
         examples::{Example, batches, units},
-        learner::{Learner, slopes},
+        learner::{Learner, softmax_gradient},
+        shuffled::Shuffled,
     },
     tally::Field,
 };
@@ -35,7 +35,7 @@ fn best_scale(learner: &mut Learner, held_out: &[&[Example]]) -> f32 {
                 let parts = scores.iter().zip(&corrected);
                 let scaled: Vec<f32> =
                     parts.map(|(all, part)| all + (scale - 1.0) * part).collect();
-                let own = slopes(&scaled, example.class, 1.0, &mut buffer).max(1e-7);
+                let own = softmax_gradient(&scaled, example.class, 1.0, &mut buffer).max(1e-7);
                 *loss -= f64::from(learner.relative_weight(example) * own.ln());
             }
         }
@@ -76,7 +76,7 @@ impl Said {
 pub fn fit(
     learned: &mut Learned,
     fields: &[Field],
-    deck: &Deck,
+    shuffled: &Shuffled,
     sample: &[Example],
     progress: &Progress,
 ) -> Result<Vec<f32>> {
@@ -90,12 +90,12 @@ pub fn fit(
     };
 
     let held_out: Vec<&[Example]> =
-        units(deck.first()).take(MOST_UNITS).skip(FOLDS - 1).step_by(FOLDS).collect();
+        units(shuffled.first()).take(MOST_UNITS).skip(FOLDS - 1).step_by(FOLDS).collect();
     let is_held_out =
         |unit: &[Example]| held_out.binary_search_by_key(&unit[0].unit, |own| own[0].unit).is_ok();
     let mut learner = Learner::new(learned, fields);
     for _ in 0..PASSES {
-        deck.pass(|examples| {
+        shuffled.pass(|examples| {
             batches(examples).try_for_each(|batch| {
                 for unit in units(batch).filter(|unit| !is_held_out(unit)) {
                     revisit(&mut learner, unit);
@@ -104,7 +104,7 @@ pub fn fit(
             })
         })?;
         // From now on the corrections remember the rows, and would mislead the weights.
-        learner.rates.bag_weights = 0.0;
+        learner.trains_weights = false;
     }
     let scale = best_scale(&mut learner, &held_out);
     for _ in 0..PASSES {

@@ -6,21 +6,21 @@
 //! | weights | how far the counts are trusted, at least 0 | a gradient step |
 //! | corrections | what the counts get wrong, for each word and class | a gradient step |
 
+mod adagrad;
 mod bag;
 mod balance;
 mod compile;
 mod evidence;
 mod fit;
-mod follow;
 mod mail;
-mod rates;
+mod rearrange;
 mod recency;
 mod table;
 
+pub use adagrad::{Adaptive, LearningRates};
 pub use bag::BagLearner;
 pub use evidence::LARGEST_COUNT;
 pub use fit::fit;
-pub use rates::{Adaptive, Rates};
 pub use recency::Recency;
 pub use table::WordTable;
 
@@ -48,7 +48,8 @@ pub struct BagTerm {
     pub weights: [Adaptive; 2],
     /// These two have a number for each word and then each class that has counted it.
     pub corrections: Vec<f32>,
-    pub squares: Vec<f32>,
+    #[cfg_attr(feature = "serde", serde(rename = "squares"))]
+    pub squared_gradients: Vec<f32>,
     pub recency: Recency,
 }
 
@@ -60,9 +61,9 @@ impl BagTerm {
         let zeros = vec![0.0; field.tally.sums()?.counts.pair_count()];
         Some(Self {
             field: index,
-            weights: first_weights.map(|value| Adaptive { value, squares: 0.0 }),
+            weights: first_weights.map(|value| Adaptive { value, squared_gradients: 0.0 }),
             corrections: zeros.clone(),
-            squares: zeros,
+            squared_gradients: zeros,
             recency: Recency::default(),
         })
     }
@@ -76,11 +77,12 @@ impl BagTerm {
     #[cfg(feature = "serde")]
     pub fn is_sound(&self, fields: &[Field]) -> bool {
         let sums = fields.get(self.field).and_then(|field| field.tally.sums());
-        let is_sound = |(&value, &squares)| Adaptive { value, squares }.is_sound();
+        let is_sound =
+            |(&value, &squared_gradients)| Adaptive { value, squared_gradients }.is_sound();
         sums.is_some_and(|sums| sums.counts.pair_count() == self.corrections.len())
             && self.recency.words.len() <= fields[self.field].tally.width
-            && self.squares.len() == self.corrections.len()
-            && self.corrections.iter().zip(&self.squares).all(is_sound)
+            && self.squared_gradients.len() == self.corrections.len()
+            && self.corrections.iter().zip(&self.squared_gradients).all(is_sound)
             && self.weights.iter().all(Adaptive::is_sound)
     }
 }
@@ -89,11 +91,14 @@ impl Learned {
     /// Changes each intercept, weight and correction, with its sum of squares.
     pub(super) fn change_words(&mut self, change: impl Fn(&mut f32, &mut f32)) {
         for bag in &mut self.bags {
-            bag.corrections.iter_mut().zip(&mut bag.squares).for_each(|(a, b)| change(a, b));
+            bag.corrections
+                .iter_mut()
+                .zip(&mut bag.squared_gradients)
+                .for_each(|(a, b)| change(a, b));
         }
         let weights = self.bags.iter_mut().flat_map(|bag| &mut bag.weights);
-        for Adaptive { value, squares } in weights.chain(&mut self.intercepts) {
-            change(value, squares);
+        for Adaptive { value, squared_gradients } in weights.chain(&mut self.intercepts) {
+            change(value, squared_gradients);
         }
     }
 
@@ -104,10 +109,11 @@ impl Learned {
 
     /// The sums of squares keep two digits.
     pub(super) fn round_words(&mut self) {
-        self.change_words(|value, squares| {
+        self.change_words(|value, squared_gradients| {
             *value = super::rounded(*value);
-            let unit = 10_f64.powi(f64::from(squares.max(1e-4)).log10().floor() as i32 - 1);
-            *squares = ((f64::from(*squares) / unit).round() * unit) as f32;
+            let unit =
+                10_f64.powi(f64::from(squared_gradients.max(1e-4)).log10().floor() as i32 - 1);
+            *squared_gradients = ((f64::from(*squared_gradients) / unit).round() * unit) as f32;
         });
     }
 }

@@ -33,7 +33,7 @@ impl Tables {
 
     /// Takes up the categories of `field`. `classes` has the index of each new class among the `count`
     /// old ones.
-    pub fn follow(&mut self, field: &Field, count: usize, classes: &[Option<usize>]) {
+    pub fn rearrange(&mut self, field: &Field, count: usize, classes: &[Option<usize>]) {
         if !classes.iter().copied().eq((0..count).map(Some)) {
             move_classes(&mut self.fitted, count, classes);
             for table in &mut self.tables {

@@ -1,11 +1,10 @@
-//! How far a step goes: AdaGrad, whose steps shrink with the root of the summed squares of the slopes.
+//! How far a step goes: AdaGrad, whose steps shrink with the root of the summed squares of the gradients.
 
-/// What the sums of squares start from, so that a first small slope makes no full step.
+/// What the sums of squares start from, so that a first small gradient makes no full step.
 const WEIGHT_DAMPING: f32 = 1.0;
 
-/// While the weights of the bags have a rate of 0, the intercepts rest too.
 #[derive(Clone, Copy)]
-pub struct Rates {
+pub struct LearningRates {
     pub intercepts: f32,
     pub bag_weights: f32,
     pub words: f32,
@@ -14,14 +13,14 @@ pub struct Rates {
     pub margin: f32,
 }
 
-impl Rates {
+impl LearningRates {
     pub const USUAL: Self =
         Self { intercepts: 0.1, bag_weights: 0.05, words: 0.2, word_damping: 0.001, margin: 1.0 };
     /// Mail changes, and a filter has to follow one correction.
     pub const OF_MAIL: Self = Self { words: 0.5, word_damping: 0.01, margin: 2.0, ..Self::USUAL };
 }
 
-/// A number that gradient steps move, with the sum of its squared slopes. That sum slows AdaGrad
+/// A number that gradient steps move, with the sum of its squared gradients. That sum slows AdaGrad
 /// down, so learning goes on where it stopped.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(
@@ -31,29 +30,30 @@ impl Rates {
 )]
 pub struct Adaptive {
     pub value: f32,
-    pub squares: f32,
+    #[cfg_attr(feature = "serde", serde(rename = "squares"))]
+    pub squared_gradients: f32,
 }
 
 impl Adaptive {
-    pub fn step(&mut self, slope: f32, rate: f32) {
-        self.squares += slope * slope;
-        self.value -= rate * slope / (self.squares + WEIGHT_DAMPING).sqrt();
+    pub fn step(&mut self, gradient: f32, rate: f32) {
+        self.squared_gradients += gradient * gradient;
+        self.value -= rate * gradient / (self.squared_gradients + WEIGHT_DAMPING).sqrt();
     }
 
     /// A negative weight would let counts that leave a row out give that row's label away.
-    pub fn step_weight(&mut self, slope: f32, rate: f32) {
-        self.step(slope, rate);
+    pub fn step_weight(&mut self, gradient: f32, rate: f32) {
+        self.step(gradient, rate);
         self.value = self.value.max(0.0);
     }
 
     /// Moves a `share` of the way to another.
     pub fn blend(&mut self, other: Self, share: f64) {
         self.value += share as f32 * (other.value - self.value);
-        self.squares += share as f32 * (other.squares - self.squares);
+        self.squared_gradients += share as f32 * (other.squared_gradients - self.squared_gradients);
     }
 
     #[cfg(feature = "serde")]
     pub fn is_sound(&self) -> bool {
-        self.value.abs() < 1e9 && (0.0..f32::MAX).contains(&self.squares)
+        self.value.abs() < 1e9 && (0.0..f32::MAX).contains(&self.squared_gradients)
     }
 }

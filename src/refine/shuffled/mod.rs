@@ -3,11 +3,11 @@
 //! That order is as good as random, and the same however the rows were sorted. Rows from a stream
 //! that outgrow memory wait in a temporary file.
 
-mod crowds;
+mod lookalikes;
 #[cfg(feature = "io")]
 mod spill;
 
-pub use crowds::Crowds;
+pub use lookalikes::Lookalikes;
 
 use super::examples::{Example, ExampleReader, Passes};
 use crate::error::Result;
@@ -15,12 +15,12 @@ use crate::error::Result;
 /// The memory for the examples of a stream that are held at once.
 const MOST_BYTES: usize = 64 << 20;
 
-pub struct Deck {
+pub struct Shuffled {
     /// The first examples: all, unless some are spilled.
     first: Vec<Example>,
     #[cfg(feature = "io")]
     spill: Option<spill::Spill>,
-    crowds: Option<Crowds>,
+    lookalikes: Option<Lookalikes>,
 }
 
 fn sort_and_merge(examples: &mut Vec<Example>) {
@@ -35,7 +35,7 @@ fn sort_and_merge(examples: &mut Vec<Example>) {
     });
 }
 
-impl Deck {
+impl Shuffled {
     pub fn new(reader: &ExampleReader, rows: &mut dyn Passes) -> Result<Self> {
         let most_bytes = if rows.is_stream() { MOST_BYTES } else { usize::MAX };
         Self::within(most_bytes, reader, rows)
@@ -46,26 +46,26 @@ impl Deck {
         reader: &ExampleReader,
         rows: &mut dyn Passes,
     ) -> Result<Self> {
-        let mut deck = Self {
+        let mut shuffled = Self {
             first: Vec::new(),
             #[cfg(feature = "io")]
             spill: None,
-            crowds: None,
+            lookalikes: None,
         };
         let mut bytes = 0;
         rows.pass(&mut |labelled| {
             for &row in labelled.rows {
                 let example = reader.read(labelled, row);
                 bytes += example.bytes();
-                deck.first.push(example);
+                shuffled.first.push(example);
                 if bytes > most_bytes {
-                    sort_and_merge(&mut deck.first);
-                    bytes = deck.first.iter().map(Example::bytes).sum();
+                    sort_and_merge(&mut shuffled.first);
+                    bytes = shuffled.first.iter().map(Example::bytes).sum();
                     #[cfg(feature = "io")]
                     if bytes > most_bytes / 2 {
                         spill::Spill::add(
-                            &mut deck.spill,
-                            std::mem::take(&mut deck.first),
+                            &mut shuffled.spill,
+                            std::mem::take(&mut shuffled.first),
                             most_bytes,
                         )?;
                         bytes = 0;
@@ -74,14 +74,17 @@ impl Deck {
             }
             Ok(())
         })?;
-        sort_and_merge(&mut deck.first);
+        sort_and_merge(&mut shuffled.first);
         #[cfg(feature = "io")]
-        if deck.spill.is_some() {
-            let spill =
-                spill::Spill::add(&mut deck.spill, std::mem::take(&mut deck.first), most_bytes)?;
-            deck.first = spill.read(spill.parts()[0].clone())?;
+        if shuffled.spill.is_some() {
+            let spill = spill::Spill::add(
+                &mut shuffled.spill,
+                std::mem::take(&mut shuffled.first),
+                most_bytes,
+            )?;
+            shuffled.first = spill.read(spill.parts()[0].clone())?;
         }
-        Ok(deck)
+        Ok(shuffled)
     }
 
     /// A random sample that fits memory.
@@ -99,10 +102,10 @@ impl Deck {
 
     /// Parts the copies that are separate cases, here and in every later pass. `total` is the weight
     /// of all rows.
-    pub fn part_crowds(&mut self, total: f64) {
-        let crowds = Crowds::new(&self.first, total);
-        crowds.part(&mut self.first);
-        self.crowds = Some(crowds);
+    pub fn part_lookalikes(&mut self, total: f64) {
+        let lookalikes = Lookalikes::new(&self.first, total);
+        lookalikes.part(&mut self.first);
+        self.lookalikes = Some(lookalikes);
     }
 
     /// Visits all examples, a part at a time. No unit lies across two parts.
@@ -112,8 +115,8 @@ impl Deck {
         if let Some(spill) = &self.spill {
             for part in spill.parts().into_iter().skip(1) {
                 let mut examples = spill.read(part)?;
-                if let Some(crowds) = &self.crowds {
-                    crowds.part(&mut examples);
+                if let Some(lookalikes) = &self.lookalikes {
+                    lookalikes.part(&mut examples);
                 }
                 visit(&examples)?;
             }

@@ -20,10 +20,10 @@ pub enum Intent {
 }
 
 /// Takes out of each batch the messages that must not be counted.
-pub struct Sieve<'a> {
+pub struct Ledger<'a> {
     intent: Intent,
     /// The digests in ascending order, and the classes of each. `None` if the model keeps none.
-    ledger: Option<(&'a [String], ByColumn)>,
+    digests: Option<(&'a [String], ByColumn)>,
     /// The class of each message that has come by.
     seen: HashMap<String, usize>,
     known: usize,
@@ -37,13 +37,13 @@ fn retain<T>(items: &mut Vec<T>, is_kept: &[bool]) {
     items.retain(|_| is_kept.next() == Some(&true));
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> Ledger<'a> {
     /// The labels of the batches start with the classes of `fields`.
     pub fn new(fields: &'a [Field], intent: Intent) -> Self {
-        let ledger = fields.iter().find(|field| field.is_ledger());
+        let field = fields.iter().find(|field| field.is_ledger());
         Self {
             intent,
-            ledger: ledger.and_then(|field| {
+            digests: field.and_then(|field| {
                 Some((&field.names()[..], field.tally.sums()?.counts.by_column()))
             }),
             seen: HashMap::default(),
@@ -55,7 +55,7 @@ impl<'a> Sieve<'a> {
 
     fn learned_classes(&self, digest: &str) -> Vec<usize> {
         let Some((digests, classes)) =
-            self.ledger.as_ref().filter(|_| self.intent != Intent::Train)
+            self.digests.as_ref().filter(|_| self.intent != Intent::Train)
         else {
             return Vec::new();
         };
@@ -98,8 +98,8 @@ impl<'a> Sieve<'a> {
         Ok(true)
     }
 
-    pub fn sift(&mut self, batch: &mut Batch) -> Result<()> {
-        if self.ledger.is_none() {
+    pub fn skip_known(&mut self, batch: &mut Batch) -> Result<()> {
+        if self.digests.is_none() {
             return Ok(());
         }
         let counts =

@@ -32,9 +32,9 @@ fn for_each_match(
     for (word, old_word) in words.iter().enumerate() {
         let Some(old_word) = *old_word else { continue };
         for (to, &(class, _)) in (after.starts[word]..).zip(after.column(word)) {
-            let holders = before.column(old_word);
+            let counts = before.column(old_word);
             let place = classes[class as usize].and_then(|old| {
-                holders.binary_search_by_key(&old, |&(class, _)| class as usize).ok()
+                counts.binary_search_by_key(&old, |&(class, _)| class as usize).ok()
             });
             if let Some(place) = place {
                 visit(before.starts[old_word] + place, to);
@@ -55,7 +55,7 @@ impl BagTerm {
         }
         for_each_match(old, new, &words, classes, |from, to| {
             bag.corrections[to] = self.corrections[from];
-            bag.squares[to] = self.squares[from];
+            bag.squared_gradients[to] = self.squared_gradients[from];
         });
         bag
     }
@@ -77,7 +77,7 @@ impl BagTerm {
         for_each_match(theirs, sum, &old_words(theirs, sum), classes, |from, to| {
             let share = (parts.entries[from].1 / totals.entries[to].1) as f32;
             self.corrections[to] += share * (other.corrections[to] - self.corrections[to]);
-            self.squares[to] += other.squares[to];
+            self.squared_gradients[to] += other.squared_gradients[to];
         });
     }
 }

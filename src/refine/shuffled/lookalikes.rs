@@ -1,4 +1,4 @@
-//! Telling the copies of one case from a crowd of cases that look alike.
+//! Telling the copies of one case from distinct cases that look alike.
 //!
 //! Copies must be left out together, or a fit learns to trust memory. But where columns are few,
 //! distinct people share a row, and so will new ones. Leaving all those out would hide all that is
@@ -9,30 +9,30 @@ use foldhash::HashMap;
 use super::Example;
 use crate::{math::random::Digest, refine::examples::units};
 
-/// A row is a crowd if independent columns would give it at least this often, among all rows.
+/// Equal rows are lookalikes if independent columns would give them at least this often, among all rows.
 const LEAST_EXPECTED: f64 = 0.05;
-/// Or if the distinct rows are too few to learn from: it has one part in so many of all weight, and
+/// Or if the distinct rows are too few to learn from: they have one part in so many of all weight, and
 /// that is as many cases as there are distinct rows, or as this.
 const FEW_ROWS: f64 = 64.0;
 /// Among so many distinct rows, a fraction that only one has is a measurement of one case.
 const MANY_VALUES: f64 = 16.0;
-/// Crowds are parted into about this many cases in all, but each into at least the number below.
+/// They are parted into about this many cases in all, but each into at least the number below.
 const MOST_CASES: f64 = 65_536.0;
 const FEWEST_CASES: f64 = 16.0;
 
-pub struct Crowds {
+pub struct Lookalikes {
     /// For each column, the share of the weight that has each value, and the examples that do.
     shares: Vec<HashMap<u64, (f64, usize)>>,
     distinct_rows: f64,
     total: f64,
 }
 
-impl Crowds {
+impl Lookalikes {
     /// `total` is the weight of all rows, of which these are a sample.
     pub fn new(sample: &[Example], total: f64) -> Self {
         let weight: f64 = sample.iter().map(|example| example.weight).sum();
-        let has_crowds = sample.iter().any(|example| example.weight >= 1.5);
-        let width = sample.first().filter(|_| has_crowds).map_or(0, |example| example.cells.len());
+        let has_copies = sample.iter().any(|example| example.weight >= 1.5);
+        let width = sample.first().filter(|_| has_copies).map_or(0, |example| example.cells.len());
         let mut shares = vec![HashMap::default(); width];
         for (column, shares) in shares.iter_mut().enumerate() {
             for example in sample {
@@ -48,7 +48,7 @@ impl Crowds {
         Self { shares, distinct_rows: units(sample).count() as f64 * total / weight, total }
     }
 
-    fn is_crowd(&self, unit: &[Example]) -> bool {
+    fn are_lookalikes(&self, unit: &[Example]) -> bool {
         let weight: f64 = unit.iter().map(|example| example.weight).sum();
         let own_share = weight / self.total;
         let has_words = unit[0].bags.iter().any(|words| !words.is_empty());
@@ -67,18 +67,18 @@ impl Crowds {
         is_large || expected >= LEAST_EXPECTED
     }
 
-    /// Makes each case of a crowd a unit of its own. Groups stay whole.
+    /// Makes each lookalike a unit of its own. Groups stay whole.
     pub fn part(&self, examples: &mut Vec<Example>) {
-        let mut is_crowd = Vec::with_capacity(examples.len());
+        let mut are_lookalikes = Vec::with_capacity(examples.len());
         for unit in units(examples) {
             let is_several = unit.len() > 1 || unit[0].weight >= 1.5;
             let is_group = unit[0].unit != unit[0].key;
-            is_crowd.extend(std::iter::repeat_n(
-                is_several && !is_group && self.is_crowd(unit),
+            are_lookalikes.extend(std::iter::repeat_n(
+                is_several && !is_group && self.are_lookalikes(unit),
                 unit.len(),
             ));
         }
-        for index in (0..is_crowd.len()).filter(|&index| is_crowd[index]) {
+        for index in (0..are_lookalikes.len()).filter(|&index| are_lookalikes[index]) {
             let example = &mut examples[index];
             let most = (MOST_CASES * example.weight / self.total).max(FEWEST_CASES);
             let cases = example.weight.min(most).round().max(1.0);

@@ -15,13 +15,13 @@ use crate::{
 
 /// A term for each class and word, as the sum of one for the class, one for the word if there are
 /// such, and one for the pair if it occurs.
-pub struct ThinTable {
+pub struct PairTable {
     of_class: Vec<Term>,
     of_word: Vec<Term>,
     of_pair: ByColumn<Term>,
 }
 
-impl ThinTable {
+impl PairTable {
     /// `of_pair` takes a word, a class and their count.
     pub fn new(
         of_class: Vec<Term>,
@@ -101,7 +101,7 @@ impl Reading {
     pub(super) fn count(self, sums: &mut Sums, batch: LabelledRows) -> bool {
         let Some(csr) = batch.matrix.sparse() else { return false };
         let is_odd = |&value: &f64| value.is_nan() || self.is_invalid(value);
-        if !sums.counts.stays_thin(csr.columns.len() / 4)
+        if !sums.counts.stays_sparse(csr.columns.len() / 4)
             || csr.doubles(&mut Vec::new()).iter().any(is_odd)
         {
             return false;
@@ -136,24 +136,24 @@ impl Reading {
     }
 }
 
-pub struct ThinScorer {
+pub struct PairScorer {
     lanes: Lanes,
     reading: Reading,
     is_word: Vec<bool>,
     /// What each occurrence of a word adds.
-    occurrence: ThinTable,
+    occurrence: PairTable,
     /// What a word adds just by not being missing, in a family where absent words count.
-    known: Option<ThinTable>,
+    known: Option<PairTable>,
     empty_row: Vec<f64>,
 }
 
-impl ThinScorer {
+impl PairScorer {
     pub fn new(
         lanes: Lanes,
         reading: Reading,
         is_word: Vec<bool>,
-        occurrence: ThinTable,
-        known: Option<ThinTable>,
+        occurrence: PairTable,
+        known: Option<PairTable>,
     ) -> Self {
         let mut empty_row = vec![0.0; lanes.stride()];
         if let Some(known) = &known {
@@ -167,7 +167,7 @@ impl ThinScorer {
     }
 }
 
-impl Scorer for ThinScorer {
+impl Scorer for PairScorer {
     fn lanes(&self) -> Lanes {
         self.lanes
     }

@@ -125,6 +125,12 @@ impl Error {
     }
 }
 
+/// For what a saved model could get wrong.
+#[cfg(feature = "serde")]
+pub(crate) fn require(holds: bool, otherwise: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::model(otherwise)) }
+}
+
 pub(crate) fn expect_length(what: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::WrongLength { what, expected, found }) }
 }
@@ -173,6 +179,17 @@ pub(crate) fn expect_room(
             format!("less, since {} MB of memory cannot be had", bytes >> 20),
         )
     })
+}
+
+/// The most classes × (features + categories) that are stored in full: 2 GB of log tables.
+const MOST_CELLS: usize = 250_000_000;
+
+pub(crate) fn expect_size(classes: usize, features: usize) -> Result<()> {
+    if classes.saturating_mul(features) <= MOST_CELLS {
+        return Ok(());
+    }
+    let size = format!("{classes} classes × {features} features and categories");
+    Err(Error::parameter("model size", size, format!("at most {MOST_CELLS}")))
 }
 
 pub(crate) fn expect_fraction(name: &'static str, value: f64) -> Result<()> {

@@ -4,16 +4,12 @@ use std::collections::BTreeSet;
 
 use super::Classifier;
 use crate::{
-    error::{Error, Result, expect_room},
+    error::{Error, Result, expect_room, expect_size, require},
     family::{Distribution, Role},
     input::{Class, Column, ColumnType, MOST_CLASSES, MOST_COLUMNS, Schema},
     math::counts::{MOST_KEYS, Union},
     tally::{Field, Fields},
 };
-
-pub fn require(holds: bool, otherwise: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::model(otherwise)) }
-}
 
 pub fn expect_classes(classes: usize) -> Result<()> {
     match classes {
@@ -21,17 +17,6 @@ pub fn expect_classes(classes: usize) -> Result<()> {
         1..=MOST_CLASSES => Ok(()),
         _ => Err(Error::parameter("number of classes", classes, format!("at most {MOST_CLASSES}"))),
     }
-}
-
-/// The most classes × (features + categories) that are stored in full: 2 GB of log tables.
-const MOST_CELLS: usize = 250_000_000;
-
-pub fn expect_size(classes: usize, features: usize) -> Result<()> {
-    if classes.saturating_mul(features) <= MOST_CELLS {
-        return Ok(());
-    }
-    let size = format!("{classes} classes × {features} features and categories");
-    Err(Error::parameter("model size", size, format!("at most {MOST_CELLS}")))
 }
 
 /// Refuses counts that this process has no memory for. A binned column has a count for each class at

@@ -17,6 +17,7 @@ macro_rules! vectorized {
         fearless_simd::dispatch!($crate::kernels::level(), $simd => $body)
     };
 }
+#[cfg(feature = "io")]
 pub(crate) use vectorized;
 
 pub mod bins;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::sums;
 use crate::{
-    error::Result,
+    error::{Result, require},
     math::cuts::Cuts,
     refine::{
         Learned,
@@ -118,9 +118,10 @@ impl Column {
 impl Terms {
     /// `Learned::check` checks the result, and this what it takes to get there.
     pub fn upgraded(mut self, class_weights: &[f64]) -> Result<Learned> {
-        if !self.is_sound(class_weights.len()) {
-            return Err(Learned::misfit());
-        }
+        require(
+            self.is_sound(class_weights.len()),
+            "the refined tables do not fit the classes and columns",
+        )?;
         let mut tables = Tables::default();
         if !self.columns.is_empty() {
             let columns: Vec<_> = (0..self.columns.len()).map(|place| self.column(place)).collect();

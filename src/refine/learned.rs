@@ -199,26 +199,4 @@ impl Learned {
         mean.refresh(theirs, sum);
         Ok(mean)
     }
-
-    /// Checks that parts which were loaded fit each other and the fields.
-    #[cfg(feature = "serde")]
-    pub fn check(&self, fields: &[Field]) -> Result<()> {
-        let is_sound = (1e-50..1e100).contains(&self.row_weight)
-            && self.intercepts.len() == fields[0].tally.weights.len()
-            && self.intercepts.iter().all(Adaptive::is_sound)
-            && self.most_words > 0
-            && (0.0..=1.0).contains(&self.trust)
-            && self.pushes.len() == self.intercepts.len()
-            && self.pushes.iter().all(Push::is_sound)
-            && self.tables.is_sound(&fields[0])
-            && self.bags.iter().all(|bag| bag.is_sound(fields))
-            && (self.is_fixed || self.fixed_words.is_empty())
-            && self.fixed_words.iter().all(|table| table.is_sound(fields));
-        is_sound.then_some(()).ok_or_else(Self::misfit)
-    }
-
-    #[cfg(feature = "serde")]
-    pub fn misfit() -> crate::error::Error {
-        crate::error::Error::model("the refined tables do not fit the classes and columns")
-    }
 }

@@ -8,7 +8,10 @@
 //! | what keeps rows of one class from wrecking it | `push` |
 //! | rows in an order of their own, with copies merged | `examples`, `shuffled` |
 //! | scoring and explaining | `lookup` |
+//! | what a file could get wrong | `check` |
 
+#[cfg(feature = "serde")]
+mod check;
 mod examples;
 mod fit;
 mod learned;

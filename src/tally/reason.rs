@@ -37,8 +37,6 @@ pub struct ColumnSpan {
 
 /// What a share of some log-odds is about.
 #[derive(Clone, Debug)]
-// Only a `Classifier` names the field and the bin of a reason.
-#[cfg_attr(not(feature = "io"), expect(dead_code))]
 pub enum Evidence {
     /// One value in a plain model, with the edges of its bin if it has one.
     Cell { field: usize, column: usize, bin: Option<(f64, f64)> },

@@ -18,11 +18,11 @@ pub use tuning::Tuning;
 use super::{
     Classifier, ModelKind, Recipe,
     batches::{count_like, samples},
-    check::{expect_room_to_count, expect_size},
+    check::expect_room_to_count,
     train::{Batches, Census, Choice, Intent, KeptRows, Ledger, Shard},
 };
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, expect_size},
     input::{
         Batch, Class, Column, ColumnType, Input, Log, Names, Purpose, ReadOptions, Reader, Schema,
         locate,

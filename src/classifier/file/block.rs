@@ -8,8 +8,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    classifier::check::require,
-    error::{Error, Result},
+    error::{Error, Result, require},
     math::counts::{CountTable, Counts, Sums},
     refine::words::{BagTerm, Recency},
     tally::Field,

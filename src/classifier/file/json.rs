@@ -13,8 +13,8 @@ use super::{
     saved::{self, FORMAT, VERSION},
 };
 use crate::{
-    classifier::{Classifier, ModelKind, check::require},
-    error::{Error, Result, expect_length},
+    classifier::{Classifier, ModelKind},
+    error::{Error, Result, expect_length, require},
     input::Schema,
     math::counts::{CountTable, Counts, Sums},
     model::{Model, Rule, saved::SavedParams},

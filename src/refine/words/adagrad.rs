@@ -51,9 +51,4 @@ impl Adaptive {
         self.value += share as f32 * (other.value - self.value);
         self.squared_gradients += share as f32 * (other.squared_gradients - self.squared_gradients);
     }
-
-    #[cfg(feature = "serde")]
-    pub fn is_sound(&self) -> bool {
-        self.value.abs() < 1e9 && (0.0..f32::MAX).contains(&self.squared_gradients)
-    }
 }

@@ -72,19 +72,6 @@ impl BagTerm {
     fn weighted(&self, terms: [f64; 2]) -> f64 {
         self.weights.iter().zip(terms).map(|(weight, term)| f64::from(weight.value) * term).sum()
     }
-
-    /// Whether a bag that was loaded fits its field.
-    #[cfg(feature = "serde")]
-    pub fn is_sound(&self, fields: &[Field]) -> bool {
-        let sums = fields.get(self.field).and_then(|field| field.tally.sums());
-        let is_sound =
-            |(&value, &squared_gradients)| Adaptive { value, squared_gradients }.is_sound();
-        sums.is_some_and(|sums| sums.counts.pair_count() == self.corrections.len())
-            && self.recency.words.len() <= fields[self.field].tally.width
-            && self.squared_gradients.len() == self.corrections.len()
-            && self.corrections.iter().zip(&self.squared_gradients).all(is_sound)
-            && self.weights.iter().all(Adaptive::is_sound)
-    }
 }
 
 impl Learned {

@@ -1,7 +1,5 @@
 //! What the words of a text add to the score of each class.
 
-#[cfg(feature = "serde")]
-use crate::tally::Field;
 use crate::{kernels::rows::Matrix, math::counts::ByColumn, refine::examples::for_each_word};
 
 /// The sum of a row's words, over a power of their mass.
@@ -78,23 +76,5 @@ impl WordTable {
             *class = places[*class as usize];
         }
         table
-    }
-
-    /// Whether a table that was loaded fits its field.
-    #[cfg(feature = "serde")]
-    pub fn is_sound(&self, fields: &[Field]) -> bool {
-        let Some(Field { tally, .. }) = fields.get(self.field) else { return false };
-        let ByColumn { starts, entries } = &self.terms;
-        let classes = tally.weights.len();
-        let is_term = |term: &f64| term.abs() < 1e100;
-        starts.len() == tally.width + 1
-            && starts.is_sorted()
-            && starts.last() == Some(&entries.len())
-            && entries.iter().all(|(class, term)| (*class as usize) < classes && is_term(term))
-            && self.common.len() == classes
-            && self.common.iter().all(is_term)
-            && self.masses.len() == tally.width
-            && self.masses.iter().all(|mass| (0.0..=1.0).contains(mass))
-            && (0.0..=1.0).contains(&self.power)
     }
 }

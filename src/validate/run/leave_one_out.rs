@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{rows::Training, summed::Summed};
 use crate::{
-    error::{Error, Result},
+    error::{Result, expect_size},
     kernels::{HeldOutRows, HeldOutScorer, Lanes, ScoreBuffer},
     math::subtract::precise_remainder,
     tally::{CHUNK_CELLS, Field, Priors},
@@ -14,9 +14,6 @@ use crate::{
         partition::Partition,
     },
 };
-
-/// The shortcuts keep a number for every class and column.
-const MOST_CELLS: usize = 250_000_000;
 
 /// The part of an [`Outcome`] that one chunk of rows fills.
 struct Slots<'a> {
@@ -53,15 +50,8 @@ fn borderline(field: &Field) -> Option<Vec<bool>> {
 impl Summed<'_, '_> {
     /// A setting without a shortcut is run as folds of one row.
     pub(super) fn leave_one_out(&self, partition: &Partition) -> Result<Vec<Outcome>> {
-        let (classes, width) = (self.rows.classes(), self.rows.width());
-        if classes.saturating_mul(width) > MOST_CELLS {
-            let size = format!("{classes} classes × {width} features");
-            return Err(Error::parameter(
-                "size for leave-one-out",
-                size,
-                format!("at most {MOST_CELLS}"),
-            ));
-        }
+        // The shortcuts keep a number for every class and column.
+        expect_size(self.rows.classes(), self.rows.width())?;
         let counts = self.rows.count(&partition.rows)?;
         self.rows.verify(&counts)?;
         let mut quick = Vec::new();

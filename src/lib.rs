@@ -1,5 +1,11 @@
 //! Naive Bayes for [linfa]: tables, sparse rows, text and mail, with missing values, weights and
-//! cross-validation. New here? Start with the [guide].
+//! cross-validation. The [guide] starts with a whole program.
+//!
+//! | You have | Start with |
+//! |---|---|
+//! | a file, mail, or records of named values | `classifier::Classifier` |
+//! | a matrix or a linfa dataset | [`BernoulliNb`], or another [`NaiveBayes`] |
+//! | an array of strings | [`Params::on_text`], for a [`text::TextModel`] |
 //!
 //! ```
 //! use linfa::prelude::*;
@@ -39,6 +45,11 @@
 //! | `plot` | `report`: SVG figures |
 //! | `html` | `classifier::Report`: a page of HTML. It turns on `io` and `plot` |
 //! | `cli` (default) | the `tally` command, and all of the above |
+//!
+//! # Reading the source
+//!
+//! `family/bernoulli.rs` has the formula and what is counted, `kernels/presence/count.rs` the loop that
+//! counts, and `model/naive_bayes.rs` linfa's `Fit` and `Predict`. `docs/architecture.md` has the rest.
 
 #[cfg(feature = "io")]
 pub mod classifier;

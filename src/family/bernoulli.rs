@@ -43,6 +43,7 @@ fn likelihood(source: Source, held_out: f64) -> impl Fn(usize, f64, f64) -> Pres
     let rest = move |weight: f64| (weight - held_out).max(0.0);
     let without_gaps: Vec<Term> =
         source.weights.iter().map(|&weight| smoother.total(rest(weight), 2)).collect();
+    #[inline(always)]
     move |class, present, observed| {
         let has_gaps = observed != source.weights[class];
         let total = if has_gaps { smoother.total(rest(observed), 2) } else { without_gaps[class] };

@@ -73,6 +73,12 @@ fn mark_classes<L: PartialEq>(classes: &[L], labels: &[L], ids: &mut [u32]) -> u
 
 /// Four interleaved sums a class, so that a run of one class does not wait on a single one.
 pub fn add_class_weights(totals: &mut [f64], classes: &[u32], weights: Option<&[f32]>) {
+    if weights.is_none() && totals.len() <= FEW_CLASSES {
+        for (total, own) in totals.iter_mut().zip(0..) {
+            *total += count_equal(classes, own);
+        }
+        return;
+    }
     let mut sums = vec![[0.0; 4]; totals.len()];
     match weights {
         None => classes
@@ -88,4 +94,9 @@ pub fn add_class_weights(totals: &mut [f64], classes: &[u32], weights: Option<&[
     for (total, sums) in totals.iter_mut().zip(sums) {
         *total += sums.iter().sum::<f64>();
     }
+}
+
+fn count_equal(values: &[u32], wanted: u32) -> f64 {
+    let count = |values: &[u32]| vectorized!(_ => values.iter().map(|&value| u32::from(value == wanted)).sum::<u32>());
+    values.chunks(1 << 30).map(|values| f64::from(count(values))).sum()
 }

@@ -23,6 +23,7 @@ pub(super) fn cell_terms(
     likelihood: impl Fn(usize, f64, f64) -> PresenceTerms,
 ) -> impl Fn(usize, usize) -> PresenceTerms {
     let present = sums.counts.full();
+    #[inline(always)]
     move |class, column| {
         if !source.keeps(column) {
             return PresenceTerms::LEFT_OUT;

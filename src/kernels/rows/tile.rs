@@ -43,9 +43,7 @@ impl Tile {
         if let Storage::Double(view) = source.storage
             && let Some(values) = view.to_slice().filter(|_| !columns.is_empty())
         {
-            let (mut upcoming, lines) = source.upcoming();
             for row in values.chunks_exact(view.ncols()) {
-                upcoming.advance_row(lines);
                 match run.clone() {
                     Some(run) => self.values.extend_from_slice(&row[run]),
                     None => self.values.extend(columns.iter().map(|&column| row[column])),

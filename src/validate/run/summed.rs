@@ -117,11 +117,13 @@ impl Summed<'_, '_> {
                 if scorer.score(matrices, &mut buffer) {
                     training.find_invalid(matrices, &|row| Some(rows[row]))?;
                 }
+                let lanes = Lanes { classes: present.len(), ..scorer.lanes() };
+                let stride = scorer.lanes().stride();
                 let settings = scorer.offsets().chunks(present.len()).zip(&mut outcomes);
                 for (setting, (log_priors, outcome)) in settings.enumerate() {
                     let block = ScoreBlock {
-                        lanes: Lanes { classes: present.len(), ..scorer.lanes() },
-                        stride: scorer.lanes().stride(),
+                        lanes,
+                        stride,
                         scores: &mut buffer.scores[setting * present.len()..],
                         log_priors,
                         present: (present.len() < self.rows.classes())

@@ -1,8 +1,7 @@
 //! Gaussian naive Bayes: within a class, each feature is normally distributed.
 
-use super::{Distribution, Layout, SingleFamily};
+use super::{Distribution, Family, Layout, SingleFamily};
 use crate::{
-    family::Family,
     kernels::{
         Scorer, Source, Suspect,
         normal::{self, NormalScorer},

@@ -3,9 +3,8 @@
 //! A mean does not grow with the length of a message, and weak words do not dilute it. So it suits
 //! mail, whose words are many and far from independent.
 
-use super::{Distribution, Layout, SingleFamily};
+use super::{Distribution, Family, Layout, SingleFamily};
 use crate::{
-    family::Family,
     kernels::{Scorer, Source, Suspect, mean::MeanScorer, presence, rows::LabelledRows},
     math::counts::Sums,
 };

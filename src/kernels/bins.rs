@@ -4,13 +4,14 @@ use std::array::from_fn;
 
 use fearless_simd::{f64x8, i64x8, prelude::*};
 
-use super::lookup::{Likelihoods, Locator, LookupScorer, starts};
-use crate::{
-    kernels::{Scorer, Source, bits::set_bits},
-    math::{
-        counts::{Histogram, Histograms},
-        cuts::{Cuts, ordered_bits},
-    },
+use super::{
+    Scorer, Source,
+    bits::set_bits,
+    lookup::{Likelihoods, Locator, LookupScorer, starts},
+};
+use crate::math::{
+    counts::{Histogram, Histograms},
+    cuts::{Cuts, ordered_bits},
 };
 
 /// The columns that are located side by side.

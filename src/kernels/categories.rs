@@ -2,11 +2,12 @@
 
 use foldhash::HashMap;
 
-use super::lookup::{CountedCodes, HeldOutLookup, Likelihoods, Locator, LookupScorer, starts};
-use crate::{
-    kernels::{HeldOutRows, HeldOutScorer, Scorer, Source, Suspect, rows::LabelledRows},
-    math::{counts::CategoryTable, subtract::SLACK},
+use super::{
+    HeldOutRows, HeldOutScorer, Scorer, Source, Suspect,
+    lookup::{CountedCodes, HeldOutLookup, Likelihoods, Locator, LookupScorer, starts},
+    rows::LabelledRows,
 };
+use crate::math::{counts::CategoryTable, subtract::SLACK};
 
 /// Whole codes below this are counted in one flat table first.
 const FLAT_CODES: u32 = 64;

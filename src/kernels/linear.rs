@@ -1,15 +1,13 @@
 //! Counting rows of counts, and scoring them against a full table of weights.
 
-use super::pairs::Reading;
-use crate::{
-    kernels::{
-        Lanes, Scorer, Scratch, Suspect,
-        rows::{LabelledRows, Matrix, Precision, Storage},
-        vectors::{add_counts, add_missing, any_not_finite, any_sign, positive},
-        weights::Weights,
-    },
-    math::{counts::Sums, smoothing::Term},
+use super::{
+    Lanes, Scorer, Scratch, Suspect,
+    pairs::Reading,
+    rows::{LabelledRows, Matrix, Precision, Storage},
+    vectors::{add_counts, add_missing, any_not_finite, any_sign, positive},
+    weights::Weights,
 };
+use crate::math::{counts::Sums, smoothing::Term};
 
 /// Larger counts in a query are cut to this, so that no score overflows.
 pub const LARGEST_COUNT: f64 = 1e280;

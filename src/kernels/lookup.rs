@@ -3,19 +3,16 @@
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
-use super::Source;
-use crate::{
-    kernels::{
-        HeldOutScorer, Lanes, Scorer, Scratch, Suspect,
-        prefetch::SHORT_ROW,
-        rows::{LabelledRows, Matrix, Precision},
-        vectors::any_infinite,
-        weights::Weights,
-    },
-    math::{
-        counts::ByClass,
-        smoothing::{Smoother, Term},
-    },
+use super::{
+    HeldOutScorer, Lanes, Scorer, Scratch, Source, Suspect,
+    prefetch::SHORT_ROW,
+    rows::{LabelledRows, Matrix, Precision},
+    vectors::any_infinite,
+    weights::Weights,
+};
+use crate::math::{
+    counts::ByClass,
+    smoothing::{Smoother, Term},
 };
 
 /// Appends the term of each outcome of one class and column, given the count of each.

@@ -2,13 +2,11 @@
 
 use foldhash::HashMap;
 
-use crate::{
-    kernels::{
-        Lanes, Scorer, Scratch, Source, Suspect,
-        rows::{Matrix, Precision},
-    },
-    math::{counts::Sums, smoothing::Term},
+use super::{
+    Lanes, Scorer, Scratch, Source, Suspect,
+    rows::{Matrix, Precision},
 };
+use crate::math::{counts::Sums, smoothing::Term};
 
 /// Most words are rare and have the same counts as many others. Those share a row of terms.
 pub struct MeanScorer {

@@ -1,13 +1,10 @@
 //! Counting and scoring a table whose columns are shared out among families.
 
-use super::rows::{LabelledRows, Tile};
-use crate::{
-    kernels::{
-        Lanes, Scorer, Scratch, Suspect,
-        rows::{Matrix, Precision},
-    },
-    math::smoothing::Term,
+use super::{
+    Lanes, Scorer, Scratch, Suspect,
+    rows::{LabelledRows, Matrix, Precision, Tile},
 };
+use crate::math::smoothing::Term;
 
 /// Has `count` count a copy of each group of columns, given its index.
 pub fn count(

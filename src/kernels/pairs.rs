@@ -1,16 +1,13 @@
 //! Scoring against many classes, most of which have never seen a given word. Memory follows the
 //! pairs of class and word that occur.
 
-use super::{linear, presence, rows::LabelledRows};
-use crate::{
-    kernels::{
-        Lanes, Scorer, Scratch, Suspect,
-        rows::{Matrix, Precision},
-    },
-    math::{
-        counts::{ByColumn, Sums},
-        smoothing::Term,
-    },
+use super::{
+    Lanes, Scorer, Scratch, Suspect, linear, presence,
+    rows::{LabelledRows, Matrix, Precision},
+};
+use crate::math::{
+    counts::{ByColumn, Sums},
+    smoothing::Term,
 };
 
 /// A term for each class and word, as the sum of one for the class, one for the word if there are

@@ -1,7 +1,7 @@
 //! The loops of boosting over all rows. Each adds in a fixed order, so the instruction set does not
 //! change a bit.
 
-use crate::kernels::vectors::total_of_lanes;
+use super::vectors::total_of_lanes;
 
 /// Added to each probability, so that a class can come back and no number is subnormal.
 const LEAST_PROBABILITY: f32 = 1e-12;

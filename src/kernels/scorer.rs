@@ -1,14 +1,11 @@
 //! What every kernel of scoring is compiled from, and what it gives.
 
-use super::{Suspect, rows::LabelledRows};
-use crate::{
-    kernels::{
-        Lanes,
-        bits::Bits,
-        rows::{Matrix, Precision, Tile},
-    },
-    math::smoothing::{Smoother, Smoothing, Term},
+use super::{
+    Lanes, Suspect,
+    bits::Bits,
+    rows::{LabelledRows, Matrix, Precision, Tile},
 };
+use crate::math::smoothing::{Smoother, Smoothing, Term};
 
 /// What a scorer is compiled from, beside the counts.
 #[derive(Clone, Copy)]

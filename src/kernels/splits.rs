@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use fearless_simd::{f32x8, prelude::*};
 
-use crate::kernels::vectors::total_of_lanes;
+use super::vectors::total_of_lanes;
 
 /// A row's hessian, and then its gradients along some directions. Or the sums of those over rows.
 pub type Gradient<const N: usize> = [f32; N];

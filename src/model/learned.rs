@@ -2,13 +2,12 @@
 
 use ndarray::Array2;
 
-use super::{NaiveBayes, Refined, ValidParams};
+use super::{ModelScorer, NaiveBayes, Refined, ValidParams};
 use crate::{
     error::{Error, Result, expect_index},
     family::{Bernoulli, Categorical, Complement, Family, Gaussian, Mixed, Multinomial},
     kernels::{Scorer, rows::Precision},
     math::counts::{Counts, MomentTable},
-    model::ModelScorer,
     tally::{Effect, Label, Tally},
 };
 

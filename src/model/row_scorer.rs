@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use ndarray::ArrayView2;
 
+use super::Model;
 use crate::{
     error::{Error, Result, expect_index, expect_length, expect_width},
     family::Family,
@@ -12,7 +13,6 @@ use crate::{
         rows::{Csr, Element, Matrix, Storage},
     },
     math::posterior::{normalize, winner},
-    model::Model,
     tally::Label,
 };
 

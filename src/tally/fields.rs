@@ -1,11 +1,10 @@
 //! Fields that have counted the same rows: the only place where counts are added and subtracted.
 
-use super::Field;
+use super::{Field, Label, union};
 use crate::{
     error::{Error, Result},
     kernels::rows::Matrix,
     math::counts::{Union, find_each},
-    tally::{Label, union},
 };
 
 /// Fields of no rows say how to count others.

@@ -4,12 +4,10 @@ mod window;
 
 use window::Windows;
 
-use crate::{
-    kernels::{Suspect, bits::set_bits, rows::LabelledRows},
-    math::{
-        counts::{Histogram, Histograms, MOST_KEYS},
-        cuts::ordered_bits,
-    },
+use super::{Suspect, bits::set_bits, rows::LabelledRows};
+use crate::math::{
+    counts::{Histogram, Histograms, MOST_KEYS},
+    cuts::ordered_bits,
 };
 
 /// A histogram in the making: its keys in the order of arrival, behind a hash table.

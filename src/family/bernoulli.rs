@@ -10,7 +10,12 @@ use crate::{
         presence::{self, PresenceTerms},
         rows::LabelledRows,
     },
-    math::{counts::Sums, smoothing::Term, subtract::remainder},
+    math::{
+        counts::{ByClass, Sums},
+        quadratic::Quadratic,
+        smoothing::Term,
+        subtract::remainder,
+    },
 };
 
 /// The family of [`BernoulliNb`](crate::BernoulliNb).
@@ -58,6 +63,15 @@ fn likelihood(source: Source, held_out: f64) -> impl Fn(usize, f64, f64) -> Pres
 
 pub fn compile(threshold: Option<f64>, sums: &Sums, source: Source) -> Box<dyn Scorer> {
     presence::compile(threshold, sums, source, likelihood(source, 0.0))
+}
+
+/// The same terms for the flags of a mixed row.
+pub fn quadratics(sums: &Sums, source: Source) -> ByClass<Quadratic> {
+    let terms = presence::cell_terms(sums, source, likelihood(source, 0.0));
+    source.table_of(|class, column| {
+        let PresenceTerms { present, absent } = terms(class, column);
+        Quadratic::line(absent.log, present.log)
+    })
 }
 
 pub fn compile_together(

@@ -4,12 +4,13 @@ use super::{Distribution, Family, Layout, SingleFamily};
 use crate::{
     kernels::{
         Scorer, Source, Suspect,
-        normal::{self, NormalScorer},
+        numbers::{self, Number, NumberScorer},
         rows::LabelledRows,
     },
     math::{
-        counts::MomentTable,
-        moments::{Moments, Normal},
+        counts::{ByClass, MomentTable},
+        moments::Moments,
+        quadratic::Quadratic,
     },
 };
 
@@ -29,7 +30,7 @@ impl Family for Gaussian {
 
 /// Adds each value to the mean and variance of its class and column.
 pub fn count(table: &mut MomentTable, rows: LabelledRows) -> Suspect {
-    normal::count(table, rows)
+    numbers::count(table, rows)
 }
 
 /// What is added to the variance of every class: `var_smoothing` times that of the whole column.
@@ -47,17 +48,30 @@ fn floors(source: Source, pooled: &[Moments]) -> Vec<Option<f64>> {
     (0..source.width).map(|column| variance(column).map(floor)).collect()
 }
 
+/// ln p(x) = −½ ln(2πσ²) − (x − mean)² / 2σ²
+///
 /// A class that never observed a column takes the distribution of all classes there.
-fn distribution(own: Moments, pooled: Moments, floor: f64) -> Normal {
+fn log_density(own: Moments, pooled: Moments, floor: f64) -> Quadratic {
     let moments = if own.weight > 0.0 { own } else { pooled };
-    Normal::new(moments.mean, (moments.variance() + floor).min(f64::MAX))
+    let variance = (moments.variance() + floor).min(f64::MAX);
+    Quadratic {
+        centre: moments.mean,
+        height: -0.5 * (std::f64::consts::TAU.ln() + variance.ln()),
+        slope: 0.0,
+        curvature: -0.5 / variance,
+    }
 }
 
-/// P(value | c) is the density of the class's [`distribution`].
-pub fn compile(table: &MomentTable, source: Source) -> Box<dyn Scorer> {
+pub fn quadratics(table: &MomentTable, source: Source) -> ByClass<Quadratic> {
     let pooled: Vec<_> = (0..source.width).map(|column| table.pooled(column)).collect();
     let floors = floors(source, &pooled);
-    Box::new(NormalScorer::new(source.classes(), &pooled, |class, column| {
-        Some(distribution(table.get(class, column), pooled[column], floors[column]?))
-    }))
+    source.table_of(|class, column| match floors[column] {
+        Some(floor) => log_density(table.get(class, column), pooled[column], floor),
+        None => Quadratic::default(),
+    })
+}
+
+pub fn compile(table: &MomentTable, source: Source) -> Box<dyn Scorer> {
+    let numbers = vec![Some(Number::Measurement); source.width];
+    Box::new(NumberScorer::new(numbers, quadratics(table, source)))
 }

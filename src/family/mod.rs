@@ -27,9 +27,13 @@ pub use robinson::Robinson;
 
 use crate::{
     kernels::{
-        HeldOutRows, HeldOutScorer, Scorer, Source, Suspect, linear, presence, rows::LabelledRows,
+        HeldOutRows, HeldOutScorer, Scorer, Source, Suspect, linear, numbers::Number, presence,
+        rows::LabelledRows,
     },
-    math::counts::{CategoryTable, Counts, Fault, Histograms, MOST_KEYS, MomentTable, Sums},
+    math::{
+        counts::{ByClass, CategoryTable, Counts, Fault, Histograms, MOST_KEYS, MomentTable, Sums},
+        quadratic::Quadratic,
+    },
 };
 
 /// A family of per-feature distributions, such as [`Bernoulli`] or [`Gaussian`]. Sealed.
@@ -93,6 +97,18 @@ impl Distribution {
         }
     }
 
+    /// What its cells are to the kernel that reads a mixed row where it lies.
+    pub fn number(self) -> Option<Number> {
+        match self {
+            Self::Bernoulli { threshold } => {
+                threshold.filter(|&own| own >= 0.0).map(Number::Presence)
+            }
+            Self::Gaussian => Some(Number::Measurement),
+            Self::Multinomial => Some(Number::Count),
+            _ => None,
+        }
+    }
+
     /// The counts of no rows.
     pub fn empty(self, classes: usize, width: usize) -> Counts {
         match self {
@@ -153,6 +169,17 @@ impl Distribution {
             (_, Counts::Moments(moments)) => gaussian::compile(moments, source),
             (_, Counts::Categories(categories)) => categorical::compile(categories, source),
             (_, Counts::Histograms(histograms)) => binned::compile(histograms, source),
+        }
+    }
+
+    /// The terms of a [`number`](Self::number), unless they may hold zero factors.
+    pub fn quadratics(self, counts: &Counts, source: Source) -> Option<ByClass<Quadratic>> {
+        match (self.number()?, counts) {
+            (_, Counts::Moments(moments)) => Some(gaussian::quadratics(moments, source)),
+            _ if source.lanes().has_zeros => None,
+            (Number::Count, Counts::Sums(sums)) => Some(multinomial::quadratics(sums, source)),
+            (_, Counts::Sums(sums)) => Some(bernoulli::quadratics(sums, source)),
+            _ => None,
         }
     }
 

@@ -15,6 +15,7 @@ use crate::{
     },
     math::{
         counts::{ByClass, CountTable, Sums},
+        quadratic::Quadratic,
         smoothing::{Smoother, Term},
         subtract::{SLACK, precise_remainder, remainder},
     },
@@ -76,6 +77,10 @@ impl<'a> Bags<'a> {
         }
     }
 
+    fn smoothed_totals(&self) -> Vec<Term> {
+        self.totals.iter().map(|&total| self.smoother.total(total, self.words)).collect()
+    }
+
     /// What one occurrence of a word with this count adds, given the smoothed total.
     #[inline(always)]
     fn term(&self, count: f64, total: Term) -> Term {
@@ -88,10 +93,19 @@ pub fn compile(whose: Whose, sums: &Sums, source: Source) -> Box<dyn Scorer> {
         return Box::new(compile_pairs(whose, &sums.counts, source));
     }
     let bags = Bags::new(whose, sums, source);
-    let totals: Vec<Term> =
-        bags.totals.iter().map(|&total| bags.smoother.total(total, bags.words)).collect();
+    let totals = bags.smoothed_totals();
     let term = |class: usize, word: usize| bags.term(bags.counts[class][word], totals[class]);
     Box::new(LinearScorer::new(source.lanes(), &bags.is_word, term))
+}
+
+/// The same terms for the counts of a mixed row.
+pub fn quadratics(sums: &Sums, source: Source) -> ByClass<Quadratic> {
+    let bags = Bags::new(Whose::Own, sums, source);
+    let totals = bags.smoothed_totals();
+    source.table_of(|class, word| match bags.is_word[word] {
+        true => Quadratic::line(0.0, bags.term(bags.counts[class][word], totals[class]).log),
+        false => Quadratic::default(),
+    })
 }
 
 /// The same terms in three parts: the total of a class, the count of a word that the class lacks, and

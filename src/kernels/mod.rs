@@ -6,7 +6,7 @@
 //! |---|---|---|
 //! | presence | `presence` | `bits`, `bit_counts`, `weights` |
 //! | counts of words | `linear`; `pairs` with many classes; `mean` for Robinson | `weights` |
-//! | measurements | `normal` | |
+//! | measurements, and all numbers of a mixed row | `numbers` | |
 //! | categories and bins | `categories`, `histograms`, `bins` | `lookup`, `weights` |
 //! | several of these in a row | `mixed` | |
 //! | refined tables | `cells`, `residuals`, `splits` | |
@@ -33,7 +33,7 @@ pub mod logistic;
 mod lookup;
 pub mod mean;
 pub mod mixed;
-pub mod normal;
+pub mod numbers;
 pub mod pairs;
 mod prefetch;
 pub mod presence;

@@ -74,11 +74,11 @@ impl Stream {
         (Pace { next: start.wrapping_add(fetched), step }, Self(start.wrapping_add(bytes)))
     }
 
-    /// Spreads `lines` over some passes through `items`. Without any, it hints at `items`, which
+    /// Spreads `lines` over some steps of work on `items`. Without any, it hints at `items`, which
     /// is cheaper than a branch or a null address.
-    pub fn paced<T>(self, lines: usize, items: &[T], passes: usize) -> Pace {
+    pub fn paced<T>(self, lines: usize, items: &[T], steps: usize) -> Pace {
         let next = if lines == 0 { items.as_ptr().addr() } else { self.0 };
-        Pace { next, step: lines * LINE / (passes * items.len()).max(1) }
+        Pace { next, step: lines * LINE / steps.max(1) }
     }
 
     /// Hints at a short row at once. A long one would stall; it is left to the processor.

@@ -3,9 +3,13 @@
 use super::{
     Lanes, Suspect,
     bits::Bits,
+    numbers::PerCell,
     rows::{LabelledRows, Matrix, Precision, Tile},
 };
-use crate::math::smoothing::{Smoother, Smoothing, Term};
+use crate::math::{
+    counts::ByClass,
+    smoothing::{Smoother, Smoothing, Term},
+};
 
 /// What a scorer is compiled from, beside the counts.
 #[derive(Clone, Copy)]
@@ -25,6 +29,12 @@ impl Source<'_> {
 
     pub fn keeps(&self, column: usize) -> bool {
         self.kept.is_none_or(|kept| kept[column])
+    }
+
+    /// A cell for each class and column.
+    pub fn table_of<T>(&self, cell: impl Fn(usize, usize) -> T) -> ByClass<T> {
+        let row = |class| (0..self.width).map(|column| cell(class, column)).collect();
+        (0..self.classes()).map(row).collect()
     }
 
     pub fn smoother(&self) -> Smoother {
@@ -95,6 +105,7 @@ pub trait HeldOutScorer: Sync {
 pub struct Scratch {
     pub converted: Vec<f64>,
     pub cleaned: Vec<f64>,
+    pub zs: Vec<PerCell>,
     pub bits: Bits,
     pub slots: Vec<u32>,
     pub codes: Vec<u32>,

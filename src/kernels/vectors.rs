@@ -63,22 +63,6 @@ pub fn add_times<T: Copy + AddAssign + Mul<Output = T>>(sums: &mut [T], times: T
     }
 }
 
-/// Σ term(a, b, c), in eight interleaved partial sums whatever the instruction set.
-#[inline(always)]
-pub fn sum_of_terms(columns: [&[f64]; 4], term: impl Fn([f64; 4]) -> f64) -> f64 {
-    let [(a, a_rest), (b, b_rest), (c, c_rest), (d, d_rest)] = columns.map(<[f64]>::as_chunks::<8>);
-    let mut sums = [0.0; 8];
-    for (((a, b), c), d) in a.iter().zip(b).zip(c).zip(d) {
-        for lane in 0..8 {
-            sums[lane] += term([a[lane], b[lane], c[lane], d[lane]]);
-        }
-    }
-    let rest = a_rest.iter().zip(b_rest).zip(c_rest).zip(d_rest);
-    let rest: f64 = rest.map(|(((&a, &b), &c), &d)| term([a, b, c, d])).sum();
-    let [s0, s1, s2, s3, s4, s5, s6, s7] = sums;
-    ((s0 + s4) + (s2 + s6)) + ((s1 + s5) + (s3 + s7)) + rest
-}
-
 /// The sum of a power of two of lanes, by halves.
 #[inline(always)]
 pub fn total_of_lanes<const LANES: usize>(mut lanes: [f32; LANES]) -> f32 {

@@ -5,6 +5,7 @@ pub mod cuts;
 pub mod mdl;
 pub mod moments;
 pub mod posterior;
+pub mod quadratic;
 pub mod random;
 pub mod significance;
 pub mod smoothing;

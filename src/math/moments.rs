@@ -60,26 +60,3 @@ impl Moments {
         Ok((Self { weight, mean, squares }, Some(error / weight)))
     }
 }
-
-/// A normal distribution: ln p(x) = −½ ln(2πσ²) − (x − mean)² / 2σ².
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Normal {
-    pub mean: f64,
-    /// 1 / √(2σ²)
-    pub scale: f64,
-    /// −½ ln(2πσ²)
-    pub peak: f64,
-}
-
-impl Normal {
-    pub fn new(mean: f64, variance: f64) -> Self {
-        let peak = -0.5 * (std::f64::consts::TAU.ln() + variance.ln());
-        Self { mean, scale: (0.5 / variance).sqrt(), peak }
-    }
-
-    #[inline(always)]
-    pub fn log_density(self, value: f64) -> f64 {
-        let distance = (value - self.mean) * self.scale;
-        self.peak - distance * distance
-    }
-}

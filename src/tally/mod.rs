@@ -26,7 +26,7 @@ use crate::{
     kernels::{
         HeldOutRows, HeldOutScorer, Scorer, Source, Suspect,
         labels::add_class_weights,
-        mixed::{self, MixedScorer},
+        mixed::{self, MixedScorer, Part, Terms},
         rows::LabelledRows,
     },
     math::{
@@ -68,9 +68,16 @@ impl Tally {
             return self.layout.main.count(&mut self.blocks[0], rows);
         }
         let distributions: Vec<_> = self.layout.distributions().collect();
-        mixed::count(&self.layout.columns(self.width), self.weights.len(), rows, |block, rows| {
-            distributions[block].count(&mut self.blocks[block], rows)
+        let (parts, classes) = (self.parts(), self.weights.len());
+        mixed::count(&parts, &mut self.blocks, classes, rows, |block, counts, rows| {
+            distributions[block].count(counts, rows)
         })
+    }
+
+    /// One for each block.
+    fn parts(&self) -> Vec<Part> {
+        let blocks = self.layout.distributions().zip(self.layout.columns(self.width));
+        blocks.map(|(own, columns)| Part { columns, number: own.number() }).collect()
     }
 
     /// Adds a tally of the same family, given how the classes and the columns of the two line up.
@@ -207,15 +214,19 @@ impl Tally {
         if !self.layout.is_mixed() {
             return self.layout.main.compile(&self.blocks[0], self.source(smoothing, kept));
         }
+        let classes = self.weights.len();
+        let in_place = mixed::suits_one_kernel(classes, self.width);
         let mut parts = Vec::new();
-        let blocks = self.layout.distributions().zip(&self.blocks);
-        for ((distribution, counts), columns) in blocks.zip(self.layout.columns(self.width)) {
-            if !columns.is_empty() {
-                let source = Source { width: columns.len(), ..self.source(smoothing, None) };
-                parts.push((columns, distribution.compile(counts, source)));
-            }
+        let blocks = self.layout.distributions().zip(&self.blocks).zip(self.parts());
+        for ((own, counts), part) in blocks.filter(|(_, part)| !part.columns.is_empty()) {
+            let source = Source { width: part.columns.len(), ..self.source(smoothing, None) };
+            let terms = match in_place.then(|| own.quadratics(counts, source)).flatten() {
+                Some(quadratics) => Terms::Quadratics(quadratics),
+                None => Terms::Scorer(own.compile(counts, source)),
+            };
+            parts.push((part, terms));
         }
-        Box::new(MixedScorer::new(self.weights.len(), parts))
+        Box::new(MixedScorer::new(classes, self.width, parts))
     }
 
     /// See [`Distribution::compile_together`](crate::family::Distribution::compile_together).

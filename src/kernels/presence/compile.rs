@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The terms of each class and column.
-pub(super) fn cell_terms(
+pub fn cell_terms(
     sums: &Sums,
     source: Source,
     likelihood: impl Fn(usize, f64, f64) -> PresenceTerms,

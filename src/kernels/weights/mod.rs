@@ -150,7 +150,7 @@ impl Weights {
     /// Adds to each row of `scores` the rows of the table that its share of `slots` names.
     /// Meanwhile it fetches `lines` of `upcoming`.
     pub fn add_slots(&self, slots: &[u32], (upcoming, lines): (Stream, usize), scores: &mut [f64]) {
-        let mut pace = upcoming.paced(lines, slots, self.panels.len());
+        let mut pace = upcoming.paced(lines, slots, self.panels.len() * slots.len());
         for (panel, place) in self.each_panel() {
             for_panel_width!(self.quads, from_slots(&panel.rows, slots, &mut pace, place, scores));
         }

@@ -40,17 +40,6 @@ impl Tile {
         self.clear();
         let run = columns.first().map(|&first| first..first + columns.len());
         let run = run.filter(|run| columns.last() == Some(&(run.end - 1)));
-        if let Storage::Double(view) = source.storage
-            && let Some(values) = view.to_slice().filter(|_| !columns.is_empty())
-        {
-            for row in values.chunks_exact(view.ncols()) {
-                match run.clone() {
-                    Some(run) => self.values.extend_from_slice(&row[run]),
-                    None => self.values.extend(columns.iter().map(|&column| row[column])),
-                }
-            }
-            return self.matrix(source, source.rows(), columns.len());
-        }
         for row in 0..source.rows() {
             with_storage!(
                 source,

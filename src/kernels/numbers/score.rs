@@ -9,7 +9,7 @@ use super::{
 use crate::{
     kernels::{
         Lanes, Scorer, Scratch, Suspect,
-        linear::LARGEST_COUNT,
+        linear::{self, LARGEST_COUNT},
         prefetch::{Pace, Stream},
         presence::present_value,
         rows::{Matrix, Precision},
@@ -172,7 +172,10 @@ impl NumberScorer {
             block.for_each_in_row(row, |column, value| {
                 let Some(number) = self.numbers[column] else { return };
                 let z = self.z(column, value, block.precision);
-                suspect |= value.is_infinite() || (number == Number::Count && value < 0.0);
+                suspect |= match number {
+                    Number::Count => linear::is_invalid(value),
+                    _ => value.is_infinite(),
+                };
                 if number == Number::Measurement {
                     measured[column] = z;
                     return;

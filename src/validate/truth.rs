@@ -7,7 +7,7 @@ use linfa::{
 
 use crate::{
     error::{Error, Result, expect_length},
-    kernels::labels::encode,
+    kernels::labels::{add_class_weights, encode},
     tally::{Label, sample_weights},
 };
 
@@ -54,9 +54,7 @@ impl<L: Label> Truth<L> {
 
     pub fn class_weights(&self) -> Vec<f64> {
         let mut weights = vec![0.0; self.classes.len()];
-        for (row, &class) in self.ids.iter().enumerate() {
-            weights[class as usize] += self.weight(row);
-        }
+        add_class_weights(&mut weights, &self.ids, self.weights.as_deref());
         weights
     }
 

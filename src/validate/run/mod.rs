@@ -137,13 +137,12 @@ impl<'f, L: Label> Splits<'f, L> {
         let mut all = Vec::new();
         for settings in settings.chunk_by(|a, b| a.binarize == b.binarize) {
             let design = settings[0].applied_to(design)?;
-            for (field, matrix) in design.fields.iter().zip(matrices) {
-                field.tally.layout.check(Some(matrix.width()))?;
-            }
+            let rows = self.rows(&design.fields, matrices);
+            rows.check_layouts()?;
             let settings =
                 settings.iter().map(|own| own.by_index(design.smoothing, &self.truth.classes));
             let summed = Summed {
-                rows: &self.rows(&design.fields, matrices),
+                rows: &rows,
                 settings: &settings.collect::<Result<Vec<_>>>()?,
                 keeps_rows,
             };

@@ -80,6 +80,14 @@ impl EncodedRows<'_, '_> {
         Ok(())
     }
 
+    /// Checks that each column which a layout names is there.
+    pub fn check_layouts(&self) -> Result<()> {
+        for (field, matrix) in self.fields.iter().zip(self.matrices) {
+            field.tally.layout.check(Some(matrix.width()))?;
+        }
+        Ok(())
+    }
+
     /// The counts of no rows.
     pub fn nothing(&self) -> Training {
         let empty =
@@ -133,9 +141,7 @@ pub struct Subset<'a, 'm, L> {
 
 impl<L: Label> Subset<'_, '_, L> {
     pub fn count(&self) -> Result<Fields<L>> {
-        for (field, matrix) in self.all.fields.iter().zip(self.all.matrices) {
-            field.tally.layout.check(Some(matrix.width()))?;
-        }
+        self.all.check_layouts()?;
         let all = self.all.count(self.rows)?.all;
         Ok(Fields { classes: self.classes.to_vec(), all }.compacted())
     }

@@ -203,7 +203,10 @@ pub fn save(output: Option<OutputFile>, make: impl FnOnce() -> Result<Classifier
     let Some(output) = output else {
         return make()?.write(io::stdout().lock()).map_err(failed("standard output"));
     };
-    announce(output.path(), &output.save(make)?.into());
+    let model = output.save(make)?.into();
+    announce(output.path(), &model);
+    // The process ends here, which frees its words far sooner than one by one.
+    std::mem::forget(model);
     Ok(())
 }
 

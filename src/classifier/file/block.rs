@@ -5,6 +5,8 @@
 //! [`Count`]. In a bag of a refined model, each count has a [`Correction`] after it. The body then
 //! has its length before it, and ends with the time at which the word was last learned, unless that is 0.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -34,8 +36,24 @@ fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T> {
     Ok(value)
 }
 
+/// [`take`] for a length, which nearly always has one byte.
+#[inline(always)]
+fn take_length(bytes: &mut &[u8]) -> Result<usize> {
+    let [length @ 0..0x80, rest @ ..] = *bytes else { return take(bytes) };
+    *bytes = rest;
+    Ok((*length).into())
+}
+
+#[inline(always)]
+fn take_bytes<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8]> {
+    let length = take_length(bytes)?;
+    bytes.split_off(..length).ok_or_else(|| Error::model("a block ends within a word"))
+}
+
+/// The value is a few numbers.
+#[inline]
 fn put(value: impl Serialize, bytes: &mut Vec<u8>) {
-    *bytes = postcard::to_extend(&value, std::mem::take(bytes)).expect("a vector takes any number");
+    bytes.extend_from_slice(postcard::to_slice(&value, &mut [0; 32]).expect("a few numbers fit"));
 }
 
 /// Visits each word of a field with its body.
@@ -124,15 +142,15 @@ impl<'a> BlockReader<'a> {
         Self { bytes, is_bag, word: Vec::with_capacity(64) }
     }
 
+    #[inline(always)]
     pub fn next_body(&mut self) -> Result<Option<&'a [u8]>> {
         if self.bytes.is_empty() {
             return Ok(None);
         }
-        let (shared, rest): (usize, &[u8]) = take(&mut self.bytes)?;
-        self.word.truncate(shared);
-        self.word.extend(rest);
+        self.word.truncate(take_length(&mut self.bytes)?);
+        self.word.extend(take_bytes(&mut self.bytes)?);
         if self.is_bag {
-            return take(&mut self.bytes).map(Some);
+            return take_bytes(&mut self.bytes).map(Some);
         }
         let start = self.bytes;
         let (_documents, classes): (u64, usize) = take(&mut self.bytes)?;
@@ -166,11 +184,17 @@ impl Entries {
         let mut reader = BlockReader::new(block, self.is_bag);
         while let Some(body) = reader.next_body()? {
             if let Some(wanted) = &mut wanted {
-                *wanted = &wanted
-                    [wanted.iter().take_while(|next| next.as_bytes() < &reader.word[..]).count()..];
-                let Some(next) = wanted.first() else { break };
-                if next.as_bytes() != reader.word {
-                    continue;
+                let mut order = Ordering::Less;
+                while let Some(next) = wanted.first()
+                    && order.is_lt()
+                {
+                    order = next.bytes().cmp(reader.word.iter().copied());
+                    *wanted = &wanted[usize::from(order.is_le())..];
+                }
+                match order {
+                    Ordering::Less => break,
+                    Ordering::Greater => continue,
+                    Ordering::Equal => {}
                 }
             }
             self.push(&reader.word, body)?;

@@ -20,6 +20,7 @@ use super::{
 use crate::{
     classifier::Classifier,
     error::{Error, Result},
+    math::counts::gallop,
     model::Model,
     refine::tables::Tables,
     tally::{Field, Fields},
@@ -297,14 +298,15 @@ impl<R: Read + Seek> Packed<R> {
     fn blocks_of<'w>(&self, field: usize, mut words: &'w [String]) -> Vec<(usize, &'w [String])> {
         let places = &self.places[field];
         let mut blocks = Vec::new();
+        let mut next = 0;
         while let Some(first) = words.first() {
-            let next =
-                places.partition_point(|place| self.first_word(place) <= first.as_bytes()).max(1);
+            next += gallop(&places[next..], |place| self.first_word(place) <= first.as_bytes());
+            let block = next.saturating_sub(1);
             let is_within = |word: &&String| {
-                places.get(next).is_none_or(|place| word.as_bytes() < self.first_word(place))
+                places.get(block + 1).is_none_or(|place| word.as_bytes() < self.first_word(place))
             };
             let count = words.iter().take_while(is_within).count().max(1);
-            blocks.push((next - 1, words.split_off(..count).unwrap_or_default()));
+            blocks.push((block, words.split_off(..count).unwrap_or_default()));
         }
         blocks
     }

@@ -49,7 +49,7 @@ impl Union {
         let mut added = Vec::new();
         let mut passed = 0;
         for item in theirs {
-            passed += count_below(&ours[passed..], item);
+            passed += gallop(&ours[passed..], |known| known < item);
             places.push(passed + added.len());
             if ours.get(passed) != Some(item) {
                 added.push(passed + added.len());
@@ -129,17 +129,18 @@ impl Union {
 pub fn find_each<T: Ord>(items: &[T], others: &[T]) -> Vec<Option<usize>> {
     let mut passed = 0;
     let find = |item: &T| {
-        passed += count_below(&others[passed..], item);
+        passed += gallop(&others[passed..], |known| known < item);
         (others.get(passed) == Some(item)).then_some(passed)
     };
     items.iter().map(find).collect()
 }
 
-/// Doubling the reach is quick whether the item is near the start of the sorted list or far from it.
-fn count_below<T: Ord>(sorted: &[T], item: &T) -> usize {
+/// [`partition_point`](slice::partition_point) by doubling the reach, which is quick whether that point
+/// is near the start or far from it.
+pub fn gallop<T>(sorted: &[T], is_before: impl Fn(&T) -> bool) -> usize {
     let mut reach = 1;
-    while reach < sorted.len() && sorted[reach - 1] < *item {
+    while reach < sorted.len() && is_before(&sorted[reach - 1]) {
         reach *= 2;
     }
-    sorted[..reach.min(sorted.len())].partition_point(|known| known < item)
+    reach / 2 + sorted[reach / 2..reach.min(sorted.len())].partition_point(is_before)
 }

@@ -7,6 +7,8 @@ mod histograms;
 mod moments;
 mod sums;
 
+#[cfg(feature = "io")]
+pub use align::gallop;
 pub use align::{Plan, Union, find_each};
 pub use categories::CategoryTable;
 pub use count_table::{ByColumn, CountTable};

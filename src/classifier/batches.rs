@@ -8,7 +8,7 @@ use crate::{
     input::Batch,
     kernels::rows::{Matrix, sealed::Element as _},
     tally::{Field, Fields, LabelledSamples, Samples},
-    words::as_strs,
+    words::{CutTexts, as_strs},
 };
 
 pub fn samples(batch: &Batch) -> Samples<'_> {
@@ -18,13 +18,15 @@ pub fn samples(batch: &Batch) -> Samples<'_> {
     }
 }
 
-/// Counts a batch as some fields count. Its labels are codes.
-pub fn count_like(fields: &[Field], batch: &Batch) -> Result<Fields<usize>> {
+/// Counts a batch as some fields count. Its labels are codes. Also gives its texts as they were cut.
+pub fn count_like(fields: &[Field], batch: &Batch) -> Result<(Fields<usize>, Vec<CutTexts>)> {
     let classes = batch.labels.iter().max().map_or(0, |last| last + 1);
     let rows = LabelledSamples {
         samples: samples(batch),
         labels: ndarray::aview1(&batch.labels),
         weights: batch.weights().map(Cow::Borrowed),
     };
-    rows.count_within(fields, |field, width| expect_room_to_count(field, classes, width))
+    let (counts, rows) =
+        rows.count_within(fields, |field, width| expect_room_to_count(field, classes, width))?;
+    Ok((counts, rows.texts))
 }

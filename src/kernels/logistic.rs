@@ -1,5 +1,5 @@
-//! Probabilities of two classes from their log-odds, many at a time. The standard `exp` and
-//! `ln_1p` are calls that cannot be vectorised, and a sweep would spend most of its time in them.
+//! Logarithms, and the probabilities of two classes, many at a time. The standard `exp` and `ln` are
+//! calls that cannot be vectorised, and a sweep or a fit of words would spend most of its time in them.
 
 use fearless_simd::{f64x8, prelude::*};
 
@@ -84,8 +84,35 @@ fn split_with<S: Simd>(simd: S, values: &mut [[f64; 8]], surprise: &mut [[f64; 8
     }
 }
 
+/// ln x for a finite x ≥ 1, as k ln 2 + 2 atanh((m − 1) / (m + 1)), with x = 2ᵏ · m and m near 1.
+/// It has no branch, so a loop over it vectorises.
+#[inline(always)]
+pub fn ln(x: f32) -> f32 {
+    const LEAST: i32 = std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32;
+    let k = (x.to_bits() as i32 - LEAST) >> 23;
+    let m = f32::from_bits((x.to_bits() as i32 - (k << 23)) as u32);
+    let ratio = (m - 1.0) / (m + 1.0);
+    let square = ratio * ratio;
+    let series = 2.0 + square * (2.0 / 3.0 + square * (2.0 / 5.0 + square * (2.0 / 7.0)));
+    k as f32 * std::f32::consts::LN_2 + ratio * series
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn the_logarithm_equals_the_standard_one() {
+        for unit in [1e-6, 1e-3, 1.0, 1e9] {
+            for x in (0..20_000).map(|step| 1.0 + step as f32 * unit) {
+                approx::assert_relative_eq!(
+                    super::ln(x),
+                    x.ln(),
+                    epsilon = 0.0,
+                    max_relative = 5e-7
+                );
+            }
+        }
+    }
+
     #[test]
     fn equals_the_standard_functions() {
         let log_odds: Vec<f64> = (-20_000..20_000)

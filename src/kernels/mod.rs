@@ -10,6 +10,7 @@
 //! | categories and bins | `categories`, `histograms`, `bins` | `lookup`, `weights` |
 //! | several of these in a row | `mixed` | |
 //! | refined tables | `cells`, `residuals`, `splits` | |
+//! | refined words | `word_blocks`, `word_terms` | `word_index`, `logistic`, `memo` |
 
 /// Runs `$body` with the best instruction set of this processor.
 macro_rules! vectorized {
@@ -32,6 +33,7 @@ pub mod linear;
 pub mod logistic;
 mod lookup;
 pub mod mean;
+pub mod memo;
 pub mod mixed;
 pub mod numbers;
 pub mod pairs;
@@ -46,6 +48,9 @@ mod tests;
 mod transpose;
 pub mod vectors;
 mod weights;
+pub mod word_blocks;
+pub mod word_index;
+pub mod word_terms;
 
 pub use lanes::Lanes;
 pub use scorer::{HeldOutRows, HeldOutScorer, ScoreBuffer, Scorer, Scratch, Source};

@@ -75,3 +75,46 @@ pub fn total_of_lanes<const LANES: usize>(mut lanes: [f32; LANES]) -> f32 {
     }
     lanes[0]
 }
+
+/// Changes each value by the numbers that some lists of the same length have in its place.
+#[inline(always)]
+pub fn update<const N: usize>(
+    values: &mut [f32],
+    lists: [&[f32]; N],
+    new: impl Fn(f32, [f32; N]) -> f32,
+) {
+    // As arguments, the slices are known not to overlap.
+    #[inline(always)]
+    fn each<const N: usize>(
+        values: &mut [f32],
+        lists: [&[f32]; N],
+        new: impl Fn(f32, [f32; N]) -> f32,
+    ) {
+        let lists: [_; N] = std::array::from_fn(|list| &lists[list][..values.len()]);
+        for at in 0..values.len() {
+            values[at] = new(
+                values[at],
+                std::array::from_fn(
+                    #[inline(always)]
+                    |list| lists[list][at],
+                ),
+            );
+        }
+    }
+    vectorized!(_ => each(values, lists, new));
+}
+
+/// The sum of a term of the numbers that some lists have in each place. It adds in lanes, which are the
+/// same on any processor.
+#[inline(always)]
+pub fn sum_by<const N: usize>(lists: [&[f32]; N], term: impl Fn([f32; N]) -> f32 + Copy) -> f32 {
+    const LANES: usize = 128;
+    let mut sums = [0.0; LANES];
+    for start in (0..lists[0].len()).step_by(LANES) {
+        let rest = lists.map(|list| &list[start..]);
+        update(&mut sums[..rest[0].len().min(LANES)], rest, move |sum, numbers| {
+            sum + term(numbers)
+        });
+    }
+    total_of_lanes(sums)
+}

@@ -14,7 +14,7 @@ use crate::{
     error::{Error, Result, expect_length, expect_same, expect_width},
     family::Family,
     kernels::rows::{Element, Matrix, Rows, SparseRows},
-    tally::{Columns, Field, Fields, Label, LabelledSamples, Samples},
+    tally::{Columns, CutRows, Field, Fields, Label, LabelledSamples, Samples},
 };
 
 /// A fitted naive Bayes model of family `F` with labels `L`.
@@ -80,8 +80,8 @@ impl<F: Family, L: Label, const REFINED: bool, R: Rows, T: AsSingleTargets<Elem 
 
     fn fit(&self, dataset: &DatasetBase<R, T>) -> Result<Self::Object> {
         let design = self.design([columns_of(dataset)?]);
-        let mut rows = LabelledSamples::new(Samples::of_cells(dataset.records.matrix()), dataset)?;
-        let counts = rows.count(&design.fields)?;
+        let rows = LabelledSamples::new(Samples::of_cells(dataset.records.matrix()), dataset)?;
+        let (counts, mut rows) = rows.count(&design.fields)?;
         Ok(NaiveBayes { params: self.clone(), model: design.fit(counts, &mut rows)? })
     }
 }
@@ -266,15 +266,14 @@ impl<F: Family, L: Label, const REFINED: bool> NaiveBayes<F, L, REFINED> {
     fn count<'a, R: Rows, T: AsSingleTargets<Elem = L>>(
         &self,
         dataset: &'a DatasetBase<R, T>,
-    ) -> Result<(Fields<L>, LabelledSamples<'a, L>)> {
+    ) -> Result<(Fields<L>, CutRows<'a, L>)> {
         let matrix = dataset.records.matrix();
         if matrix.sparse().is_none() {
             expect_width(self.n_features(), matrix.width())?;
         }
         self.model.fields().main().expect_names(dataset.feature_names())?;
         let like = Field::blank(columns_of(dataset)?, &self.params.layout);
-        let rows = LabelledSamples::new(Samples::of_cells(matrix), dataset)?;
-        Ok((rows.count(&[like])?, rows))
+        LabelledSamples::new(Samples::of_cells(matrix), dataset)?.count(&[like])
     }
 
     /// Rows of numbers say nothing of messages, so a vocabulary could not follow a change.

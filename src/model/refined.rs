@@ -5,8 +5,11 @@ use super::Model;
 use crate::refine::words::BagTerm;
 use crate::{
     error::{Error, Result},
+    kernels::rows::{Matrix, SparseRows, sealed::Rows as _},
+    math::counts::find_each,
     refine::{Labelled, Learned, MOST_WORDS, Passes, Refinement},
-    tally::{Field, Fields, Label, LabelledSamples, Samples},
+    tally::{CutRows, Field, Fields, Label},
+    words::{CutTexts, as_strs},
 };
 
 /// Labelled rows that can be read again and again, over the classes and columns of any fields that
@@ -28,19 +31,37 @@ pub trait Rereadable<L> {
 /// places of their labels among those of the fields.
 pub fn visit_in_parts(
     fields: &[Field],
-    samples: &Samples,
+    cells: Option<Matrix>,
+    texts: &[CutTexts],
     classes: &[u32],
     weights: Option<&[f32]>,
     groups: Option<&[usize]>,
     visit: &mut dyn FnMut(Labelled) -> Result<()>,
 ) -> Result<()> {
-    const ROWS_AT_ONCE: usize = 1 << 11;
-    for first in (0..samples.rows()).step_by(ROWS_AT_ONCE) {
-        let part = first..samples.rows().min(first + ROWS_AT_ONCE);
+    const ROWS_AT_ONCE: usize = 1 << 8;
+    let find_words = |(field, texts): (&Field, &CutTexts)| {
+        let places = match texts.words().eq(field.names().iter()) {
+            true => (0..field.tally.width).map(Some).collect(),
+            false => find_each(&texts.words().collect::<Vec<_>>(), &as_strs(field.names().iter())),
+        };
+        (places, field.tally.width)
+    };
+    let of_words = fields.iter().filter(|field| field.words().is_some());
+    let places: Vec<(Vec<_>, usize)> = of_words.zip(texts).map(find_words).collect();
+    for first in (0..classes.len()).step_by(ROWS_AT_ONCE) {
+        let part = first..classes.len().min(first + ROWS_AT_ONCE);
         let weights = weights.map(|weights| &weights[part.clone()]);
         let has_weight = |&row: &usize| weights.is_none_or(|weights| weights[row] > 0.0);
+        let of_texts = texts.iter().zip(&places);
+        let words: Vec<SparseRows> = of_texts
+            .map(|(texts, (places, width))| texts.rows_over(part.clone(), places, *width))
+            .collect();
+        let cells = cells.map(|cells| cells.slice(part.clone()).shortened());
         visit(Labelled {
-            matrices: &samples.slice(part.clone()).encode(fields).matrices(),
+            matrices: &cells
+                .into_iter()
+                .chain(words.iter().map(SparseRows::matrix))
+                .collect::<Vec<_>>(),
             rows: &(0..part.len()).filter(has_weight).collect::<Vec<_>>(),
             classes: &classes[part.clone()],
             weights,
@@ -50,14 +71,15 @@ pub fn visit_in_parts(
     Ok(())
 }
 
-impl<L: Label> Rereadable<L> for LabelledSamples<'_, L> {
+impl<L: Label> Rereadable<L> for CutRows<'_, L> {
     fn pass(
         &mut self,
         fields: &Fields<L>,
         visit: &mut dyn FnMut(Labelled) -> Result<()>,
     ) -> Result<()> {
         let classes: Vec<u32> = self.labels.iter().map(|label| fields.place_of(label)).collect();
-        visit_in_parts(&fields.all, &self.samples, &classes, self.weights.as_deref(), None, visit)
+        let weights = self.weights.as_deref();
+        visit_in_parts(&fields.all, self.cells, &self.texts, &classes, weights, None, visit)
     }
 }
 

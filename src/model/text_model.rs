@@ -70,8 +70,9 @@ impl<
 
     fn fit(&self, dataset: &DatasetBase<ArrayBase<D, Ix1>, T>) -> Result<Self::Object> {
         let design = self.design()?;
-        let mut rows = LabelledSamples::new(Samples::of_texts(&dataset.records), dataset)?;
-        let model = design.fit(rows.count(&design.fields)?, &mut rows)?;
+        let rows = LabelledSamples::new(Samples::of_texts(&dataset.records), dataset)?;
+        let (counts, mut rows) = rows.count(&design.fields)?;
+        let model = design.fit(counts, &mut rows)?;
         Ok(TextModel { of_words: NaiveBayes { params: self.model.clone().check()?, model } })
     }
 }
@@ -252,8 +253,8 @@ impl<F: Family, L: Label, const REFINED: bool> TextModel<F, L, REFINED> {
         &mut self,
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
     ) -> Result<()> {
-        let mut rows = LabelledSamples::new(Samples::of_texts(&dataset.records), dataset)?;
-        let counts = rows.count(self.fields())?;
+        let rows = LabelledSamples::new(Samples::of_texts(&dataset.records), dataset)?;
+        let (counts, mut rows) = rows.count(self.fields())?;
         self.of_words.model.learn(&counts, &mut rows)
     }
 
@@ -269,7 +270,7 @@ impl<F: Family, L: Label, const REFINED: bool> TextModel<F, L, REFINED> {
         dataset: &DatasetBase<ArrayBase<D, Ix1>, T>,
     ) -> Result<()> {
         let rows = LabelledSamples::new(Samples::of_texts(&dataset.records), dataset)?;
-        let counts = rows.count(self.fields())?;
+        let (counts, _) = rows.count(self.fields())?;
         self.of_words.model.forget(counts)
     }
 

@@ -74,7 +74,7 @@ impl WordTable {
             "a fixed term has no class",
         )?;
         let mut terms = entries.iter().map(|entry| &entry.1).chain(&self.common);
-        require(terms.all(|term| term.abs() < 1e100), "a fixed term is impossible")?;
+        require(terms.all(|term| term.abs() < 1e30), "a fixed term is impossible")?;
         let mut shares = self.masses.iter().map(|&mass| mass.into()).chain([self.power]);
         require(
             shares.all(|share| (0.0..=1.0).contains(&share)),

@@ -1,8 +1,14 @@
 //! Labelled rows as a refined model reads them.
 
+use std::num::NonZeroU64;
+
 use super::words::{BagTerm, LARGEST_COUNT};
 use crate::{
-    error::Result, family::Role, kernels::rows::Matrix, math::random::Digest, tally::Field,
+    error::Result,
+    family::Role,
+    kernels::{rows::Matrix, word_blocks::Entry},
+    math::random::Digest,
+    tally::Field,
 };
 
 /// Labelled rows of some fields, of which some are to be used.
@@ -26,13 +32,6 @@ pub trait Passes {
     fn is_stream(&self) -> bool {
         false
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "io", derive(serde::Serialize, serde::Deserialize))]
-pub struct Entry {
-    pub word: u32,
-    pub amount: f32,
 }
 
 #[derive(Clone, Debug)]
@@ -100,21 +99,25 @@ pub fn for_each_word(
     mut visit: impl FnMut(usize, f64),
 ) {
     let cut = threshold.map(|threshold| matrix.precision.round(threshold));
-    matrix.for_each_in_row(row, |column, value| match cut {
-        // Under a negative threshold the zeros are present, and it is absence that is rare.
-        Some(cut) if (cut >= 0.0 && value > cut) || (cut < 0.0 && value <= cut) => {
-            visit(column, 1.0)
-        }
-        None if value > 0.0 => visit(column, value.min(LARGEST_COUNT)),
-        _ => {}
-    });
+    matrix.for_each_in_row(
+        row,
+        #[inline(always)]
+        |column, value| match cut {
+            // Under a negative threshold the zeros are present, and it is absence that is rare.
+            Some(cut) if (cut >= 0.0 && value > cut) || (cut < 0.0 && value <= cut) => {
+                visit(column, 1.0)
+            }
+            None if value > 0.0 => visit(column, value.min(LARGEST_COUNT)),
+            _ => {}
+        },
+    );
 }
 
 struct BagReader {
     field: usize,
     threshold: Option<f64>,
     /// For each word a digest that is the same in any vocabulary, or none if it does not count.
-    digests: Vec<Option<u64>>,
+    digests: Vec<Option<NonZeroU64>>,
 }
 
 /// Makes examples of rows.
@@ -134,7 +137,9 @@ impl ExampleReader {
                     Some(_) => Digest::of_bytes(field.names()[word].as_bytes()),
                     None => Digest::default().with(word as u64).0,
                 };
-                kept.as_ref().is_none_or(|kept| kept[word]).then_some(digest)
+                kept.as_ref()
+                    .is_none_or(|kept| kept[word])
+                    .then(|| NonZeroU64::new(digest).unwrap_or(NonZeroU64::MIN))
             };
             BagReader {
                 field: bag.field,
@@ -165,14 +170,21 @@ impl ExampleReader {
         }
         let mut bags = Vec::with_capacity(self.bags.len());
         for bag in &self.bags {
-            let mut words = Vec::new();
+            let matrix = labelled.matrices[bag.field];
+            let mut words = Vec::with_capacity(matrix.slice(row..row + 1).cells());
             let mut sum = 0_u64;
-            for_each_word(labelled.matrices[bag.field], row, bag.threshold, |word, amount| {
-                if let Some(own) = bag.digests[word] {
-                    words.push(Entry { word: word as u32, amount: amount as f32 });
-                    sum = sum.wrapping_add(Digest(own).with(amount.to_bits()).0);
-                }
-            });
+            for_each_word(
+                matrix,
+                row,
+                bag.threshold,
+                #[inline(always)]
+                |word, amount| {
+                    if let Some(own) = bag.digests[word] {
+                        words.push(Entry { word: word as u32, amount: amount as f32 });
+                        sum = sum.wrapping_add(Digest(own.get()).with(amount.to_bits()).0);
+                    }
+                },
+            );
             words.shrink_to_fit();
             bags.push(words);
             digest = digest.with(sum);

@@ -103,7 +103,7 @@ fn learn_the_rest(
         }
         let mut learner = Learner::new(learned, fields);
         for examples in batches(rest) {
-            units(examples).for_each(|unit| learner.revisit(unit, |_, _| {}));
+            units(examples).for_each(|unit| _ = learner.revisit(unit, |_, _| {}));
             progress.advance_by(examples)?;
         }
         progress.advance_by(before)

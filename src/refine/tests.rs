@@ -22,7 +22,7 @@ fn with_model(classes: usize, family: Distribution, test: impl Fn(&Learned, &[Fi
     let texts: Vec<String> = (0..150)
         .map(|row| {
             format!(
-                "a{} b{} c{} d{} e{}",
+                "a{} b{} c{} d{} e{} only{row}",
                 row % 11,
                 row % 13,
                 labels[row] * (row % 2),
@@ -31,8 +31,8 @@ fn with_model(classes: usize, family: Distribution, test: impl Fn(&Learned, &[Fi
             )
         })
         .collect();
-    let (words, bags) =
-        Words::new(0, VectorizerParams::default()).count_anew(&crate::words::as_strs(&texts), None);
+    let words = Words::new(0, VectorizerParams::default());
+    let (words, bags) = words.count_anew(&words.cut(&crate::words::as_strs(&texts)), None);
     let matrices: [Matrix; 2] = [cells.matrix(), bags.matrix()];
     let field = |columns, family: Distribution, matrix| Field {
         columns,
@@ -58,7 +58,9 @@ fn for_each_model(test: impl Fn(&Learned, &[Field], Labelled)) {
     for classes in [2, 3, 11] {
         with_model(classes, Distribution::Multinomial, &test);
     }
-    with_model(2, Distribution::Robinson, &test);
+    for classes in [2, 11] {
+        with_model(classes, Distribution::Robinson, &test);
+    }
 }
 
 /// Every number of the words that a step moves.
@@ -134,6 +136,25 @@ fn the_look_up_tables_give_the_scores_of_the_step() {
                 let lead = with_prior(class) - with_prior(0);
                 assert!((lead - f64::from(plain[class] - plain[0])).abs() < 1e-3);
             }
+        }
+    });
+}
+
+#[test]
+fn a_row_that_is_passed_over_scores_as_one_that_is_taken_out() {
+    for_each_model(|learned, fields, rows| {
+        for row in (0..150).step_by(7) {
+            let unit = [learned.reader(fields).read(rows, row)];
+            let mut quick = Vec::new();
+            Learner::new(&mut learned.clone(), fields)
+                .leaving_out(&unit, |learner| quick = learner.score(&unit[0]).to_vec());
+            let mut copy = learned.clone();
+            let mut learner = Learner::new(&mut copy, fields);
+            let with_row = learner.score(&unit[0]).to_vec();
+            learner.count_fields(&unit, -1.0);
+            let plain = learner.score(&unit[0]);
+            approx::assert_abs_diff_eq!(quick[..], plain[..], epsilon = 1e-5);
+            approx::assert_abs_diff_ne!(with_row[..], plain[..], epsilon = 1e-3);
         }
     });
 }

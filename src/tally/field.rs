@@ -14,7 +14,7 @@ use crate::{
         counts::{Fault, Union, find_each},
         subtract::{Flaw, SLACK},
     },
-    words::{Tokens, VectorizerParams, Vocabulary, WordRule},
+    words::{CutTexts, Tokens, VectorizerParams, Vocabulary, WordRule},
 };
 
 /// How one text becomes counts.
@@ -43,9 +43,13 @@ impl Words {
         self.vocabulary.transform(&self.params, texts)
     }
 
+    pub fn cut(&self, texts: &[&str]) -> CutTexts {
+        CutTexts::new(&self.params, texts)
+    }
+
     /// The words of these messages alone, and the rows over them.
-    pub fn count_anew(&self, texts: &[&str], weights: Option<&[f32]>) -> (Self, SparseRows) {
-        let (vocabulary, rows) = Vocabulary::count(&self.params, texts, weights);
+    pub fn count_anew(&self, texts: &CutTexts, weights: Option<&[f32]>) -> (Self, SparseRows) {
+        let (vocabulary, rows) = Vocabulary::count(texts, weights);
         (Self { text: self.text, params: self.params.clone(), vocabulary }, rows)
     }
 }

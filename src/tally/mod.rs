@@ -19,7 +19,7 @@ pub use labels::{Label, sample_weights, union};
 pub use plain::PlainScorer;
 pub use priors::Priors;
 pub use reason::{ColumnSpan, Effect, Evidence, Question, Reason, Shares, Span, Strongest};
-pub use samples::{Encoded, LabelledSamples, Samples};
+pub use samples::{CutRows, Encoded, LabelledSamples, Samples};
 
 use crate::{
     family::Layout,

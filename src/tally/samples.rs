@@ -1,6 +1,6 @@
 //! Rows as users give them, and as the fields of a model take them.
 
-use std::{borrow::Cow, ops::Range};
+use std::borrow::Cow;
 
 use linfa::{
     DatasetBase,
@@ -12,7 +12,7 @@ use super::{Columns, Field, Fields, Label, Tally, sample_weights};
 use crate::{
     error::{Result, expect_length},
     kernels::rows::{Matrix, SparseRows, sealed::Rows as _},
-    words::as_strs,
+    words::{CutTexts, as_strs},
 };
 
 /// Some rows: their numbers, their texts, or both.
@@ -50,7 +50,8 @@ impl<'a> Samples<'a> {
         self.cells.map_or_else(|| self.texts[0].len(), |cells| cells.rows())
     }
 
-    pub fn slice(&self, rows: Range<usize>) -> Self {
+    #[cfg(feature = "io")]
+    pub fn slice(&self, rows: std::ops::Range<usize>) -> Self {
         Self {
             cells: self.cells.map(|cells| cells.slice(rows.clone())),
             texts: self.texts.iter().map(|texts| texts[rows.clone()].to_vec()).collect(),
@@ -68,6 +69,12 @@ impl<'a> Samples<'a> {
         Encoded { cells: self.cells_for(fields), words }
     }
 
+    /// The texts as each field of words cuts them.
+    pub fn cut(&self, fields: &[Field]) -> Vec<CutTexts> {
+        let cuts = fields.iter().filter_map(Field::words);
+        cuts.map(|words| words.cut(&self.texts[words.text])).collect()
+    }
+
     /// The rows over the words that they hold themselves, and fields that have those words. They count
     /// as those of `like` do, and have no counts.
     pub fn encode_anew(
@@ -81,7 +88,8 @@ impl<'a> Samples<'a> {
             let columns = match field.words() {
                 None => field.columns.clone(),
                 Some(words) => {
-                    let (words, rows) = words.count_anew(&self.texts[words.text], weights);
+                    let (words, rows) =
+                        words.count_anew(&words.cut(&self.texts[words.text]), weights);
                     encoded.words.push(rows);
                     Columns::Words(words)
                 }
@@ -111,29 +119,48 @@ impl<'a, L: Label> LabelledSamples<'a, L> {
         Ok(Self { samples, labels, weights })
     }
 
-    /// Counts them as the fields of `like` count.
-    pub fn count(&self, like: &[Field]) -> Result<Fields<L>> {
+    /// Counts them as the fields of `like` count, and gives them back for a refined model to read.
+    pub fn count(self, like: &[Field]) -> Result<(Fields<L>, CutRows<'a, L>)> {
         self.count_within(like, |_, _| Ok(()))
     }
 
     /// The same, unless `limit` refuses a field for its number of columns.
     pub fn count_within(
-        &self,
+        self,
         like: &[Field],
         limit: impl Fn(&Field, usize) -> Result<()>,
-    ) -> Result<Fields<L>> {
-        let weights = self.weights.as_deref();
+    ) -> Result<(Fields<L>, CutRows<'a, L>)> {
+        let Self { samples, labels, weights } = self;
         let mut counted = Fields { classes: Vec::new(), all: Vec::new() };
-        // One at a time, since the words of many rows take much memory.
-        for like in like.chunks(1) {
-            let (mut fields, encoded) = self.samples.encode_anew(like, weights);
-            let (mut field, matrix) = (fields.remove(0), encoded.matrices()[0]);
+        let mut count = |columns: Columns, like: &Field, matrix: Matrix| -> Result<()> {
+            let mut field = Field::blank(columns, &like.tally.layout);
             limit(&field, matrix.width())?;
             (counted.classes, field.tally) =
-                Tally::count(&field.tally.layout, matrix, self.labels, weights)?;
+                Tally::count(&field.tally.layout, matrix, labels, weights.as_deref())?;
             field.prune(1);
             counted.all.push(field);
+            Ok(())
+        };
+        let cells = samples.cells_for(like);
+        if let Some(cells) = cells {
+            count(like[0].columns.clone(), &like[0], cells)?;
         }
-        Ok(counted)
+        let texts = samples.cut(like);
+        let of_words = like.iter().filter_map(|field| Some((field, field.words()?)));
+        // One at a time, since the rows of many words take much memory.
+        for ((like, words), texts) in of_words.zip(&texts) {
+            let (words, rows) = words.count_anew(texts, weights.as_deref());
+            count(Columns::Words(words), like, rows.matrix())?;
+        }
+        Ok((counted, CutRows { cells, texts, labels, weights }))
     }
+}
+
+/// Labelled rows that have been counted, and whose texts need not be cut again.
+pub struct CutRows<'a, L> {
+    pub cells: Option<Matrix<'a>>,
+    /// One for each field of words.
+    pub texts: Vec<CutTexts>,
+    pub labels: ArrayView1<'a, L>,
+    pub weights: Option<Cow<'a, [f32]>>,
 }

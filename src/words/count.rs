@@ -1,17 +1,15 @@
 //! Many messages to sparse rows, on all threads.
 
-use foldhash::HashMap;
+use std::ops::Range;
+
 use rayon::prelude::*;
 use sprs::CsMat;
 
 use super::{VectorizerParams, tokenize::Tokenizer};
-use crate::kernels::rows::SparseRows;
+use crate::kernels::{rows::SparseRows, word_index::WordIndex};
 
 /// Less text than this, in bytes, is not worth a thread.
-const CHUNK_BYTES: usize = 1 << 16;
-
-/// The column of each word.
-pub type Index = HashMap<String, u32>;
+const CHUNK_BYTES: usize = 1 << 13;
 
 pub fn as_strs<'a, S: AsRef<str> + ?Sized + 'a>(
     texts: impl IntoIterator<Item = &'a S>,
@@ -19,15 +17,26 @@ pub fn as_strs<'a, S: AsRef<str> + ?Sized + 'a>(
     texts.into_iter().map(AsRef::as_ref).collect()
 }
 
-pub fn index(params: &VectorizerParams, words: &[String]) -> Index {
-    let key = |word: &String| {
-        if params.vocabulary.is_some() { params.normalized(word) } else { word.clone() }
-    };
-    words.iter().enumerate().map(|(column, word)| (key(word), column as u32)).collect()
+/// The column of each word.
+pub fn index(params: &VectorizerParams, words: &[String]) -> WordIndex {
+    let mut index = WordIndex::default();
+    for (column, word) in (0..).zip(words) {
+        match params.vocabulary {
+            Some(_) => index.insert(&params.normalized(word), column),
+            None => index.insert(word, column),
+        }
+    }
+    index
+}
+
+/// Where an item is, among some that follow each other and have these ends.
+fn span(ends: &[usize], item: usize) -> Range<usize> {
+    item.checked_sub(1).map_or(0, |before| ends[before])..ends[item]
 }
 
 /// The words of some messages as numbers, one message after another.
 #[derive(Default)]
+#[cfg_attr(feature = "io", derive(serde::Serialize, serde::Deserialize))]
 struct NumberedTexts {
     words: Vec<u32>,
     ends: Vec<usize>,
@@ -42,32 +51,64 @@ impl NumberedTexts {
         let mut tokenizer = Tokenizer::new(params);
         let mut chunk = Self::default();
         for text in texts {
-            tokenizer.for_each_term(text, |word| chunk.words.extend(number(word)));
+            tokenizer.for_each_term(text, |word| {
+                if let Some(number) = number(word) {
+                    chunk.words.push(number);
+                }
+            });
             chunk.ends.push(chunk.words.len());
         }
         chunk
     }
 
-    /// Sorts each message's words, and returns the number of distinct ones in each.
-    fn sort(&mut self) -> Vec<usize> {
-        let starts = [0].into_iter().chain(self.ends.iter().copied());
-        let distinct = |(start, &end): (usize, &usize)| {
-            let words = &mut self.words[start..end];
-            words.sort_unstable();
-            words.len() - words.windows(2).filter(|pair| pair[0] == pair[1]).count()
-        };
-        starts.zip(&self.ends).map(distinct).collect()
+    /// Sorts the words of each message. With `presence`, it keeps each only once.
+    fn sorted(mut self, presence: bool) -> Self {
+        let mut start = 0;
+        let mut kept = 0;
+        for end in &mut self.ends {
+            self.words[start..*end].sort_unstable();
+            let mut last = None;
+            for at in start..*end {
+                let word = self.words[at];
+                self.words[kept] = word;
+                kept += usize::from(!presence || last.replace(word) != Some(word));
+            }
+            start = std::mem::replace(end, kept);
+        }
+        self.words.truncate(kept);
+        self
     }
 
-    fn write(&self, presence: bool, columns: &mut [usize], values: &mut [f64]) {
-        let starts = [0].into_iter().chain(self.ends.iter().copied());
-        let runs = starts
-            .zip(&self.ends)
-            .flat_map(|(start, &end)| self.words[start..end].chunk_by(|a, b| a == b));
-        for (entry, run) in runs.enumerate() {
-            columns[entry] = run[0] as usize;
-            values[entry] = if presence { 1.0 } else { run.len() as f64 };
+    fn joined(chunks: Vec<Self>) -> Self {
+        let append = |mut all: Self, later: Self| {
+            all.ends.extend(later.ends.iter().map(|end| all.words.len() + end));
+            all.words.extend(later.words);
+            all
+        };
+        chunks.into_iter().reduce(append).unwrap_or_default()
+    }
+
+    /// Some messages, which have been sorted, as rows. A word without a `column` is skipped.
+    fn rows(
+        &self,
+        rows: Range<usize>,
+        width: usize,
+        column: impl Fn(usize) -> Option<usize>,
+    ) -> SparseRows {
+        let most = rows.clone().map(|row| span(&self.ends, row).len()).sum();
+        let mut starts = vec![0];
+        let mut columns = Vec::with_capacity(most);
+        let mut values = Vec::with_capacity(most);
+        for row in rows {
+            for repeats in self.words[span(&self.ends, row)].chunk_by(|a, b| a == b) {
+                if let Some(column) = column(repeats[0] as usize) {
+                    columns.push(column);
+                    values.push(repeats.len() as f64);
+                }
+            }
+            starts.push(columns.len());
         }
+        SparseRows::new(CsMat::new((starts.len() - 1, width), starts, columns, values))
     }
 }
 
@@ -81,89 +122,96 @@ fn map_each<T: Send, U: Send>(items: Vec<T>, map: impl Fn(T) -> U + Send + Sync)
 }
 
 /// A chunk for each thread. The result does not depend on the cuts, since the columns are sorted.
-fn cut<'a, 'b>(texts: &'a [&'b str]) -> Vec<&'a [&'b str]> {
+fn chunks<'a, 'b>(texts: &'a [&'b str]) -> Vec<&'a [&'b str]> {
     let most = texts.iter().map(|text| text.len()).sum::<usize>() / CHUNK_BYTES;
     let chunks = if most > 1 { most.min(rayon::current_num_threads()) } else { 1 };
     texts.chunks(texts.len().div_ceil(chunks).max(1)).collect()
 }
 
-fn assemble(params: &VectorizerParams, mut chunks: Vec<NumberedTexts>, width: usize) -> SparseRows {
-    let lengths = map_each(chunks.iter_mut().collect(), NumberedTexts::sort);
-    let mut starts = vec![0];
-    for length in lengths.iter().flatten() {
-        starts.push(starts[starts.len() - 1] + length);
-    }
-    let entries = starts[starts.len() - 1];
-    let mut columns = vec![0; entries];
-    let mut values = vec![0.0; entries];
-    let mut free_columns = &mut columns[..];
-    let mut free_values = &mut values[..];
-    let mut jobs = Vec::new();
-    for (chunk, lengths) in chunks.iter().zip(&lengths) {
-        let entries = ..lengths.iter().sum::<usize>();
-        jobs.extend(
-            free_columns
-                .split_off_mut(entries)
-                .zip(free_values.split_off_mut(entries))
-                .map(|room| (chunk, room)),
-        );
-    }
-    map_each(jobs, |(chunk, (columns, values))| chunk.write(params.presence, columns, values));
-    SparseRows::new(CsMat::new((starts.len() - 1, width), starts, columns, values))
+fn known_words(params: &VectorizerParams, index: &WordIndex, texts: &[&str]) -> NumberedTexts {
+    NumberedTexts::joined(map_each(chunks(texts), |texts| {
+        NumberedTexts::read(params, texts, |word| index.get(word)).sorted(params.presence)
+    }))
 }
 
 /// Rows over known words. Others are skipped.
 pub fn look_up(
     params: &VectorizerParams,
-    index: &Index,
+    index: &WordIndex,
     width: usize,
     texts: &[&str],
 ) -> SparseRows {
-    let chunks = map_each(cut(texts), |texts| {
-        NumberedTexts::read(params, texts, |word| index.get(word).copied())
-    });
-    assemble(params, chunks, width)
+    known_words(params, index, texts).rows(0..texts.len(), width, Some)
 }
 
-/// The fixed vocabulary, or else every word of `texts` in ascending order, and the rows over it.
-pub fn count_words(params: &VectorizerParams, texts: &[&str]) -> (Vec<String>, SparseRows) {
-    if let Some(words) = &params.vocabulary {
-        return (words.clone(), look_up(params, &index(params, words), words.len(), texts));
-    }
-    let read = map_each(cut(texts), |texts| {
-        let mut local = Index::default();
-        let chunk = NumberedTexts::read(params, texts, |word| {
-            Some(local.get(word).copied().unwrap_or_else(|| {
-                let number = local.len() as u32;
-                local.insert(word.to_owned(), number);
-                number
-            }))
+/// Messages that have been cut into words. They take a quarter of the memory of their rows, so a
+/// fit can keep them, and need not cut them again.
+#[cfg_attr(feature = "io", derive(serde::Serialize, serde::Deserialize))]
+pub struct CutTexts {
+    /// The words, one after another, and where each ends.
+    letters: String,
+    ends: Vec<usize>,
+    texts: NumberedTexts,
+}
+
+impl CutTexts {
+    pub fn new(params: &VectorizerParams, texts: &[&str]) -> Self {
+        if let Some(words) = &params.vocabulary {
+            let texts = known_words(params, &index(params, words), texts);
+            let ends = words.iter().scan(0, |end, word| {
+                *end += word.len();
+                Some(*end)
+            });
+            return Self { letters: words.concat(), ends: ends.collect(), texts };
+        }
+        let read = map_each(chunks(texts), |texts| {
+            let mut own = WordIndex::default();
+            let chunk = NumberedTexts::read(params, texts, |word| Some(own.number(word)));
+            (chunk, own.into_sorted())
         });
-        let mut words: Vec<(String, u32)> = local.into_iter().collect();
-        words.sort_unstable();
-        (chunk, words)
-    });
-    let mut chunks = Vec::new();
-    let mut tagged = Vec::new();
-    for (at, (chunk, words)) in read.into_iter().enumerate() {
-        chunks.push((chunk, vec![0; words.len()]));
-        tagged.extend(words.into_iter().map(|(word, number)| (word, at, number)));
-    }
-    // The stable sort merges the sorted runs.
-    tagged.sort_by(|a, b| a.0.cmp(&b.0));
-    let mut words: Vec<String> = Vec::new();
-    for (word, chunk, number) in tagged {
-        if words.last() != Some(&word) {
-            words.push(word);
+        let mut chunks = Vec::new();
+        let mut tagged = Vec::new();
+        for (at, (chunk, words)) in (0_u32..).zip(read) {
+            chunks.push((chunk, vec![0; words.len()]));
+            tagged.extend(words.into_iter().map(|(word, number)| (word, at, number)));
         }
-        chunks[chunk].1[number as usize] = words.len() as u32 - 1;
-    }
-    let chunks = map_each(chunks, |(mut chunk, columns)| {
-        for word in &mut chunk.words {
-            *word = columns[*word as usize];
+        // The stable sort merges the sorted runs.
+        tagged.sort_by(|a, b| a.0.cmp(&b.0));
+        let mut letters = String::new();
+        let mut ends = Vec::new();
+        for same in tagged.chunk_by(|a, b| a.0 == b.0) {
+            for &(_, chunk, number) in same {
+                chunks[chunk as usize].1[number as usize] = ends.len() as u32;
+            }
+            same[0].0.append_to(&mut letters);
+            ends.push(letters.len());
         }
-        chunk
-    });
-    let rows = assemble(params, chunks, words.len());
-    (words, rows)
+        let chunks = map_each(chunks, |(mut chunk, columns)| {
+            for word in &mut chunk.words {
+                *word = columns[*word as usize];
+            }
+            chunk.sorted(params.presence)
+        });
+        Self { letters, ends, texts: NumberedTexts::joined(chunks) }
+    }
+
+    /// The fixed vocabulary, or else every word of the messages in ascending order.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        (0..self.ends.len()).map(|word| &self.letters[span(&self.ends, word)])
+    }
+
+    /// A row for each message, over [`words`](Self::words).
+    pub fn rows(&self) -> SparseRows {
+        self.texts.rows(0..self.texts.ends.len(), self.ends.len(), Some)
+    }
+
+    /// Some of the rows over `width` other words. `places` has the place there of each of ours.
+    pub fn rows_over(
+        &self,
+        rows: Range<usize>,
+        places: &[Option<usize>],
+        width: usize,
+    ) -> SparseRows {
+        self.texts.rows(rows, width, |word| places[word])
+    }
 }

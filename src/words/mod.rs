@@ -11,7 +11,7 @@ mod unicode;
 mod vectorizer;
 mod vocabulary;
 
-pub use count::as_strs;
+pub use count::{CutTexts, as_strs};
 #[cfg(feature = "mail")]
 pub use letters::is_mark;
 pub use letters::word_around;

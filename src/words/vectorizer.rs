@@ -1,6 +1,6 @@
 //! A vocabulary that turns messages into sparse rows.
 
-use super::{VectorizerParams, Vocabulary, as_strs};
+use super::{CutTexts, VectorizerParams, Vocabulary, as_strs};
 use crate::{error::Result, kernels::rows::SparseRows};
 
 /// Turns messages into sparse rows of word counts.
@@ -63,7 +63,7 @@ impl VectorizerParams {
     /// The vectorizer, and rows that still include the rare words.
     fn fit_all(&self, texts: &[&str]) -> Result<(Vectorizer, SparseRows)> {
         self.check()?;
-        let (seen, rows) = Vocabulary::count(self, texts, None);
+        let (seen, rows) = Vocabulary::count(&CutTexts::new(self, texts), None);
         let (columns, rare) = Default::default();
         let mut vectorizer = Vectorizer { params: self.clone(), columns, rare };
         if seen.kept(self).is_some() {
@@ -102,14 +102,14 @@ impl Vectorizer {
         &mut self,
         texts: impl IntoIterator<Item = &'a S>,
     ) {
-        self.admit(&Vocabulary::count(&self.params, &as_strs(texts), None).0);
+        self.admit(&Vocabulary::count(&CutTexts::new(&self.params, &as_strs(texts)), None).0);
     }
 
     fn admit(&mut self, seen: &Vocabulary) {
         let Some(mut rule) = self.params.word_rule() else { return };
         let known = self.columns.index(&self.params);
         self.rare.absorb(&Vocabulary::collect(
-            seen.iter().filter(|(word, _)| !known.contains_key(*word)),
+            seen.iter().filter(|(word, _)| known.get(word).is_none()),
         ));
         rule.most_words = rule.most_words.map(|most| most.saturating_sub(known.len()));
         let kept = self.rare.documents.kept(rule);

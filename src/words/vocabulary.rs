@@ -4,11 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::{
     VectorizerParams, WordRule,
-    count::{Index, count_words, index, look_up},
+    count::{CutTexts, index, look_up},
 };
 use crate::{
     error::{Error, Result},
-    kernels::rows::{Matrix, SparseRows, sealed::Rows as _},
+    kernels::{
+        rows::{Matrix, SparseRows, sealed::Rows as _},
+        word_index::WordIndex,
+    },
     math::counts::Union,
 };
 
@@ -53,7 +56,7 @@ pub struct Vocabulary {
     /// A model shares these as its feature names.
     pub words: Arc<Vec<String>>,
     pub documents: Documents,
-    index: OnceLock<Index>,
+    index: OnceLock<Box<WordIndex>>,
 }
 
 impl PartialEq for Vocabulary {
@@ -68,12 +71,9 @@ impl Vocabulary {
     }
 
     /// The vocabulary of some messages, and their rows over it.
-    pub fn count(
-        params: &VectorizerParams,
-        texts: &[&str],
-        weights: Option<&[f32]>,
-    ) -> (Self, SparseRows) {
-        let (words, rows) = count_words(params, texts);
+    pub fn count(texts: &CutTexts, weights: Option<&[f32]>) -> (Self, SparseRows) {
+        let rows = texts.rows();
+        let words: Vec<String> = texts.words().map(Into::into).collect();
         let mut documents = Documents(vec![0; words.len()]);
         documents.add_rows(rows.matrix(), weights);
         (Self::new(words, documents.0), rows)
@@ -92,8 +92,8 @@ impl Vocabulary {
         }
     }
 
-    pub fn index(&self, params: &VectorizerParams) -> &Index {
-        self.index.get_or_init(|| index(params, &self.words))
+    pub fn index(&self, params: &VectorizerParams) -> &WordIndex {
+        self.index.get_or_init(|| index(params, &self.words).into())
     }
 
     /// A row for each message. Unknown words are skipped.
@@ -125,13 +125,10 @@ impl Vocabulary {
             union.extend(Arc::make_mut(&mut self.words), &other.words);
             union.make_room(&mut self.documents.0);
             if let Some(index) = self.index.get_mut() {
-                let moved = union.mover();
-                for column in index.values_mut() {
-                    *column = moved(*column);
+                index.renumber(union.mover());
+                for &place in &union.added {
+                    index.insert(&self.words[place], place as u32);
                 }
-                index.extend(
-                    union.added.iter().map(|&place| (self.words[place].clone(), place as u32)),
-                );
             }
         }
         for (&word, &documents) in union.theirs.iter().zip(&other.documents.0) {
@@ -175,7 +172,7 @@ impl Vocabulary {
     /// Puts a word last, for a list that grows in the order of arrival.
     pub fn push(&mut self, word: String, documents: u64) {
         if let Some(index) = self.index.get_mut() {
-            index.insert(word.clone(), self.words.len() as u32);
+            index.insert(&word, self.words.len() as u32);
         }
         Arc::make_mut(&mut self.words).push(word);
         self.documents.0.push(documents);

@@ -209,3 +209,23 @@ fn a_length_that_is_set_holds_whether_the_tokens_come_before_it_or_after() {
         ["ab"]
     );
 }
+
+#[test]
+fn a_fit_a_validation_and_learning_each_cut_a_text_once() {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    static CUTS: AtomicUsize = AtomicUsize::new(0);
+    let params = MultinomialNb::params()
+        .on_text(Vectorizer::params().tokenizer(|text, token| {
+            CUTS.fetch_add(1, Relaxed);
+            text.split(' ').for_each(token)
+        }))
+        .refined();
+    let texts: Array1<String> = (0..600).map(|row| format!("a{} b{row}", row % 2)).collect();
+    let mail = DatasetBase::new(texts, (0..600).map(|row| row % 2).collect::<Array1<usize>>());
+    let mut model = params.fit(&mail).unwrap();
+    assert_eq!(CUTS.swap(0, Relaxed), 600);
+    linfa_tally::validate::Folds::new(3).cross_validate(&params, &mail).unwrap();
+    assert_eq!(CUTS.swap(0, Relaxed), 600);
+    model.learn(&mail).unwrap();
+    assert_eq!(CUTS.swap(0, Relaxed), 600);
+}

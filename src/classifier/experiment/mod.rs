@@ -192,15 +192,13 @@ impl Experiment {
         if like.iter().any(Field::is_ledger) {
             Ledger::new(like, Intent::Train).skip_known(batch.to_mut())?;
         }
+        let (counted, texts) = count_like(like, &batch).map_err(|error| self.locate(error))?;
         let rows = KeptRows {
-            batches: Batches::Held(&batch),
+            batches: Batches::Held(&batch, texts),
             classes: self.rows.classes.clone(),
             categories: self.schema.all_categories(),
         };
-        let shard = count_like(like, &batch)
-            .and_then(|counted| {
-                Shard::new(self.schema.clone(), self.kind, &self.design, counted, rows)
-            })
+        let shard = Shard::new(self.schema.clone(), self.kind, &self.design, counted, rows)
             .map_err(|error| self.locate(error))?;
         shard.trained_by(&self.recipe, self.settled_rule()?, &self.rows.options)
     }

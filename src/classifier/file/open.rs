@@ -159,8 +159,10 @@ impl ModelFile {
         if let Some(whole) = whole {
             return Ok(whole.clone());
         }
-        let (fields, _) = samples(batch).encode_anew(&self.head.fields().all, None);
-        file.load(&self.head, |field| Some(fields[field].names())).map(Arc::new)
+        let texts = samples(batch).cut(&self.head.fields().all);
+        let words: Vec<Vec<String>> =
+            texts.iter().map(|own| own.words().map(Into::into).collect()).collect();
+        file.load(&self.head, |field| Some(&words[field])).map(Arc::new)
     }
 
     /// The options, with no more reasons than the model can give.

@@ -30,7 +30,7 @@ pub struct Drift<'m> {
 /// were seen only once, as Good and Turing found.
 fn unknown_words(field: &Field, texts: &[String]) -> Option<(f64, f64)> {
     let known = field.words().filter(|words| words.params.word_rule().is_some())?;
-    let (new, _) = known.count_anew(&crate::words::as_strs(texts), None);
+    let (new, _) = known.count_anew(&known.cut(&crate::words::as_strs(texts)), None);
     let share = |words: &crate::words::Vocabulary, is_part: &dyn Fn(&String, u64) -> bool| {
         let single = || words.iter().filter(|(word, _)| !word.contains(' '));
         let part: u64 =

@@ -1,5 +1,6 @@
 //! Counting a file while it is read.
 
+use super::Spool;
 use crate::{
     classifier::{batches::count_like, check::expect_room_for_sum},
     error::Result,
@@ -9,13 +10,15 @@ use crate::{
 
 /// The batches of a table that are counted while the next ones are read.
 const GROUP: usize = 8;
+const MANY_MESSAGES: usize = 16;
 
 /// Counts the `first` batches and all that the reader has left, as `like` counts. `visit` may take
-/// rows out of each first.
+/// rows out of each first. A `spool` keeps them.
 pub fn count_all(
     reader: &mut Reader,
     first: Vec<Batch>,
     like: &[Field],
+    mut spool: Option<&mut Spool>,
     mut visit: impl FnMut(&mut Batch) -> Result<()> + Send,
 ) -> Result<Option<Fields<usize>>> {
     let mut total: Option<Fields<usize>> = None;
@@ -32,8 +35,11 @@ pub fn count_all(
             if batch.rows() == 0 {
                 continue;
             }
-            let part = count_like(like, batch)
+            let (part, texts) = count_like(like, batch)
                 .map_err(|error| locate(&log, &schema, &batch.lines, error))?;
+            if let Some(spool) = &mut spool {
+                spool.push(std::mem::take(batch), texts)?;
+            }
             match total.as_mut().filter(|total| !total.classes.is_empty()) {
                 Some(total) => {
                     expect_room_for_sum(total, &part, 0)?;
@@ -47,7 +53,10 @@ pub fn count_all(
     loop {
         let mut counted: Result<()> = Ok(());
         let mut next = None;
-        if matches!(group.has_more, Ok(true)) && group.batches.len() > 1 {
+        // Mail takes long to read, and comes in large batches.
+        let is_much = group.batches.len() > 1
+            || schema.is_mail() && group.batches.iter().any(|batch| batch.rows() > MANY_MESSAGES);
+        if matches!(group.has_more, Ok(true)) && is_much {
             // Both steps have a serial part, which this hides behind the other.
             rayon::in_place_scope(|scope| {
                 scope.spawn(|_| counted = count(&mut group.batches));

@@ -83,12 +83,13 @@ impl Classifier {
         let mut census = is_open.then(|| known.recount());
         let mut spool = Spool::new();
         let mut ledger = Ledger::new(&design.fields, Intent::Train);
-        let counted = count_all(reader, first, &design.fields, |batch| {
+        let kept = recipe.is_refined().then_some(&mut spool);
+        let counted = count_all(reader, first, &design.fields, kept, |batch| {
             ledger.skip_known(batch)?;
             if let Some(census) = &mut census {
                 census.add(batch);
             }
-            if recipe.is_refined() { spool.push(batch) } else { Ok(()) }
+            Ok(())
         })?;
         ledger.note(reader.log);
         let counted = counted.ok_or_else(|| reader.locate(&[], Error::NoRows))?;
@@ -138,11 +139,12 @@ impl Classifier {
             let mut ledger = Ledger::new(like, intent);
             let mut census = Census::new(&self.schema, &[]);
             let mut units = checks_units.then(|| UnitCheck::new(self));
-            let counted = count_all(reader, Vec::new(), like, |batch| {
+            let kept = is_needed_again.then_some(&mut spool);
+            let counted = count_all(reader, Vec::new(), like, kept, |batch| {
                 ledger.skip_known(batch)?;
                 census.add_texts(batch);
                 units.iter_mut().for_each(|units| units.add(batch));
-                if is_needed_again { spool.push(batch) } else { Ok(()) }
+                Ok(())
             })?;
             units.map_or(Ok(()), |units| units.finish(reader.log))?;
             ledger.note(reader.log);
@@ -157,7 +159,7 @@ impl Classifier {
             let rows = KeptRows::spooled(spool, reader);
             let mut shard = Shard::new(reader.schema.clone(), self.kind, &design, counted, rows)?;
             if ledger.moved.rows() > 0 {
-                shard.moved = Some(shard.rows.named(count_like(like, &ledger.moved)?));
+                shard.moved = Some(shard.rows.named(count_like(like, &ledger.moved)?.0));
             }
             Ok(Some(shard))
         })

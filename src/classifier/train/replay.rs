@@ -6,14 +6,14 @@ use ndarray::CowArray;
 use tempfile::SpooledTempFile;
 
 use crate::{
-    classifier::batches::samples,
     error::{Error, Result},
     input::{Batch, Class, Names, ReadOptions, Reader},
     kernels::rows::sealed::Rows as _,
     math::random::Digest,
     model::{Rereadable, visit_in_parts},
     refine::Labelled,
-    tally::{Fields, Samples},
+    tally::Fields,
+    words::CutTexts,
 };
 
 /// Past so many bytes, the batches wait in a temporary file.
@@ -23,39 +23,42 @@ const MOST_BYTES: usize = 16 << 20;
 pub struct Spool {
     file: SpooledTempFile,
     lengths: Vec<usize>,
+    /// The last stays as it is, so a file of one batch is never encoded.
+    last: Option<(Batch, Vec<CutTexts>)>,
 }
 
 impl Spool {
     pub fn new() -> Self {
-        Self { file: SpooledTempFile::new(MOST_BYTES), lengths: Vec::new() }
+        Self { file: SpooledTempFile::new(MOST_BYTES), lengths: Vec::new(), last: None }
     }
 
-    pub fn push(&mut self, batch: &Batch) -> Result<()> {
+    /// `texts` take the place of the batch's own.
+    pub fn push(&mut self, batch: Batch, texts: Vec<CutTexts>) -> Result<()> {
+        let batch = Batch { texts: Vec::new(), ..batch };
+        let Some(earlier) = self.last.replace((batch, texts)) else { return Ok(()) };
         let bytes =
-            postcard::to_stdvec(batch).map_err(io::Error::other).map_err(Error::temporary)?;
+            postcard::to_stdvec(&earlier).map_err(io::Error::other).map_err(Error::temporary)?;
         self.lengths.push(bytes.len());
         self.file.write_all(&bytes).map_err(Error::temporary)
     }
 
-    fn for_each(&mut self, mut visit: impl FnMut(&Batch) -> Result<()>) -> Result<()> {
+    fn for_each(&mut self, mut visit: impl FnMut(&Batch, &[CutTexts]) -> Result<()>) -> Result<()> {
         self.file.rewind().map_err(Error::temporary)?;
         let mut bytes = Vec::new();
         for &length in &self.lengths {
             bytes.resize(length, 0);
             self.file.read_exact(&mut bytes).map_err(Error::temporary)?;
-            visit(
-                &postcard::from_bytes(&bytes)
-                    .map_err(io::Error::other)
-                    .map_err(Error::temporary)?,
-            )?;
+            let (batch, texts): (Batch, Vec<CutTexts>) =
+                postcard::from_bytes(&bytes).map_err(io::Error::other).map_err(Error::temporary)?;
+            visit(&batch, &texts)?;
         }
-        Ok(())
+        self.last.as_ref().map_or(Ok(()), |(batch, texts)| visit(batch, texts))
     }
 }
 
 pub enum Batches<'a> {
-    Held(&'a Batch),
-    Spooled(Spool),
+    Held(&'a Batch, Vec<CutTexts>),
+    Spooled(Box<Spool>),
 }
 
 /// Batches, with the names that their codes stand for.
@@ -69,7 +72,11 @@ pub struct KeptRows<'a> {
 impl<'a> KeptRows<'a> {
     pub fn spooled(spool: Spool, reader: &Reader) -> Self {
         let classes = reader.labels.names().to_vec();
-        Self { batches: Batches::Spooled(spool), classes, categories: reader.categories.clone() }
+        Self {
+            batches: Batches::Spooled(spool.into()),
+            classes,
+            categories: reader.categories.clone(),
+        }
     }
 
     /// Counts of these rows under the names of their classes.
@@ -133,7 +140,7 @@ impl Rereadable<Class> for Replay<'_> {
         visit: &mut dyn FnMut(Labelled) -> Result<()>,
     ) -> Result<()> {
         let places: Vec<u32> = self.classes.iter().map(|class| fields.place_of(class)).collect();
-        let mut replay = |batch: &Batch| {
+        let mut replay = |batch: &Batch, texts: &[CutTexts]| {
             let classes: Vec<u32> = batch.labels.iter().map(|&label| places[label]).collect();
             let groups = self.grouping.as_ref().map(|grouping| grouping.digests(batch));
             let mut cells = CowArray::from(batch.records());
@@ -145,10 +152,11 @@ impl Rereadable<Class> for Replay<'_> {
                     .column_mut(column)
                     .mapv_inplace(|own| if own.is_nan() { own } else { codes[own as usize] });
             }
-            let samples = Samples { cells: Some(cells.matrix()), texts: samples(batch).texts };
+            let cells = fields.cells().map(|_| cells.matrix());
             visit_in_parts(
                 &fields.all,
-                &samples,
+                cells,
+                texts,
                 &classes,
                 batch.weights(),
                 groups.as_deref(),
@@ -156,7 +164,7 @@ impl Rereadable<Class> for Replay<'_> {
             )
         };
         match &mut self.batches {
-            Batches::Held(batch) => replay(batch),
+            Batches::Held(batch, texts) => replay(batch, texts),
             Batches::Spooled(spool) => spool.for_each(replay),
         }
     }

@@ -21,7 +21,8 @@ impl Learner<'_> {
             }
             self.step_within_bound(example);
         }
-        self.count(unit);
+        self.count_fields(unit, 1.0);
+        self.learned.tables.count(unit);
         mistakes.into_iter().for_each(|example| self.mend(example));
     }
 

@@ -8,7 +8,7 @@ mod bounded;
 use super::{
     examples::Example,
     learned::Learned,
-    words::{BagLearner, LearningRates},
+    words::{BagLearner, LearningRates, ScoredRow},
 };
 use crate::{kernels::rows::Precision, math::subtract::remainder, tally::Field};
 
@@ -24,6 +24,8 @@ pub struct Learner<'a> {
     pub rates: LearningRates,
     /// Whether steps move the weights of the bags, and the intercepts with them.
     pub trains_weights: bool,
+    /// The weight with which the bags still count the row that is left out.
+    still_counted: f32,
     /// These are of the row that was scored last.
     codes: Vec<u32>,
     cells: Vec<Option<usize>>,
@@ -69,6 +71,7 @@ impl<'a> Learner<'a> {
             trains_weights: true,
             bags,
             class_weights: fields[0].tally.weights.to_vec(),
+            still_counted: 0.0,
             codes: Vec::new(),
             cells: Vec::new(),
             of_tables: vec![0.0; classes],
@@ -104,9 +107,28 @@ impl<'a> Learner<'a> {
             for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
                 bag.count(words, example.class, weight);
             }
-            let own = &mut self.class_weights[example.class];
-            *own =
-                if times < 0.0 { remainder(*own, example.weight) } else { *own + example.weight };
+            self.count_class(example, times);
+        }
+    }
+
+    fn count_class(&mut self, example: &Example, times: f64) {
+        let own = &mut self.class_weights[example.class];
+        *own = if times < 0.0 { remainder(*own, example.weight) } else { *own + example.weight };
+    }
+
+    /// Has `work` score rows that belong together, as if the fields had not counted them.
+    pub fn leaving_out(&mut self, unit: &[Example], work: impl FnOnce(&mut Self)) {
+        // A bag can pass over the counts of a single row, which is quicker than to change them twice.
+        if let [example] = unit {
+            self.still_counted = self.relative_weight(example);
+            self.count_class(example, -1.0);
+            work(self);
+            self.count_class(example, 1.0);
+            self.still_counted = 0.0;
+        } else {
+            self.count_fields(unit, -1.0);
+            work(self);
+            self.count_fields(unit, 1.0);
         }
     }
 
@@ -125,7 +147,8 @@ impl<'a> Learner<'a> {
             self.scores[class] = log_prior + intercepts[class].value + self.of_tables[class] as f32;
         }
         for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
-            bag.score(words, &self.class_rows, &mut self.scores);
+            let row = ScoredRow { words, class: example.class, counted: self.still_counted };
+            bag.score(row, &self.class_rows, &mut self.scores);
         }
         &self.scores
     }
@@ -144,18 +167,19 @@ impl<'a> Learner<'a> {
     }
 
     /// Moves the model down the gradient of the loss of the row that was scored last, as if that had a
-    /// `share` of its weight.
-    pub fn step(&mut self, example: &Example, share: f32) {
+    /// `share` of its weight. Says whether the words had something to learn from it.
+    pub fn step(&mut self, example: &Example, share: f32) -> bool {
         if self.learned.has_columns() && !self.is_late[example.class] {
             self.step_tables(example, f64::from(share) * example.weight);
         }
-        if !self.bags.is_empty() {
-            let weight = share * self.relative_weight(example);
-            if self.trains_weights {
-                self.step_weights(example, weight);
-            }
-            self.correct_words(example, weight);
+        if self.bags.is_empty() {
+            return false;
         }
+        let weight = share * self.relative_weight(example);
+        if self.trains_weights {
+            self.step_weights(example, weight);
+        }
+        self.correct_words(example, weight)
     }
 
     /// The tables only tell the fitted classes apart.
@@ -183,14 +207,14 @@ impl<'a> Learner<'a> {
         }
     }
 
-    fn correct_words(&mut self, example: &Example, weight: f32) {
+    fn correct_words(&mut self, example: &Example, weight: f32) -> bool {
         let LearningRates { margin, word_damping, .. } = self.rates;
         let rate = self.learned.trust * self.rates.words;
         self.scores[example.class] -= margin;
         if softmax_gradient(&self.scores, example.class, weight, &mut self.gradients)
             > 1.0 - NEGLIGIBLE
         {
-            return;
+            return false;
         }
         for gradient in &mut self.gradients {
             if gradient.abs() < NEGLIGIBLE * weight {
@@ -200,22 +224,25 @@ impl<'a> Learner<'a> {
         for (bag, words) in self.bags.iter_mut().zip(&example.bags) {
             bag.correct(words, example.class, &self.gradients, rate, word_damping);
         }
+        true
     }
 
     /// The fit's step on rows that belong together, and that the fields have counted but the tables have
-    /// not. `visit` gets each while they are left out, before any step.
-    pub fn revisit(&mut self, unit: &[Example], mut visit: impl FnMut(&mut Self, &Example)) {
-        self.count_fields(unit, -1.0);
-        unit.iter().for_each(|example| visit(self, example));
-        for example in unit {
-            self.score(example);
-            self.step(example, 1.0);
-        }
-        self.count(unit);
-    }
-
-    fn count(&mut self, unit: &[Example]) {
-        self.count_fields(unit, 1.0);
+    /// not. `visit` gets each while they are left out, before any step. Says what [`step`](Self::step) does.
+    pub fn revisit(
+        &mut self,
+        unit: &[Example],
+        mut visit: impl FnMut(&mut Self, &Example),
+    ) -> bool {
+        let mut has_taught = false;
+        self.leaving_out(unit, |learner| {
+            unit.iter().for_each(|example| visit(learner, example));
+            for example in unit {
+                learner.score(example);
+                has_taught |= learner.step(example, 1.0);
+            }
+        });
         self.learned.tables.count(unit);
+        has_taught
     }
 }

@@ -11,7 +11,7 @@ use late::LateClasses;
 use super::{
     Learned,
     tables::{Credit, Scorer},
-    words::WordTable,
+    words::{WordScorer, WordTable},
 };
 use crate::{
     kernels::{
@@ -26,7 +26,7 @@ pub struct Lookup {
     learned: Arc<Learned>,
     /// With the priors in them.
     intercepts: Vec<f64>,
-    words: Vec<WordTable>,
+    words: Vec<WordScorer>,
     scorer: Scorer,
     late: Option<LateClasses>,
     /// It takes a pass over the whole model, which a prediction need not wait for.
@@ -50,7 +50,10 @@ impl Lookup {
         let is_late = learned.tables.late_classes(weights);
         Self {
             intercepts: of_classes.map(|(prior, own)| prior + f64::from(own.value)).collect(),
-            words: of_bags.chain(learned.fixed_words.iter().cloned()).collect(),
+            words: of_bags
+                .chain(learned.fixed_words.iter().cloned())
+                .map(WordTable::into_scorer)
+                .collect(),
             scorer: Scorer::new(&learned.tables),
             late: LateClasses::new(is_late, &fields[0], log_priors),
             learned,
@@ -106,7 +109,7 @@ impl Lookup {
         }
         for words in &self.words {
             for (row, scores) in buffer.scores.chunks_mut(stride).enumerate() {
-                words.add_row(rows, row, &mut scratch.cleaned, scores);
+                words.add_row(rows, row, scratch, scores);
             }
         }
         self.is_suspect(rows[0], &mut scratch.converted)

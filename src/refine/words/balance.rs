@@ -48,7 +48,8 @@ fn centred(counts: &ByColumn, scales: impl Iterator<Item = f64>) -> Vec<Balance>
         for &(class, count) in counts.column(word) {
             let Balance { scale, of_any_word } = &mut balances[class as usize];
             for (sum, alpha) in of_any_word.iter_mut().zip(ALPHAS) {
-                let evidence = |count: f64| f64::from(of_count(*scale * count.max(0.0), alpha));
+                let evidence =
+                    |count: f64| f64::from(of_count((*scale * count.max(0.0)) as f32, alpha));
                 let of_all = (total - count) * evidence(count) + count * evidence(count - 1.0);
                 *sum -= known_share * of_all;
             }

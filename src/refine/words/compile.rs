@@ -52,7 +52,8 @@ impl WordTable {
         self.threshold = self.threshold.or(Some(0.0));
         let mut corrections = corrections.iter();
         for word in 0..self.masses.len() {
-            let rarity = rarity(self.terms_of(word).iter().map(|&(_, count)| count).sum(), rows);
+            let count: f64 = self.terms_of(word).iter().map(|&(_, count)| count).sum();
+            let rarity = rarity(count as f32, rows as f32);
             self.masses[word] *= rarity * rarity;
             for ((_, term), correction) in self.terms_of(word).iter_mut().zip(&mut corrections) {
                 *term = (rarity * correction).into();
@@ -64,7 +65,7 @@ impl WordTable {
         let balances = balances(&self.terms, self.common.len(), is_balanced);
         for (class, term) in &mut self.terms.entries {
             let count = *term * balances[*class as usize].scale;
-            *term = bag.weighted(ALPHAS.map(|alpha| of_count(count, alpha).into()));
+            *term = bag.weighted(ALPHAS.map(|alpha| of_count(count as f32, alpha).into()));
         }
         self.common = balances.iter().map(|balance| bag.weighted(balance.of_any_word)).collect();
     }

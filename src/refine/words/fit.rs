@@ -1,7 +1,7 @@
 //! The passes for the corrections of words. They can fit any labels, so held-out rows say how far
 //! they hold.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::{
     error::Result,
@@ -27,19 +27,19 @@ fn best_scale(learner: &mut Learner, held_out: &[&[Example]]) -> f32 {
     let mut losses = scales.map(|scale| PENALTY * f64::from(scale - 1.0).powi(2));
     let mut buffer = vec![0.0; learner.class_weights().len()];
     for unit in held_out {
-        learner.count_fields(unit, -1.0);
-        for example in *unit {
-            let scores = learner.score(example).to_vec();
-            let corrected = learner.of_word_corrections();
-            for (loss, scale) in losses.iter_mut().zip(scales) {
-                let parts = scores.iter().zip(&corrected);
-                let scaled: Vec<f32> =
-                    parts.map(|(all, part)| all + (scale - 1.0) * part).collect();
-                let own = softmax_gradient(&scaled, example.class, 1.0, &mut buffer).max(1e-7);
-                *loss -= f64::from(learner.relative_weight(example) * own.ln());
+        learner.leaving_out(unit, |learner| {
+            for example in *unit {
+                let scores = learner.score(example).to_vec();
+                let corrected = learner.of_word_corrections();
+                for (loss, scale) in losses.iter_mut().zip(scales) {
+                    let parts = scores.iter().zip(&corrected);
+                    let scaled: Vec<f32> =
+                        parts.map(|(all, part)| all + (scale - 1.0) * part).collect();
+                    let own = softmax_gradient(&scaled, example.class, 1.0, &mut buffer).max(1e-7);
+                    *loss -= f64::from(learner.relative_weight(example) * own.ln());
+                }
             }
-        }
-        learner.count_fields(unit, 1.0);
+        });
     }
     let best = scales.into_iter().zip(losses).min_by(|a, b| a.1.total_cmp(&b.1));
     best.map_or(1.0, |(scale, _)| scale)
@@ -83,10 +83,18 @@ pub fn fit(
     let progress = progress.part(1.0 / PASSES as f64);
     let mut said: HashMap<u64, Said> =
         sample.iter().map(|example| (example.key, Said::default())).collect();
+    // A unit that had nothing to teach the words gets no second visit, unless the tables need its scores.
+    let mut settled = HashSet::default();
     let mut revisit = |learner: &mut Learner, unit: &[Example]| {
-        learner.revisit(unit, |learner, example| {
+        if settled.contains(&unit[0].unit) {
+            return;
+        }
+        let has_taught = learner.revisit(unit, |learner, example| {
             said.entry(example.key).and_modify(|said| said.update(learner, example));
         });
+        if !has_taught && sample.is_empty() {
+            settled.insert(unit[0].unit);
+        }
     };
 
     let held_out: Vec<&[Example]> =

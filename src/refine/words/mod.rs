@@ -18,11 +18,11 @@ mod recency;
 mod table;
 
 pub use adagrad::{Adaptive, LearningRates};
-pub use bag::BagLearner;
+pub use bag::{BagLearner, ScoredRow};
 pub use evidence::LARGEST_COUNT;
 pub use fit::fit;
 pub use recency::Recency;
-pub use table::WordTable;
+pub use table::{WordScorer, WordTable};
 
 use super::Learned;
 use crate::{math::counts::ByColumn, tally::Field};
@@ -98,9 +98,16 @@ impl Learned {
     pub(super) fn round_words(&mut self) {
         self.change_words(|value, squared_gradients| {
             *value = super::rounded(*value);
-            let unit =
-                10_f64.powi(f64::from(squared_gradients.max(1e-4)).log10().floor() as i32 - 1);
-            *squared_gradients = ((f64::from(*squared_gradients) / unit).round() * unit) as f32;
+            *squared_gradients = in_two_digits(*squared_gradients);
         });
     }
+}
+
+/// It has no digit below 10⁻⁵.
+fn in_two_digits(value: f32) -> f32 {
+    let mut unit = 1e-5_f64;
+    while f64::from(value) >= 100.0 * unit && unit.is_finite() {
+        unit *= 10.0;
+    }
+    ((f64::from(value) / unit).round() * unit) as f32
 }

@@ -1,6 +1,6 @@
 //! Notes and errors about a user's file.
 
-use std::fmt::Display;
+use std::{fmt::Display, path::Path};
 
 use crate::error::Error;
 
@@ -16,6 +16,13 @@ pub struct Log {
 impl Log {
     pub fn new(file: impl Display) -> Self {
         Self { file: file.to_string(), notes: Vec::new(), huge_cell: None }
+    }
+
+    /// The path of the file, or of each place of mail, and each [`file_name`].
+    pub fn paths_and_names(&self, is_mail: bool) -> (Vec<&str>, Vec<&str>) {
+        let paths = if is_mail { self.file.split(", ").collect() } else { vec![&*self.file] };
+        let names = paths.iter().map(|path| file_name(path)).collect();
+        (paths, names)
     }
 
     /// Gives an overflow the place of its cause.
@@ -42,6 +49,11 @@ impl Log {
     pub fn refusal(&self, cause: impl Display) -> Error {
         self.error(None, None, cause)
     }
+}
+
+/// A path for a report, which is passed around and should not show the folders of its machine.
+pub fn file_name(path: &str) -> &str {
+    Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
 }
 
 /// A user's text for a message: in quotes, cut short, and with control characters escaped.

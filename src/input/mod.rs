@@ -41,6 +41,8 @@ pub(crate) use batch::Batch;
 pub(crate) use cell::date::written_date;
 pub(crate) use datasets::mixed_params;
 pub use datasets::{Table, read_table};
+#[cfg(feature = "html")]
+pub(crate) use log::file_name;
 pub(crate) use log::{Log, counted, listed, quoted};
 #[cfg(feature = "mail")]
 pub use mail::Mail;

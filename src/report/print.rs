@@ -13,6 +13,9 @@ use crate::{
 /// Longer tables of folds, of classes against classes, and of features are left to serialisation.
 const MOST_LINES: usize = 30;
 
+/// In place of a ratio of nothing.
+pub const NO_VALUE: &str = "-";
+
 pub fn four(value: f64) -> String {
     format!("{value:.4}")
 }
@@ -57,11 +60,10 @@ impl Display for Scores {
 impl<L: Display> Summary<L> {
     pub(crate) fn class_table(&self) -> TextTable {
         let mut table = TextTable::new(["class", "precision", "recall", "F1", "support"]);
-        for class in &self.per_class {
-            table.row(
-                &class.class,
-                [four(class.precision), four(class.recall), four(class.f1), short(class.support)],
-            );
+        for (place, class) in self.per_class.iter().enumerate() {
+            let precision = self.precision_of(place).map_or(NO_VALUE.into(), four);
+            let recall = if class.support > 0.0 { four(class.recall) } else { NO_VALUE.into() };
+            table.row(&class.class, [precision, recall, four(class.f1), short(class.support)]);
         }
         table
     }
@@ -80,9 +82,23 @@ impl<L: Display> Display for Summary<L> {
             "majority acc.  {:.4} (always guessing the commonest class)",
             self.majority_accuracy
         )?;
+        let cheapest = self.cheapest_answer.as_ref().map(printable).unwrap_or_default();
+        let (recall, false_rate) = self.rates_at_threshold.unzip();
         for (name, value, meaning) in [
             ("mean cost", self.mean_cost, "for each row"),
+            (
+                "baseline cost",
+                self.baseline_cost,
+                &format!("no model: always answering {cheapest}"),
+            ),
+            ("recall", recall, "of the threshold's class"),
+            ("false pos.", false_rate, "with no model, the recall would be this too"),
             ("top accuracy", self.top_accuracy, "the label is among the most probable classes"),
+            (
+                "baseline top",
+                self.baseline_top_accuracy,
+                "no model: offering the commonest classes",
+            ),
             ("answered", self.answered, "the share of the rows that are sure enough"),
             ("answered acc.", self.answered_accuracy, "the accuracy on those"),
         ] {
@@ -199,15 +215,18 @@ impl<L: Label + Display> Display for Nested<L> {
 
 impl<L: Label> Comparison<L> {
     pub(crate) fn table(&self) -> TextTable {
-        let criterion = matches!(self.criterion, Criterion::Brier | Criterion::F1 | Criterion::Auc)
-            .then(|| self.criterion.to_string());
+        let criterion = matches!(
+            self.criterion,
+            Criterion::Brier | Criterion::F1 | Criterion::Auc | Criterion::Cost
+        )
+        .then(|| self.criterion.to_string());
         let heads = ["model", "correct", "accuracy", "balanced", "log loss"]
             .into_iter()
             .chain(criterion.as_deref());
         let mut table = TextTable::new(heads.chain(["seconds", "differ", "p", "against the best"]));
         for (rank, standing) in self.standings().iter().enumerate() {
             let Summary { scores, balanced_accuracy, .. } = &standing.summary;
-            let if_any = |score: f64| if score.is_nan() { "-".into() } else { four(score) };
+            let if_any = |score: f64| if score.is_nan() { NO_VALUE.into() } else { four(score) };
             let mut cells = vec![
                 scores.correct().to_string(),
                 four(scores.accuracy()),

@@ -1,6 +1,6 @@
 //! What a rule makes of held-out rows.
 
-use super::{Evaluation, FoldScore, Scores};
+use super::{Evaluation, FoldScore, Scores, evaluation::ScoredRow};
 use crate::{error::Result, model::Rule, tally::Label};
 
 impl<L: Label> Evaluation<L> {
@@ -27,6 +27,21 @@ impl<L: Label> Evaluation<L> {
             self.answer_again();
         }
         Ok(self)
+    }
+
+    /// The mean cost of a row, and its standard error by the folds.
+    pub(crate) fn mean_cost(&self) -> (f64, f64) {
+        let mut scored = self.scored();
+        let of_fold = |rows: &[usize]| {
+            let add = |(cost, weight), row: ScoredRow| {
+                (cost + row.weight * self.cost_of(&row), weight + row.weight)
+            };
+            scored.by_ref().take(rows.len()).fold((0.0, 0.0), add)
+        };
+        let (costs, weights): (Vec<f64>, Vec<f64>) = self.folds().map(of_fold).unzip();
+        let means: Vec<f64> =
+            costs.iter().zip(&weights).map(|(cost, weight)| cost / weight).collect();
+        (costs.iter().sum::<f64>() / weights.iter().sum::<f64>(), self.scores.spread_of(&means).1)
     }
 
     fn answer_again(&mut self) {

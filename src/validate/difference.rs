@@ -28,11 +28,12 @@ impl<L: Label> Evaluation<L> {
         for row in self.scored() {
             supports[row.truth] += row.weight;
         }
-        let merit = |row: &ScoredRow| {
+        let merit = |of: &Self, row: &ScoredRow| {
             let score = FoldScore::of_row(row.predicted, row.truth, 1.0, row.log_probabilities);
             match criterion {
                 Criterion::Brier => -score.brier(),
                 Criterion::LogLoss => -score.log_loss(),
+                Criterion::Cost => -of.cost_of(row),
                 _ => score.accuracy(),
             }
         };
@@ -43,7 +44,7 @@ impl<L: Label> Evaluation<L> {
             let scale =
                 if criterion == Criterion::BalancedAccuracy { supports[ours.truth] } else { 1.0 };
             *of_units.entry(unit).or_insert(0.0) +=
-                ours.weight * (merit(&ours) - merit(&theirs)) / scale;
+                ours.weight * (merit(self, &ours) - merit(other, &theirs)) / scale;
         }
         let differences: Vec<f64> = of_units.into_values().collect();
         let are_rows = differences.len() == self.rows_in_a_repeat()

@@ -128,6 +128,11 @@ impl<L: Label> Evaluation<L> {
         self.rule.positive_among(self.classes(), &self.truth.class_weights())
     }
 
+    /// What the answer of a row costs under the rule, for each unit of its weight.
+    pub(super) fn cost_of(&self, row: &ScoredRow) -> f64 {
+        if row.predicted == row.truth { 0.0 } else { self.rule.cost_of(&self.classes()[row.truth]) }
+    }
+
     pub(super) fn expect_probabilities(&self) -> Result<()> {
         if self.scores.has_probabilities() {
             return Ok(());

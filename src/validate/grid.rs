@@ -34,9 +34,12 @@ pub enum Criterion {
     F1,
     /// The highest [ROC AUC](Evaluation::roc_auc).
     Auc,
+    /// The lowest mean cost, by the [costs](crate::Rule::cost) that the rows were
+    /// [decided by](Evaluation::decided_by). It ranks a [`Comparison`](super::Comparison), and no sweep.
+    Cost,
 }
 
-named_variants!(Criterion, "criterion": Accuracy = "accuracy", Brier = "brier", LogLoss = "log-loss", BalancedAccuracy = "balanced-accuracy", F1 = "f1", Auc = "auc");
+named_variants!(Criterion, "criterion": Accuracy = "accuracy", Brier = "brier", LogLoss = "log-loss", BalancedAccuracy = "balanced-accuracy", F1 = "f1", Auc = "auc", Cost = "cost");
 
 impl Criterion {
     pub(crate) fn needs_rows(self) -> bool {
@@ -61,6 +64,7 @@ impl Criterion {
         match self {
             Self::BalancedAccuracy => Meter::of(rows).summary().balanced_accuracy,
             Self::F1 => Meter::of(rows).summary().f1(),
+            Self::Cost => rows.mean_cost().0,
             Self::Auc if !rows.scores().has_probabilities() => f64::NAN,
             // Rows of one class are ranked no better than by chance.
             Self::Auc => rows.roc_auc().unwrap_or(0.5),
@@ -70,7 +74,7 @@ impl Criterion {
 
     /// Higher is better.
     pub(super) fn merit(self, value: f64) -> f64 {
-        if matches!(self, Self::Brier | Self::LogLoss) { -value } else { value }
+        if matches!(self, Self::Brier | Self::LogLoss | Self::Cost) { -value } else { value }
     }
 }
 

@@ -83,7 +83,7 @@ impl<L: Label> Meter<L> {
                         .any(|&class| class == row.truth)
             };
             self.confusion[places[row.truth]][places[row.predicted]] += row.weight;
-            self.cost += when(!is_right) * rule.cost_of(&rows.classes()[row.truth]);
+            self.cost += row.weight * rows.cost_of(&row);
             self.among_top += when(rule.top.is_some_and(is_among));
             self.answered += when(rule.is_sure(probability));
             self.answered_rightly += when(rule.is_sure(probability) && is_right);
@@ -104,6 +104,24 @@ impl<L: Label> Meter<L> {
         }
     }
 
+    /// The class that it costs least to answer for every row, and what all rows then cost.
+    fn cheapest_answer(&self, per_class: &[ClassScores<L>]) -> Option<(L, f64)> {
+        let at_stake = |own: &ClassScores<L>| own.support * self.rule.cost_of(&own.class);
+        let best = per_class.iter().min_by(|a, b| at_stake(b).total_cmp(&at_stake(a)))?;
+        let missed = per_class.iter().filter(|own| own.class != best.class);
+        Some((best.class.clone(), missed.map(at_stake).sum()))
+    }
+
+    /// `None` unless the rule has a threshold, and there are rows on both sides.
+    fn rates_at_threshold(&self, per_class: &[ClassScores<L>]) -> Option<(f64, f64)> {
+        let class = self.classes.binary_search(&self.rule.cutoff.as_ref()?.positive).ok()?;
+        let others = || (0..self.classes.len()).filter(|&other| other != class);
+        let of_others: f64 = others().map(|other| per_class[other].support).sum();
+        let taken: f64 = others().map(|other| self.confusion[other][class]).sum();
+        (of_others > 0.0 && per_class[class].support > 0.0)
+            .then(|| (per_class[class].recall, taken / of_others))
+    }
+
     pub fn summary(self) -> Summary<L> {
         let per_class: Vec<_> =
             (0..self.classes.len()).map(|class| self.class_scores(class)).collect();
@@ -111,15 +129,25 @@ impl<L: Label> Meter<L> {
         let supports = || present().map(|class| class.support);
         let weight: f64 = supports().sum();
         let abstains = self.rule.min_probability.is_some();
+        let has_costs = !self.rule.costs.is_empty();
+        let (cheapest_answer, its_cost) =
+            self.cheapest_answer(&per_class).filter(|_| has_costs).unzip();
+        let mut commonest: Vec<f64> = supports().collect();
+        commonest.sort_by(|a, b| b.total_cmp(a));
+        let share_of = |count: usize| ratio(commonest.iter().take(count).sum(), weight);
         Summary {
-            majority_accuracy: ratio(supports().fold(0.0, f64::max), weight),
+            majority_accuracy: share_of(1),
             balanced_accuracy: ratio(
                 present().map(|class| class.recall).sum(),
                 present().count() as f64,
             ),
             roc_auc: None,
             average_precision: None,
-            mean_cost: (!self.rule.costs.is_empty()).then_some(self.cost / weight),
+            mean_cost: has_costs.then_some(self.cost / weight),
+            baseline_cost: its_cost.map(|cost| cost / weight),
+            cheapest_answer,
+            baseline_top_accuracy: self.rule.top.map(share_of),
+            rates_at_threshold: self.rates_at_threshold(&per_class),
             top_accuracy: self.rule.top.map(|_| self.among_top / weight),
             answered: abstains.then_some(self.answered / weight),
             answered_accuracy: (abstains && self.answered > 0.0)

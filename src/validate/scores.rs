@@ -196,9 +196,14 @@ impl Scores {
 
     /// The mean of a measure over the folds, and its standard error.
     pub(crate) fn spread(&self, measure: impl Fn(&FoldScore) -> f64) -> (f64, f64) {
-        let count = self.folds.len() as f64;
-        let mean = self.folds.iter().map(&measure).sum::<f64>() / count;
-        let squares: f64 = self.folds.iter().map(|fold| (measure(fold) - mean).powi(2)).sum();
+        self.spread_of(&self.folds.iter().map(measure).collect::<Vec<_>>())
+    }
+
+    /// The same for a value of each fold.
+    pub(super) fn spread_of(&self, values: &[f64]) -> (f64, f64) {
+        let count = values.len() as f64;
+        let mean = values.iter().sum::<f64>() / count;
+        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
         (mean, (squares / (count - 1.0).max(1.0) / (count / self.repeats as f64)).sqrt())
     }
 }

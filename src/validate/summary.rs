@@ -49,8 +49,14 @@ pub struct Summary<L> {
     pub positive: Option<L>,
     /// Under a [rule](Evaluation::decided_by) with costs: the cost of the mistakes, for each row.
     pub mean_cost: Option<f64>,
+    /// The least of that without a model: the cost of always giving the `cheapest_answer`.
+    pub baseline_cost: Option<f64>,
+    /// The class that it costs least to answer for every row.
+    pub cheapest_answer: Option<L>,
     /// Under one with top classes: the share of the rows whose label is among them.
     pub top_accuracy: Option<f64>,
+    /// The same if the commonest classes were offered for every row.
+    pub baseline_top_accuracy: Option<f64>,
     /// Under one with a least probability: the share of the rows that get an answer.
     pub answered: Option<f64>,
     /// The accuracy on those rows, if there are any.
@@ -58,9 +64,19 @@ pub struct Summary<L> {
     /// The mean probability of the answers.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) confidence: Option<f64>,
+    /// Under a threshold: the recall of its class, and the rate of false positives.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) rates_at_threshold: Option<(f64, f64)>,
     /// Whether costs or a threshold chose the answers, which then do not aim at accuracy.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(crate) is_by_rule: bool,
+}
+
+impl<L> Summary<L> {
+    /// `None` if no row was given the class.
+    pub(crate) fn precision_of(&self, class: usize) -> Option<f64> {
+        self.confusion.iter().any(|row| row[class] > 0.0).then(|| self.per_class[class].precision)
+    }
 }
 
 impl<L: Clone> Summary<L> {
@@ -78,6 +94,16 @@ impl<L: Clone> Summary<L> {
         let mut warnings = Vec::new();
         // No other model would mend labels that it does not know.
         let is_unknown = self.scores.folds().len() == 1 && !self.absent_classes.is_empty();
+        if let Some((cost, baseline)) = self.mean_cost.zip(self.baseline_cost)
+            && cost > 0.9 * baseline
+            && baseline > 0.0
+            && !is_unknown
+        {
+            let verb = if cost < baseline - 1e-12 { "barely beats" } else { "does not beat" };
+            warnings.push(format!(
+                "the mean cost of {cost:.4} {verb} the {baseline:.4} of always giving one answer"
+            ));
+        }
         if self.is_by_rule || is_unknown {
             return warnings;
         }

@@ -286,3 +286,93 @@ fn inspect_lists_every_option_for_the_model() {
         sandbox.run("inspect m.json").prints(&format!(", with {options}\n"));
     }
 }
+
+/// Of 100 rows, the 20 with `a` hold 16 of the 20 that are `yes`.
+fn offers(sandbox: &Sandbox) {
+    let kinds = [("yes,a", 16), ("no,a", 4), ("yes,b", 4), ("no,b", 76)];
+    let rows = kinds.into_iter().flat_map(|(row, count)| vec![row.to_string(); count]);
+    sandbox.write("offers.csv", table("bought,group", rows));
+    sandbox.run("train offers.csv --label bought --plain -o m.json").ok();
+}
+
+fn table_row(cells: &[&str]) -> String {
+    cells.iter().map(|cell| format!("<td>{cell}</td>")).collect()
+}
+
+#[test]
+fn under_a_rule_the_scores_stand_beside_those_of_no_model() {
+    let sandbox = Sandbox::new();
+    offers(&sandbox);
+    // The model misses 4 at 5 each and has 4 false alarms. Always `yes` has 80, and always `no` costs 100.
+    let run = "evaluate m.json offers.csv --cost yes=5";
+    sandbox.run(run).prints("baseline cost  0.8000 (no model: always answering yes)");
+    let scores = sandbox.run(&format!("{run} --json --report r.html")).json();
+    assert_eq!([&scores["mean_cost"], &scores["baseline_cost"]], [0.24, 0.8]);
+    let page = sandbox.read("r.html");
+    for expected in [
+        "whether the column “bought” is “no” or “yes”, from 1 other column.",
+        "<p class=\"answer\">The rule is for a low cost: missing “yes” costs 5,",
+        "a row costs 0.240 on average. With no model, the best is to always answer “yes”, at 0.800",
+        &format!("<tr class=\"chosen\">{}", table_row(&["0.167", "5", "80.0%", "5.0%", "80.0%"])),
+        // Nothing is above this threshold, so it has no precision.
+        &table_row(&["0.990", "0.01", "0.0%", "0.0%", "-", "80.0%", "1.000"]),
+        &table_row(&["5%", "20.0%", "80.0%", "4.0"]),
+        &table_row(&["20%", "80.0%", "80.0%", "4.0"]),
+    ] {
+        assert!(page.contains(expected), "{expected}");
+    }
+    assert!(!page.contains("Guessing"));
+
+    for (rule, expected) in [
+        (
+            "--threshold 0.5",
+            "finds 80.0% of them, with false alarms on 5.0%. With no model, as many false alarms would find 5.0%.",
+        ),
+        ("--min-probability 0.9", "It answers 80.0% of the rows, and 95.0% of those rightly."),
+        ("--top 1", "hold the label of 92.0% of the rows. The commonest would hold 80.0%."),
+    ] {
+        sandbox.run(&format!("evaluate m.json offers.csv {rule} --report r.html")).ok();
+        assert!(sandbox.read("r.html").contains(expected), "{rule}");
+    }
+    let cv = "cv offers.csv --label bought --plain --folds 4";
+    sandbox.run(&format!("{cv} --false-positive-rate 0.1 --report r.html")).prints("with no model");
+    assert!(sandbox.read("r.html").contains("with false alarms on at most 10% of the others"));
+    sandbox.run(&format!("{cv} --cost yes=100")).notes("does not beat the 0.8000 of always");
+    sandbox.run("evaluate m.json offers.csv --threshold 0.99").prints("yes            -  0.0000");
+}
+
+#[test]
+fn compare_ranks_by_the_costs_that_it_is_given() {
+    let sandbox = Sandbox::new();
+    offers(&sandbox);
+    let compare = "compare offers.csv --label bought --folds 4 --cost yes=5";
+    let found = sandbox.run(&format!("{compare} --json --report r.html")).json();
+    let models = found["models"].as_array().unwrap();
+    let (best, last) = (&models[0], &models[models.len() - 1]);
+    assert_eq!([&best["criterion_value"], &last["criterion_value"]], [0.24, 0.8]);
+    assert!(last["model"] == "majority" && last["p_value"].as_f64().unwrap() < 1e-3);
+    assert!(found["train"].as_str().unwrap().contains("--cost=yes=5"));
+    assert!(sandbox.read("r.html").contains("Held-out cost of a row"));
+    let found = sandbox.run(&format!("{compare} --json --criterion accuracy")).json();
+    assert_eq!(found["models"][0]["criterion_value"], 0.92);
+    sandbox.run("sweep offers.csv --label bought --criterion cost").fails("a sweep has no costs");
+}
+
+#[test]
+fn a_report_shows_whole_labels_no_folder_and_flags_only_at_its_end() {
+    let sandbox = Sandbox::new();
+    let long = "paid by a transfer from the bank at the end of each month";
+    let row = |row: usize| [format!("yes,{long}"), "no,cash".into()][row % 2].clone();
+    std::fs::create_dir(sandbox.path("secret")).unwrap();
+    sandbox.write("secret/t.csv", table("y,paid", (0..80).map(row)));
+    let options = "--type paid=category --folds 2";
+    sandbox.run(&format!("cv ./secret/t.csv {options} --report=secret/r.html")).ok();
+    let page = sandbox.read("secret/r.html");
+    let (body, end) = page.split_once("How this page was made").unwrap();
+    assert!(body.contains("gives the label away</li>") && !body.contains("--"));
+    assert!(end.contains(&format!("cv t.csv {options} --report=r.html")));
+    assert!(end.contains("train with --ignore"));
+    assert!(body.contains(&format!("\n{long}\n</text>")) && !page.contains("secret"));
+    sandbox.run(&format!("sweep secret/t.csv {options} --report secret/tuning")).ok();
+    assert!(!sandbox.read("secret/tuning/report.md").contains("secret"));
+}

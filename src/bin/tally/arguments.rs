@@ -11,7 +11,7 @@ use linfa_tally::{
 };
 
 use crate::{
-    deciding::{ApplyingOptions, FindingOptions},
+    deciding::{ApplyingOptions, CostOptions, FindingOptions},
     options::{Parsed, ReadingOptions, RefinementOptions, TrainingOptions, set},
     study::StudyOptions,
 };
@@ -108,9 +108,9 @@ pub struct Cv {
 
 #[derive(Args)]
 pub struct RankingOptions {
-    /// What is best: accuracy, balanced-accuracy, f1, auc, brier or log-loss
-    #[arg(long, default_value_t)]
-    pub criterion: Criterion,
+    /// What is best: accuracy, balanced-accuracy, f1, auc, brier or log-loss [default: accuracy, or the cost where there is one]
+    #[arg(long)]
+    pub criterion: Option<Criterion>,
     /// Of two classes, the one whose F1 counts [default: 1, true, yes or spam, or else the rarer]
     #[arg(long, value_name = "CLASS", allow_negative_numbers = true)]
     pub positive: Option<String>,
@@ -125,6 +125,8 @@ pub struct Compare {
     pub ranking: RankingOptions,
     #[command(flatten)]
     pub study: StudyOptions,
+    #[command(flatten)]
+    pub costs: CostOptions,
 }
 
 #[derive(Args)]
@@ -321,7 +323,7 @@ impl SweepOptions {
             Some([values, single.as_slice()].concat()).filter(|values| !values.is_empty())
         };
         let grid = set(
-            default.criterion(self.ranking.criterion),
+            default.criterion(self.ranking.criterion.unwrap_or_default()),
             listed(&self.alphas, model.alpha),
             Grid::alphas,
         );

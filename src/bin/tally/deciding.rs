@@ -10,10 +10,17 @@ use crate::{
 
 #[derive(Args)]
 #[command(next_help_heading = "Deciding")]
-pub struct RuleOptions {
+pub struct CostOptions {
     /// Missing a row of this class costs N, and of any other 1; the answer has the largest probability × cost (repeatable)
     #[arg(long = "cost", value_name = "CLASS=N", value_parser = class_and_cost, allow_hyphen_values = true)]
     costs: Vec<(Class, f64)>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Deciding")]
+pub struct RuleOptions {
+    #[command(flatten)]
+    costs: CostOptions,
     /// Give no answer where its probability is below P
     #[arg(long, value_name = "P")]
     min_probability: Option<f64>,
@@ -63,17 +70,20 @@ pub fn note_positive(what: &str, class: &Class) {
     say("note", format_args!("{what} is for the class {class:?} (--positive names the other)"));
 }
 
+impl CostOptions {
+    pub fn added_to(&self, rule: Rule<Class>) -> Rule<Class> {
+        self.costs.iter().fold(rule, |rule, (class, cost)| rule.cost(class.clone(), *cost))
+    }
+}
+
 impl RuleOptions {
     pub fn names_positive(&self) -> bool {
         self.positive.is_some()
     }
 
     pub fn rule(&self) -> Rule<Class> {
-        let mut rule = Rule::new();
-        for (class, cost) in &self.costs {
-            rule = rule.cost(class.clone(), *cost);
-        }
-        let rule = set(rule, self.min_probability, Rule::min_probability);
+        let rule =
+            set(self.costs.added_to(Rule::new()), self.min_probability, Rule::min_probability);
         let rule = set(rule, self.top, Rule::top);
         set(rule, self.positive.as_deref().map(Class::new), Rule::positive)
     }

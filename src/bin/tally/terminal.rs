@@ -1,6 +1,7 @@
 //! Results go to standard output; notes and progress go to standard error.
 
 use std::{
+    ffi::OsString,
     fmt::Display,
     io::{self, IsTerminal, Write},
     ops::ControlFlow,
@@ -116,9 +117,19 @@ pub fn for_shell(word: &str) -> String {
     }
 }
 
-/// The command that is running, as it could be typed again.
+/// A word of the command with any path in it cut to its last name. That may follow an `=`.
+fn without_folders(word: &str) -> String {
+    let mut starts = [0].into_iter().chain(word.match_indices('=').map(|(at, _)| at + 1));
+    let shortened = starts.find_map(|start| {
+        let path = Path::new(&word[start..]);
+        let is_in_folder = path.starts_with("~") || path.parent()?.is_dir();
+        Some(format!("{}{}", &word[..start], path.file_name().filter(|_| is_in_folder)?.display()))
+    });
+    shortened.unwrap_or_else(|| word.into())
+}
+
+/// The command that is running, for a report. It shows no folder of this machine.
 pub fn own_command() -> String {
-    let words: Vec<String> =
-        std::env::args_os().skip(1).map(|word| for_shell(&word.to_string_lossy())).collect();
-    format!("tally {}", words.join(" "))
+    let shown = |word: OsString| for_shell(&without_folders(&word.to_string_lossy()));
+    format!("tally {}", std::env::args_os().skip(1).map(shown).collect::<Vec<_>>().join(" "))
 }

@@ -6,13 +6,14 @@ use linfa_tally::{
     Result,
     classifier::{Experiment, ModelKind, OutputFile, Recipe, Report},
     input::Class,
-    validate::{Criterion, OperatingPoint, Summary},
+    validate::{Comparison, Criterion, OperatingPoint, Summary},
 };
 
 use crate::{
     arguments::{Arguments, Compare, Cv, Evaluate, SweepOptions},
     deciding::note_positive,
     files::{Data, load, save, write_text},
+    options::set,
     study::StudyOptions,
     terminal::{advancing, failed, for_shell, own_command, print_as, refusal, say, validating},
 };
@@ -75,6 +76,7 @@ fn advice(
     let positive = cutoff.positive();
     format!(
         "\n\nabove a probability of {:.6}, class {positive:?} has recall {recall:.4} and a false-positive rate of {false_positive_rate:.4}\n\
+         with no model, that rate would give a recall of {false_positive_rate:.4}\n\
          to use it: tally predict --positive {} --threshold-log-odds {}",
         cutoff.probability(),
         for_shell(positive.as_str()),
@@ -88,7 +90,7 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
     }
     let predictions = study.data().optional_output(predictions)?;
     let report = study.data().optional_output(report)?;
-    // The threshold for a rate is advice here: the scores are those without it.
+    // The threshold for a rate is advice here: only the report has the scores under it.
     let recipe = match refinement.of(&study.training.model).rule(deciding.rule.rule()) {
         recipe if refinement.insists() => recipe,
         recipe if study.is_embedded() => recipe.refine(false),
@@ -102,7 +104,10 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
         if let Some(output) = predictions {
             output.write(|file| experiment.write_predictions(&evaluation, file))?;
         }
-        let page = report.as_ref().map(|_| experiment.report(&evaluation)).transpose()?;
+        let page = report
+            .as_ref()
+            .map(|_| experiment.report(&evaluation.clone().decided_by(&deciding.rule())?))
+            .transpose()?;
         let cautions = experiment.cautions(&evaluation);
         Ok((evaluation, cautions, page))
     })?;
@@ -162,7 +167,7 @@ pub fn sweep(arguments: &SweepOptions) -> Result<()> {
     let (experiment, bar) = study.read(plain_for("a sweep", arguments.recipe()))?;
     let grid = arguments.grid(experiment.default_grid());
     let mut tuning = validating(&bar, || experiment.tune(&study.folds(), &grid))?;
-    if arguments.ranking.criterion == Criterion::F1 {
+    if arguments.ranking.criterion == Some(Criterion::F1) {
         note_positive_of("F1", &tuning.evaluation.summary(), arguments.ranking.positive.is_some());
     }
     if let Some(note) = tuning.edge_note() {
@@ -183,7 +188,10 @@ pub fn sweep(arguments: &SweepOptions) -> Result<()> {
 pub const MODEL_OPTIONS: [&str; 5] =
     ["kind", "alpha", "binarize", "var_smoothing", "shared_variance_floor"];
 
-pub fn compare(Compare { study, ranking, report }: &Compare, given: &ArgMatches) -> Result<()> {
+pub fn compare(
+    Compare { study, ranking, report, costs }: &Compare,
+    given: &ArgMatches,
+) -> Result<()> {
     if MODEL_OPTIONS.iter().any(|id| is_given(given, id)) {
         return Err(refusal(
             "compare",
@@ -191,9 +199,11 @@ pub fn compare(Compare { study, ranking, report }: &Compare, given: &ArgMatches)
         ));
     }
     let report = study.data().optional_output(report)?;
-    let (experiment, bar) = study.read(study.training.model.recipe().rule(ranking.rule()))?;
+    let (experiment, bar) =
+        study.read(study.training.model.recipe().rule(costs.added_to(ranking.rule())))?;
     let comparison = validating(&bar, || -> Result<_> {
-        let comparison = experiment.compare(&study.folds())?.ranked_by(ranking.criterion);
+        let comparison =
+            set(experiment.compare(&study.folds())?, ranking.criterion, Comparison::ranked_by);
         for note in
             comparison.evaluation("majority").into_iter().flat_map(|rows| experiment.cautions(rows))
         {
@@ -209,7 +219,7 @@ pub fn compare(Compare { study, ranking, report }: &Compare, given: &ArgMatches)
         "the plain models are untuned, with their default alpha; sweep tunes one, and may lift it",
     );
     let standings = comparison.standings();
-    if ranking.criterion == Criterion::F1 {
+    if ranking.criterion == Some(Criterion::F1) {
         note_positive_of("F1", &standings[0].summary, ranking.positive.is_some());
     }
     let winner = standings
@@ -217,13 +227,14 @@ pub fn compare(Compare { study, ranking, report }: &Compare, given: &ArgMatches)
         .find(|standing| standing.model != "majority")
         .map_or("auto", |standing| &standing.model);
     if standings.iter().any(|standing| standing.model == "majority" && standing.is_within_noise()) {
-        say(
-            "warning",
-            format_args!(
-                "no model is clearly {} than always guessing the commonest class",
-                if ranking.criterion == Criterion::Accuracy { "more accurate" } else { "better" }
-            ),
-        );
+        let doubt = match (&standings[0].summary.cheapest_answer, ranking.criterion) {
+            (Some(class), _) => format!("better than always answering {class:?}"),
+            (None, None | Some(Criterion::Accuracy)) => {
+                "more accurate than always guessing the commonest class".into()
+            }
+            (None, _) => "better than always guessing the commonest class".into(),
+        };
+        say("warning", format_args!("no model is clearly {doubt}"));
     }
     let train = train_command(study, given, winner);
     #[derive(serde::Serialize)]

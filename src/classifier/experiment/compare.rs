@@ -7,13 +7,14 @@ use crate::{
     classifier::{ModelKind, train::Choice},
     error::Result,
     input::{Class, ColumnType},
-    validate::{Comparison, Folds, Splits, expect_room_to_score},
+    validate::{Comparison, Criterion, Folds, Splits, expect_room_to_score},
 };
 
 impl Experiment {
     /// Cross-validates `refined`, each family that suits the columns under its own name, and
     /// `majority`, which always guesses the commonest class. `auto` is there if it equals no family.
-    /// Of the recipe, only the priors, the rule and the way to cut text are used.
+    /// Of the recipe, only the priors, the rule and the way to cut text are used. Under costs, the
+    /// models are ranked by those, and `majority` always gives the answer that costs least.
     ///
     /// # Errors
     ///
@@ -36,6 +37,9 @@ impl Experiment {
         for kind in kinds {
             comparison =
                 comparison.with(kind.to_string(), || run(&rows, plain.clone().kind(kind)))?;
+        }
+        if !self.recipe.rule.costs.is_empty() {
+            comparison = comparison.ranked_by(Criterion::Cost);
         }
         comparison.with("majority", || {
             self.decided(Splits::new(&self.keyed(folds)?, self.rows.truth())?.majority()?)

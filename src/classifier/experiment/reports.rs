@@ -17,10 +17,8 @@ impl Experiment {
     pub fn report(&self, evaluation: &Evaluation<Class>) -> Result<Report> {
         let ids = &self.rows.carried.ids;
         let rows = RowNames { batch: &self.rows.batch, ids, schema: &self.schema };
-        let mut report = Report::of_rows(&self.rows.log.file, evaluation, Some(rows))?;
-        report.warnings = evaluation.summary().warnings();
-        report.warnings.extend(self.cautions(evaluation));
-        report.notes.clone_from(&self.rows.log.notes);
+        let mut report =
+            Report::of_file(&self.rows.log, evaluation, rows, &self.cautions(evaluation))?;
         report.show_model(&self.fit()?)?;
         Ok(report)
     }

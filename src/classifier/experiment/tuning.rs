@@ -61,7 +61,8 @@ impl Experiment {
         })?;
         let best = self.recipe.clone().with_setting(self.kind(), &sweep.best().setting);
         let sweep = sweep.with_params(best);
-        let provenance = vec![format!("File: {}", self.rows.log.file), format!("Folds: {folds}")];
+        let (_, names) = self.rows.log.paths_and_names(self.schema.is_mail());
+        let provenance = vec![format!("File: {}", names.join(", ")), format!("Folds: {folds}")];
         let best = Self::on(self.rows, sweep.best_params().clone())?;
         let nested = nested.map(|nested| nested.evaluation.scores().clone());
         Ok(Tuning {

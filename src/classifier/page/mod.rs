@@ -1,5 +1,7 @@
 //! One page of HTML on how good a model is. minijinja escapes all text; only our own figures go in as they are.
 
+mod opening;
+mod rules;
 mod sections;
 
 use std::fmt::Display;
@@ -10,7 +12,7 @@ use sections::Section;
 use super::Classifier;
 use crate::{
     error::{Error, Result},
-    input::{Batch, Class, Input, Purpose, counted},
+    input::{Batch, Class, Input, Log, Purpose, quoted},
     report::{self, table::printable},
     tally::Label,
     validate::{Comparison, Evaluation, Summary, expect_room_to_score},
@@ -34,6 +36,8 @@ pub struct Report {
     /// The command that made the page, if one did.
     pub command: Option<String>,
     title: String,
+    /// What is predicted.
+    subject: String,
     /// The first sentences.
     answer: Vec<String>,
     sections: Vec<Section>,
@@ -43,55 +47,11 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
-/// Wilson's interval for a share of some rows at 95%, or two standard errors of the folds if that is
-/// wider, as it is where rows come in groups.
-fn plausible_accuracies<L>(summary: &Summary<L>, rows: f64) -> (f64, f64) {
-    let accuracy = summary.scores.accuracy();
-    let z_squared = 1.96_f64.powi(2);
-    let centre = (accuracy * rows + z_squared / 2.0) / (rows + z_squared);
-    let reach = (z_squared * (accuracy * (1.0 - accuracy) * rows + z_squared / 4.0)).sqrt()
-        / (rows + z_squared);
-    let of_folds = 2.0 * summary.scores.standard_error();
-    (
-        (centre - reach).min(accuracy - of_folds).max(0.0),
-        (centre + reach).max(accuracy + of_folds).min(1.0),
-    )
-}
-
-fn answer<L: Label + Display>(evaluation: &Evaluation<L>, summary: &Summary<L>) -> Vec<String> {
-    let scores = &summary.scores;
-    let rows = scores.rows() / evaluation.repeats();
-    let held_out = match scores.folds().len() {
-        1 => "",
-        _ => ", each scored by a model that had not seen it",
-    };
-    let (low, high) = plausible_accuracies(summary, rows as f64);
-    let mut sentences = vec![
-        format!(
-            "The model is right on {} of {}{held_out}.",
-            percent(scores.accuracy()),
-            counted(rows, "row")
-        ),
-        format!("On more rows like these, expect {} to {}.", percent(low), percent(high)),
-        format!("Guessing the commonest class would get {}.", percent(summary.majority_accuracy)),
-    ];
-    if evaluation.rule.shifts_answers() {
-        sentences.push(format!("Its rule is: {}.", evaluation.rule));
-    }
-    sentences.extend(summary.mean_cost.map(|cost| format!("Its mistakes cost {cost:.3} a row.")));
-    if let (Some(count), Some(share)) = (evaluation.rule.top, summary.top_accuracy) {
-        sentences
-            .push(format!("The label is among its top {count} classes for {}.", percent(share)));
-    }
-    sentences.extend(
-        summary
-            .answered
-            .map(|share| format!("It is sure enough to answer {} of the rows.", percent(share))),
-    );
-    sentences.extend(
-        summary.answered_accuracy.map(|share| format!("Of those, {} are right.", percent(share))),
-    );
-    sentences.into_iter().map(printable).collect()
+/// A note up to its advice on a flag of the command, which follows a semicolon or is in brackets.
+fn without_advice(note: &str) -> &str {
+    let flag = note.rfind(" --").max(note.rfind("(--")).filter(|&at| !note[at..].contains('"'));
+    let before = &note[..flag.map_or(0, |at| at + 1)];
+    &note[..before.rfind("; ").max(before.rfind(" (")).unwrap_or(note.len())]
 }
 
 impl Report {
@@ -107,7 +67,29 @@ impl Report {
         Self::of_rows(title, evaluation, None)
     }
 
-    pub(super) fn of_rows<L: Label + Display>(
+    /// The page of a file's rows. The advice of a warning on flags of the command moves to the notes.
+    pub(super) fn of_file(
+        log: &Log,
+        evaluation: &Evaluation<Class>,
+        rows: RowNames,
+        warnings: &[String],
+    ) -> Result<Self> {
+        let (paths, title) = log.paths_and_names(rows.schema.is_mail());
+        let mut report = Self::of_rows(title.join(", "), evaluation, Some(rows))?;
+        let without_folders = |note: &str| {
+            let named = paths.iter().zip(&title);
+            named.fold(note.to_owned(), |note, (path, name)| {
+                note.replace(&quoted(path), &quoted(name))
+            })
+        };
+        report.warnings.extend(warnings.iter().map(|own| without_folders(without_advice(own))));
+        let advice = warnings.iter().filter(|own| without_advice(own) != *own);
+        let notes = log.notes.iter().filter(|own| !warnings.contains(own));
+        report.notes = notes.chain(advice).map(|own| without_folders(own)).collect();
+        Ok(report)
+    }
+
+    fn of_rows<L: Label + Display>(
         title: impl Display,
         evaluation: &Evaluation<L>,
         rows: Option<RowNames>,
@@ -116,16 +98,20 @@ impl Report {
         let mut sections = vec![sections::classes(&summary)?];
         if summary.scores.has_probabilities() {
             sections.push(sections::calibration(evaluation, &summary)?);
-            sections.extend(sections::thresholds(evaluation, &summary)?);
-            sections.push(sections::abstention(evaluation));
+            if let Some(positive) = evaluation.positive().filter(|_| summary.roc_auc.is_some()) {
+                sections.push(rules::thresholds(evaluation, positive)?);
+                sections.push(rules::top_rows(evaluation, &summary, positive)?);
+            }
+            sections.push(rules::abstention(evaluation));
             sections.push(sections::suspect_rows(evaluation, rows));
         }
         Ok(Self {
-            warnings: Vec::new(),
+            warnings: summary.warnings(),
             notes: Vec::new(),
             command: None,
             title: printable(title),
-            answer: answer(evaluation, &summary),
+            subject: printable(opening::subject(&summary, rows.map(|rows| rows.schema))),
+            answer: opening::answer(evaluation, &summary).into_iter().map(printable).collect(),
             sections,
         })
     }
@@ -141,7 +127,7 @@ impl Report {
         comparison: &Comparison<Class>,
         best: &str,
     ) -> Result<()> {
-        self.answer.insert(0, format!("The best model by {} is “{best}”.", comparison.criterion));
+        self.subject += &format!(" The best model by {} is “{best}”.", comparison.criterion);
         let text = "All models were scored on the same folds. A small p says that a model is behind the best by more than chance. The rest of this page is about the best.";
         let section = Section::new("The models", text)
             .figure(report::comparison_figure(comparison)?)
@@ -185,12 +171,10 @@ impl Classifier {
             })?;
             let evaluation = scored.evaluation(self, reader)?;
             let rows = RowNames { batch: &batch, ids: &reader.carried, schema: &self.schema };
-            let mut report = Report::of_rows(&reader.log.file, &evaluation, Some(rows))?;
-            let summary = evaluation.summary();
             // Here the notes are mostly of rows that do not fit the model.
-            report.warnings = [summary.warnings(), reader.log.notes.clone()].concat();
+            let mut report = Report::of_file(reader.log, &evaluation, rows, &reader.log.notes)?;
             report.show_model(self)?;
-            Ok((summary, report))
+            Ok((evaluation.summary(), report))
         })
     }
 }

@@ -6,12 +6,15 @@ use super::percent;
 use crate::{
     classifier::Classifier,
     error::Result,
-    input::{Batch, ColumnType, Schema, written_date},
-    model::Rule,
+    input::{Batch, ColumnType, Schema, file_name, written_date},
     numbers::short,
-    report::{self, print::four, table::TextTable},
+    report::{
+        self,
+        print::{NO_VALUE, four},
+        table::TextTable,
+    },
     tally::Label,
-    validate::{Evaluation, Meter, Summary},
+    validate::{Evaluation, Summary},
 };
 
 /// Longer lists are cut to their most notable lines.
@@ -27,11 +30,22 @@ pub struct Section {
     /// As SVG.
     figures: Vec<String>,
     tables: Vec<TextTable>,
+    /// The row that the rule in use gives.
+    chosen: Option<usize>,
+    /// Whether its figure has so much text that a narrow screen should scroll, and not shrink it.
+    is_wide: bool,
 }
 
 impl Section {
     pub fn new(heading: &'static str, text: impl Into<String>) -> Self {
-        Self { heading, text: text.into(), figures: Vec::new(), tables: Vec::new() }
+        Self {
+            heading,
+            text: text.into(),
+            figures: Vec::new(),
+            tables: Vec::new(),
+            chosen: None,
+            is_wide: false,
+        }
     }
 
     pub fn figure(mut self, svg: String) -> Self {
@@ -43,6 +57,10 @@ impl Section {
     pub fn table(mut self, table: TextTable) -> Self {
         self.tables.push(table);
         self
+    }
+
+    pub fn table_with_chosen(self, table: TextTable, row: usize) -> Self {
+        Self { chosen: Some(row), ..self.table(table) }
     }
 }
 
@@ -70,14 +88,12 @@ pub fn classes<L: Display>(summary: &Summary<L>) -> Result<Section> {
         );
     }
     let mut present: Vec<_> =
-        summary.per_class.iter().filter(|class| class.support > 0.0).collect();
-    present.sort_by(|a, b| a.f1.total_cmp(&b.f1));
+        summary.per_class.iter().enumerate().filter(|(_, class)| class.support > 0.0).collect();
+    present.sort_by(|a, b| a.1.f1.total_cmp(&b.1.f1));
     let mut weakest = TextTable::new(["weakest class", "precision", "recall", "rows"]);
-    for class in present.into_iter().take(MOST_LINES) {
-        weakest.row(
-            &class.class,
-            [percent(class.precision), percent(class.recall), short(class.support)],
-        );
+    for (place, class) in present.into_iter().take(MOST_LINES) {
+        let precision = summary.precision_of(place).map_or(NO_VALUE.into(), percent);
+        weakest.row(&class.class, [precision, percent(class.recall), short(class.support)]);
     }
     let text = format!(
         "Of {} classes, these are the commonest mistakes and the weakest classes. {meaning}",
@@ -104,83 +120,13 @@ pub fn calibration<L: Label + Display>(
     Ok(Section::new("Calibration: can its probabilities be trusted?", text).figure(figure?))
 }
 
-/// `None` unless there are rows of two classes.
-pub fn thresholds<L: Label + Display>(
-    evaluation: &Evaluation<L>,
-    summary: &Summary<L>,
-) -> Result<Option<Section>> {
-    let Some(positive) = evaluation.positive().filter(|_| summary.roc_auc.is_some()) else {
-        return Ok(None);
-    };
-    let class = &summary.classes[positive];
-    let mut table = TextTable::new([
-        "threshold",
-        "or a cost of",
-        "recall",
-        "false positives",
-        "precision",
-        "accuracy",
-    ]);
-    for cost in [100.0, 50.0, 10.0, 3.0, 1.0, 1.0 / 3.0, 0.1, 0.02, 0.01] {
-        let decided = evaluation.clone().decided_by(&Rule::new().cost(class.clone(), cost))?;
-        let decided = Meter::of(&decided).summary();
-        let own = &decided.per_class[positive];
-        let false_positives = 1.0 - decided.per_class[1 - positive].recall;
-        let shares = [own.recall, false_positives, own.precision, decided.scores.accuracy()];
-        table.row(
-            format!("{:.3}", 1.0 / (1.0 + cost)),
-            [short((cost * 100.0).round() / 100.0)].into_iter().chain(shares.map(percent)),
-        );
-    }
-    let text = format!(
-        "The answer is “{class}” above the threshold; --positive names the other class. The same answers follow if missing that class has the cost beside it (--cost)."
-    );
-    Ok(Some(
-        Section::new("What each threshold or cost would give", text)
-            .table(table)
-            .figure(report::roc_figure(evaluation)?),
-    ))
-}
-
-pub fn abstention<L: Label>(evaluation: &Evaluation<L>) -> Section {
-    let mut table =
-        TextTable::new(["least probability", "answered", "right, of those", "rows left over"]);
-    for least in [0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99] {
-        let mut all = 0.0;
-        let mut answered = 0.0;
-        let mut right = 0.0;
-        for row in evaluation.scored() {
-            all += row.weight;
-            if row.log_probabilities[row.predicted].exp() >= least {
-                answered += row.weight;
-                right += if row.predicted == row.truth { row.weight } else { 0.0 };
-            }
-        }
-        let accuracy = if answered > 0.0 { percent(right / answered) } else { "–".into() };
-        table.row(
-            least,
-            [
-                percent(answered / all),
-                accuracy,
-                short((all - answered) / evaluation.repeats() as f64),
-            ],
-        );
-    }
-    let text = "With --min-probability, the model gives no answer where it is less sure than that, and a person can take those rows.";
-    Section::new("Leaving unsure rows to a person", text).table(table)
-}
-
 pub fn features(model: &Classifier) -> Result<Section> {
     const HEADING: &str = "What each column or word does";
     let description = model.describe(8);
     if !description.effects.is_empty() && model.classes().len() <= FEW_CLASSES {
-        let mut section = Section::new(
-            HEADING,
-            "What each value adds to the log-odds, for the most important columns.",
-        );
-        for effect in description.effects.chunks(1).take(6) {
-            section = section.figure(report::effects_figure(model.classes(), effect)?);
-        }
+        let text = "What each value adds to the log-odds, for the most important columns.";
+        let figure = report::effects_figure(model.classes(), &description.effects)?;
+        let section = Section { is_wide: true, ..Section::new(HEADING, text).figure(figure) };
         if model.schema.texts().is_empty() {
             return Ok(section);
         }
@@ -224,7 +170,10 @@ impl RowNames<'_> {
         let Self { batch, ids, schema } = self;
         let mut parts: Vec<String> =
             batch.carried.iter().take(ids.len()).map(|cells| cells[row].clone()).collect();
-        if !schema.is_mail() {
+        if schema.is_mail() {
+            let names = parts.iter_mut().zip(*ids).filter(|(_, id)| *id == "message");
+            names.for_each(|(path, _)| *path = file_name(path).into());
+        } else {
             parts.extend(batch.texts.iter().map(|texts| texts[row].clone()));
         }
         for (column, &value) in
@@ -240,10 +189,10 @@ impl RowNames<'_> {
             parts.push(format!("{} = {value}", column.name));
         }
         let all = parts.join(", ");
-        match all.char_indices().nth(MOST_CHARACTERS) {
-            Some((end, _)) => format!("{}…", &all[..end]),
-            None => all,
-        }
+        let Some((end, _)) = all.char_indices().nth(MOST_CHARACTERS) else { return all };
+        // It ends after a whole cell, or else after a whole word.
+        let last = |gap| all[..end].rfind(gap).filter(|&at| at > end / 2);
+        format!("{} …", &all[..last(", ").or(last(" ")).unwrap_or(end)])
     }
 }
 

@@ -51,10 +51,11 @@ pub fn text_width(text: &str) -> u32 {
     text.chars().map(width).sum()
 }
 
-/// A user's text, cut to fit a figure.
+/// A user's text. A figure grows to hold any name, so only a whole paragraph is cut.
 pub fn label(name: impl Display) -> String {
+    const LONGEST: usize = 120;
     let name = printable(name);
-    if name.chars().count() > 32 { name.chars().take(31).chain(['…']).collect() } else { name }
+    name.char_indices().nth(LONGEST).map_or(name.clone(), |(end, _)| format!("{}…", &name[..end]))
 }
 
 /// Draws a figure under its title.

@@ -1,4 +1,4 @@
-//! The accuracy of each contender, with its uncertainty.
+//! The accuracy or the cost of each contender, with its uncertainty.
 
 use super::{
     canvas::{COLOURS, FAINT},
@@ -7,30 +7,31 @@ use super::{
 use crate::{
     error::{Error, Result},
     tally::Label,
-    validate::{Comparison, Standing},
+    validate::{Comparison, Criterion, Standing},
 };
 
-/// Each contender's accuracy, give or take two standard errors, best first.
+/// Each contender's accuracy, or its cost if that ranks them, give or take two standard errors, best first.
 ///
 /// # Errors
 ///
 /// If there is no contender.
 pub fn comparison_figure<L: Label>(comparison: &Comparison<L>) -> Result<String> {
     let standings = comparison.standings();
-    let rows: Vec<Row> = standings.iter().map(row).collect();
+    let rows: Vec<Row> = standings.iter().map(|standing| row(standing, comparison)).collect();
     let ends = || rows.iter().flat_map(|row| row.marks[0].line);
     let Some((least, most)) = ends().reduce(f64::min).zip(ends().reduce(f64::max)) else {
         return Err(Error::parameter("comparison", "an empty one", "at least one contender"));
     };
-    let step = [0.005, 0.01, 0.02, 0.05, 0.1]
-        .into_iter()
-        .find(|step| most - least <= 4.0 * step)
-        .unwrap_or(0.2);
+    let mut steps =
+        (-2..f64::MAX_10_EXP).flat_map(|power| [0.5, 1.0, 2.0].map(|own| own * 10_f64.powi(power)));
+    let step = steps.find(|step| most - least <= 5.0 * step).unwrap_or(f64::MAX);
+    let measure =
+        if comparison.criterion == Criterion::Cost { "cost of a row" } else { "accuracy" };
     let last = (most / step).ceil().max(1.0) as i32;
     let first = ((least / step).floor() as i32).min(last - 1);
     let key = ["the best, or within noise of it", "worse (p < 0.05)"].map(String::from);
     let chart = RowChart {
-        title: "Held-out accuracy, ± 2 standard errors",
+        title: &format!("Held-out {measure}, ± 2 standard errors"),
         panels: vec![Panel { title: None, rows }],
         across: 1,
         ticks: (first..=last).map(|tick| f64::from(tick) * step).collect(),
@@ -40,12 +41,17 @@ pub fn comparison_figure<L: Label>(comparison: &Comparison<L>) -> Result<String>
     chart.draw()
 }
 
-fn row<L>(standing: &Standing<L>) -> Row<'_> {
-    let dot = standing.summary.scores.accuracy();
-    let reach = 2.0 * standing.summary.scores.standard_error();
+fn row<'a, L: Label>(standing: &'a Standing<L>, comparison: &Comparison<L>) -> Row<'a> {
+    let scores = &standing.summary.scores;
+    let by_cost =
+        comparison.evaluation(&standing.model).filter(|_| comparison.criterion == Criterion::Cost);
+    let ((dot, error), most) = match by_cost {
+        Some(rows) => (rows.mean_cost(), f64::MAX),
+        None => ((scores.accuracy(), scores.standard_error()), 1.0),
+    };
     let is_tested = !standing.p_value.is_nan();
     let colour = if is_tested { COLOURS[usize::from(!standing.is_within_noise())] } else { FAINT };
-    let line = [(dot - reach).max(0.0), (dot + reach).min(1.0)];
+    let line = [(dot - 2.0 * error).max(0.0), (dot + 2.0 * error).min(most)];
     Row {
         name: &standing.model,
         marks: vec![Mark { dot, line, colour }],

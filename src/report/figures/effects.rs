@@ -55,8 +55,13 @@ fn panel(effect: &Effect, classes: Range<usize>) -> Panel<'_> {
     let row = |value: usize| {
         let odds = effect.log_odds[value].iter().take(classes.end).skip(classes.start);
         let mark = |(&dot, colour)| Mark { dot, line: [0.0, dot], colour };
+        // The panel's title names the column.
+        let whole = &effect.values[value];
+        let rest = whole
+            .strip_prefix(&effect.name)
+            .and_then(|rest| rest.strip_prefix(" = ").or(rest.strip_prefix(' ')));
         Row {
-            name: &effect.values[value],
+            name: rest.unwrap_or(whole),
             marks: odds.zip(COLOURS).map(mark).collect(),
             note: String::new(),
         }

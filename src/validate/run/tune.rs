@@ -6,7 +6,10 @@ use crate::{
     kernels::rows::Matrix,
     model::Design,
     tally::Label,
-    validate::{Evaluation, Grid, Nested, Scores, Sweep, Trial, partition::Partition, sweep::best},
+    validate::{
+        Criterion, Evaluation, Grid, Nested, Scores, Sweep, Trial, partition::Partition,
+        sweep::best,
+    },
 };
 
 /// The most settings × folds in a sweep.
@@ -62,6 +65,10 @@ impl<L: Label> Splits<'_, L> {
         if design.refinement.is_some() {
             let remedy = "a plain one to tune, since a refined model has no settings; cross-validate it instead";
             return Err(Error::parameter("model", "a refined one", remedy));
+        }
+        if grid.criterion == Criterion::Cost {
+            let remedy = "another, since a sweep has no costs; a comparison takes them";
+            return Err(Error::parameter("criterion", grid.criterion, remedy));
         }
         let settings = grid.settings(design)?;
         let scores = settings.len().saturating_mul(partitions.iter().map(Partition::len).sum());

@@ -74,14 +74,6 @@ pub fn quadratics(sums: &Sums, source: Source) -> ByClass<Quadratic> {
     })
 }
 
-pub fn compile_together(
-    threshold: Option<f64>,
-    sums: &Sums,
-    sources: &[Source],
-) -> Option<Box<dyn Scorer>> {
-    presence::compile_together(threshold, sums, sources, |source| likelihood(source, 0.0))
-}
-
 pub fn leave_one_out(
     threshold: Option<f64>,
     sums: &Sums,

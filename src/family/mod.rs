@@ -183,17 +183,6 @@ impl Distribution {
         }
     }
 
-    /// For several smoothings: a scorer that has all classes once for each, and no zero factors.
-    /// `None` unless that is faster than a scorer each.
-    pub fn compile_together(self, counts: &Counts, sources: &[Source]) -> Option<Box<dyn Scorer>> {
-        match (self, counts) {
-            (Self::Bernoulli { threshold }, Counts::Sums(sums)) => {
-                bernoulli::compile_together(threshold, sums, sources)
-            }
-            _ => None,
-        }
-    }
-
     /// A way to score each row as if it had not been counted, if one beats compiling once a row.
     pub fn leave_one_out<'a>(
         self,

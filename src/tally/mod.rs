@@ -229,17 +229,6 @@ impl Tally {
         Box::new(MixedScorer::new(classes, self.width, parts))
     }
 
-    /// See [`Distribution::compile_together`](crate::family::Distribution::compile_together).
-    pub fn compile_together(
-        &self,
-        smoothings: &[Smoothing],
-        kept: Option<&[bool]>,
-    ) -> Option<Box<dyn Scorer>> {
-        let [counts] = &self.blocks[..] else { return None };
-        let sources: Vec<_> = smoothings.iter().map(|&own| self.source(own, kept)).collect();
-        self.layout.main.compile_together(counts, &sources)
-    }
-
     /// See [`Distribution::leave_one_out`](crate::family::Distribution::leave_one_out).
     pub fn leave_one_out<'a>(
         &'a self,

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Evidence, Field, Fields, Label, Priors, Question, Reason, Shares, Strongest};
+use super::{Evidence, Field, Question, Reason, Shares, Strongest};
 use crate::{
-    error::Result,
     kernels::{
         Lanes, ScoreBuffer, Scorer, Suspect,
         rows::{Matrix, Precision},
@@ -27,31 +26,7 @@ pub struct PlainScorer {
 impl PlainScorer {
     pub fn new(fields: &[Field], smoothing: Smoothing, log_priors: Vec<f64>) -> Self {
         let compile = |field: &Field| field.tally.compile(smoothing, field.kept().as_deref());
-        Self::of(fields, fields.iter().map(compile).collect(), log_priors)
-    }
-
-    /// Scorers for several ways to smooth the same fields. Where that is faster there is only one,
-    /// which has all classes once for each way, and is good for nothing but scores.
-    pub fn for_each<L: Label>(
-        fields: &Fields<L>,
-        settings: &[(Smoothing, Priors<L>)],
-    ) -> Result<Vec<Self>> {
-        let logs =
-            |(_, priors): &(_, Priors<L>)| priors.logs(&fields.classes, fields.class_weights());
-        let log_priors = settings.iter().map(logs).collect::<Result<Vec<_>>>()?;
-        let smoothings: Vec<Smoothing> = settings.iter().map(|setting| setting.0).collect();
-        if let ([field], [_, _, ..]) = (&fields.all[..], settings)
-            && let Some(scorer) = field.tally.compile_together(&smoothings, field.kept().as_deref())
-        {
-            return Ok(vec![Self::of(&fields.all, vec![scorer], log_priors.concat())]);
-        }
-        let each = smoothings.into_iter().zip(log_priors);
-        Ok(each
-            .map(|(smoothing, log_priors)| Self::new(&fields.all, smoothing, log_priors))
-            .collect())
-    }
-
-    fn of(fields: &[Field], scorers: Vec<Box<dyn Scorer>>, log_priors: Vec<f64>) -> Self {
+        let scorers: Vec<_> = fields.iter().map(compile).collect();
         Self {
             lanes: scorers.iter().map(|scorer| scorer.lanes()).collect(),
             widths: fields.iter().map(|field| field.tally.width).collect(),

@@ -79,8 +79,6 @@ impl Outcome {
 /// A model's scores for a block of rows.
 pub struct ScoreBlock<'a> {
     pub lanes: Lanes,
-    /// From one row's scores to the next. Those of other models may lie between.
-    pub stride: usize,
     pub scores: &'a mut [f64],
     pub log_priors: &'a [f64],
     /// The classes that the model has, and the number of all, if it lacks some.
@@ -123,10 +121,11 @@ impl ScoredBlocks {
     #[inline(always)]
     pub fn for_each_row(
         &mut self,
-        ScoreBlock { lanes, stride, scores, log_priors, present }: ScoreBlock,
+        ScoreBlock { lanes, scores, log_priors, present }: ScoreBlock,
         batch: LabelledRows,
         mut visit: impl FnMut(usize, FoldScore, u32, &[f64]),
     ) {
+        let stride = lanes.stride();
         if let (&[first, second], false, None) = (log_priors, lanes.has_zeros, present) {
             self.log_odds.clear();
             self.log_odds

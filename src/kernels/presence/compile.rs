@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     kernels::{
-        Lanes, Scorer, Source,
+        Scorer, Source,
         pairs::{PairScorer, PairTable, Reading},
         rows::Precision,
     },
@@ -60,24 +60,4 @@ pub fn compile(
         table(|terms| terms.present - terms.absent),
         Some(table(|terms| terms.absent)),
     ))
-}
-
-/// One scorer that has all classes once for each source. The sources share the reading of each row
-/// and each look-up.
-pub fn compile_together<'a, T: Fn(usize, f64, f64) -> PresenceTerms>(
-    threshold: Option<f64>,
-    sums: &Sums,
-    sources: &[Source<'a>],
-    likelihood: impl Fn(Source<'a>) -> T,
-) -> Option<Box<dyn Scorer>> {
-    let (classes, width) = sources.first().map(|source| (source.classes(), source.width))?;
-    if sums.is_sparse() || sources.iter().any(|source| source.lanes().has_zeros) {
-        return None;
-    }
-    let all: Vec<_> = sources.iter().map(|&own| cell_terms(sums, own, likelihood(own))).collect();
-    let of_lanes: Vec<_> =
-        all.iter().flat_map(|terms| (0..classes).map(move |class| (terms, class))).collect();
-    let terms = |lane: usize, column| of_lanes[lane].0(of_lanes[lane].1, column);
-    let lanes = Lanes { classes: of_lanes.len(), has_zeros: false };
-    Some(Box::new(PresenceScorer::new(threshold, lanes, width, terms)))
 }

@@ -176,7 +176,7 @@ impl Summed<'_, '_> {
                 }
             }
             blocks.for_each_row(
-                ScoreBlock { lanes, stride, scores, log_priors: &model.log_priors, present: None },
+                ScoreBlock { lanes, scores, log_priors: &model.log_priors, present: None },
                 batch,
                 #[inline(always)]
                 |row, score, predicted, logs| {

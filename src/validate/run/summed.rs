@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::rows::{EncodedRows, Training};
 use crate::{
     error::{Error, Result},
-    kernels::{Lanes, ScoreBuffer},
+    kernels::ScoreBuffer,
     math::smoothing::Smoothing,
     tally::{CHUNK_CELLS, PlainScorer, Priors},
     validate::{
@@ -95,7 +95,11 @@ impl Summed<'_, '_> {
         let together = ((1 << 20) / (self.rows.classes() * self.rows.width()).max(1)).clamp(1, 64);
         let mut outcomes = Vec::new();
         for settings in self.settings.chunks(together) {
-            let scorers = PlainScorer::for_each(training, settings)?;
+            let compile = |(smoothing, priors): &(Smoothing, Priors<usize>)| {
+                let log_priors = priors.logs(&training.classes, training.class_weights())?;
+                Ok(PlainScorer::new(&training.all, *smoothing, log_priors))
+            };
+            let scorers = settings.iter().map(compile).collect::<Result<Vec<_>>>()?;
             outcomes.extend(Self { settings, ..*self }.score_by(&scorers, training, rows)?);
         }
         Ok(outcomes)
@@ -112,25 +116,18 @@ impl Summed<'_, '_> {
         let mut buffer = ScoreBuffer::default();
         let mut blocks = ScoredBlocks::default();
         self.rows.in_batches(rows, self.rows.rows_to_score(), |rows, matrices, batch| {
-            let mut outcomes = outcomes.iter_mut();
-            for scorer in scorers {
+            for (scorer, outcome) in scorers.iter().zip(&mut outcomes) {
                 if scorer.score(matrices, &mut buffer) {
                     training.find_invalid(matrices, &|row| Some(rows[row]))?;
                 }
-                let lanes = Lanes { classes: present.len(), ..scorer.lanes() };
-                let stride = scorer.lanes().stride();
-                let settings = scorer.offsets().chunks(present.len()).zip(&mut outcomes);
-                for (setting, (log_priors, outcome)) in settings.enumerate() {
-                    let block = ScoreBlock {
-                        lanes,
-                        stride,
-                        scores: &mut buffer.scores[setting * present.len()..],
-                        log_priors,
-                        present: (present.len() < self.rows.classes())
-                            .then_some((present, self.rows.classes())),
-                    };
-                    blocks.add_to(outcome, block, batch, self.keeps_rows);
-                }
+                let block = ScoreBlock {
+                    lanes: scorer.lanes(),
+                    scores: &mut buffer.scores,
+                    log_priors: scorer.offsets(),
+                    present: (present.len() < self.rows.classes())
+                        .then_some((present, self.rows.classes())),
+                };
+                blocks.add_to(outcome, block, batch, self.keeps_rows);
             }
             Ok(())
         })?;

@@ -182,6 +182,19 @@ impl<L: Label> Rule<L> {
         expect_fraction("least probability", self.min_probability.unwrap_or(0.0))
     }
 
+    /// Refuses a new rule that names a positive class among many, where nothing would heed it.
+    #[cfg(feature = "io")]
+    pub(crate) fn expect_use_of_positive(&self, classes: usize) -> Result<()> {
+        match self.positive.as_ref().filter(|_| classes > 2) {
+            Some(class) => Err(Error::parameter(
+                "positive class",
+                format!("{class:?}"),
+                format!("none, since there are {classes} classes and not two"),
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// [`check`](Self::check) for a rule that is applied without held-out rows.
     pub(crate) fn check_settled(&self, classes: &[L]) -> Result<()> {
         if let (Some(rate), None) = (self.false_positive_rate, &self.cutoff) {

@@ -271,3 +271,62 @@ fn users_text_stays_text() {
     );
     assert!(predict().column("reason_1")[0].starts_with("'@x = yes"));
 }
+
+#[test]
+fn no_command_accepts_an_option_that_it_would_ignore() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "y,x\na,1\nb,2\nc,3\na,1\nb,2\nc,3\n");
+    sandbox.run("train t.csv -o three.json").ok();
+    sandbox.run("train messages.tsv -o two.json").ok();
+    for (command, named) in [
+        ("predict three.json t.csv --weight x", "--weight"),
+        ("predict three.json t.csv --cases x", "--cases"),
+        ("predict three.json t.csv --label y", "--label"),
+        ("predict two.json messages.tsv --positive spam", "--threshold"),
+        ("evaluate three.json t.csv --all-columns", "--all-columns"),
+        ("learn three.json t.csv --all-columns", "--all-columns"),
+        ("train t.csv --like three.json --all-columns -o m.json", "--all-columns"),
+        ("train t.csv --order x -o m.json", "--false-positive-rate"),
+    ] {
+        let run = sandbox.run(command);
+        assert!(run.code == Some(2) && run.err.contains(named), "{command}: {}", run.err);
+    }
+    for (command, cause) in [
+        ("cv t.csv --folds 2 --split interleaved --seed 1", "--seed"),
+        ("cv t.csv --folds loo --seed 1", "--seed"),
+        ("cv t.csv --split online --folds 2", "--folds"),
+        ("cv t.csv --folds 2 --positive a", "3 classes and not two"),
+        ("train t.csv --positive a -o m.json", "3 classes and not two"),
+        ("evaluate three.json t.csv --positive a", "a model of two classes"),
+        ("train t.csv --one-message -o m.json", "it is for mail"),
+        ("train messages.tsv --no-pairs -o m.json", "does not use it"),
+    ] {
+        sandbox.run(command).fails(&[cause]);
+    }
+}
+
+#[test]
+fn help_leads_with_a_few_options_and_the_manual_shows_all() {
+    let sandbox = Sandbox::new();
+    let manual = [
+        include_str!("../../docs/command.md"),
+        include_str!("../../docs/files.md"),
+        include_str!("../../docs/mail.md"),
+    ];
+    let flags = |text: &str| -> Vec<String> {
+        let words = text.split(|letter: char| !(letter.is_ascii_lowercase() || letter == '-'));
+        words.filter(|word| word.starts_with("--")).map(String::from).collect()
+    };
+    let shown = flags(&manual.concat());
+    let commands =
+        "cv compare sweep train predict filter evaluate learn forget merge prune inspect";
+    for command in commands.split(' ') {
+        let help = sandbox.run(&format!("{command} --help")).ok().out;
+        for flag in flags(&help) {
+            assert!(shown.contains(&flag), "the manual lacks {command} {flag}");
+        }
+        let first = help.split("\n\n").find(|part| part.starts_with("Options:")).unwrap();
+        assert!(flags(first).len() <= 11, "{first}");
+        assert_eq!(first.contains("--label"), help.contains("--label"), "{first}");
+    }
+}

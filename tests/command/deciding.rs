@@ -355,7 +355,9 @@ fn compare_ranks_by_the_costs_that_it_is_given() {
     assert!(sandbox.read("r.html").contains("Held-out cost of a row"));
     let found = sandbox.run(&format!("{compare} --json --criterion accuracy")).json();
     assert_eq!(found["models"][0]["criterion_value"], 0.92);
-    sandbox.run("sweep offers.csv --label bought --criterion cost").fails("a sweep has no costs");
+    sandbox
+        .run("sweep offers.csv --label bought --criterion cost")
+        .fails(&["a sweep has no costs"]);
 }
 
 #[test]

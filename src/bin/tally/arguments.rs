@@ -6,13 +6,13 @@ use clap::{Args, Parser, Subcommand};
 use linfa_tally::{
     Priors, Rule,
     classifier::Recipe,
-    input::Class,
+    input::{Class, ReadOptions},
     validate::{Criterion, Grid},
 };
 
 use crate::{
     deciding::{ApplyingOptions, CostOptions, FindingOptions},
-    options::{Parsed, ReadingOptions, RefinementOptions, TrainingOptions, set},
+    options::{LabelOptions, Parsed, ReadingOptions, RefinementOptions, TrainingOptions, set},
     study::StudyOptions,
 };
 
@@ -24,11 +24,11 @@ use crate::{
     max_term_width = 100,
     after_help = "\
 Examples:
-  tally cv                                Try it on the embedded Spambase
   tally cv birds.csv --label species      How well can the species be told?
-  tally train mail.tsv -o mail.json       Train on lines of label, tab, text
-  tally predict mail.json new.txt         Score a message on each line
+  tally train birds.csv -o birds.tally    Train on a table, or on labelled texts
+  tally predict birds.tally new.csv       Score new rows
   tally compare birds.csv                 Which model is best for this file?
+  tally cv                                Try it on the embedded Spambase
   tally cv --class ham=inbox.mbox --class spam=Maildir/.Junk
 
 A FILE may be gzipped, or - for standard input. `tally COMMAND --help` lists the options."
@@ -42,7 +42,7 @@ pub struct Arguments {
 pub enum Command {
     /// Cross-validate a model on a file
     #[command(
-        after_help = "Examples:\n  tally cv votes.csv --folds loo\n  tally cv visits.csv --group patient --predictions held-out.csv\n  tally cv mail.tsv --model bernoulli --alpha 0.1 --json\n  tally cv mail.tsv --false-positive-rate 0.001 --positive spam"
+        after_help = "Examples:\n  tally cv birds.csv --label species --report birds.html\n  tally cv customers.csv --cost churned=5\n  tally cv visits.csv --group patient --predictions held-out.csv\n  tally cv mail.tsv --model bernoulli --alpha 0.1 --json"
     )]
     Cv(Cv),
     /// Cross-validate every model that suits a file, and name the best
@@ -60,6 +60,7 @@ pub enum Command {
     Train(Train),
     /// Write each row's class and probabilities as CSV or JSON lines
     #[command(
+        mut_arg("positive", |option| option.requires("cutoff")),
         after_help = "Examples:\n  tally predict birds.json new.csv --id ring --explain 3\n  echo 'Win a prize' | tally predict mail.json - --threshold 0.99"
     )]
     Predict(Predict),
@@ -78,7 +79,7 @@ pub enum Command {
     Learn(Learn),
     /// Take learned rows out of a saved model of text or mail, or a plain one
     #[command(after_help = "Example:\n  tally forget mail.json mislabelled.tsv")]
-    Forget(Saved),
+    Forget(Labelled),
     /// Add up models that were trained on shards
     #[command(after_help = "Example:\n  tally merge shard*.json -o all.json")]
     Merge(Merge),
@@ -166,17 +167,17 @@ pub struct Train {
     /// Labelled rows
     #[arg(required_unless_present = "classes", conflicts_with = "classes")]
     pub file: Option<PathBuf>,
-    /// Where to save the model, or - for standard output. A name that ends in .tally is packed. A model of text or mail holds its words, so only you can read a new one
+    /// Where to save the model: packed as NAME.tally, else as JSON, or - for standard output. A model of text or mail holds its words, so only you can read a new one
     #[arg(short, long, value_name = "MODEL")]
     pub output: PathBuf,
     /// Take the columns, types and parameters of this model, so that the two can be merged
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelOptions", "RefinementOptions", "types", "keep_case", "costs", "min_probability", "top", "positive", "false_positive_rate"])]
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["ModelOptions", "RefinementOptions", "types", "all_columns", "keep_case", "costs", "min_probability", "top", "positive", "false_positive_rate"])]
     pub like: Option<PathBuf>,
     /// Rows that share a value of this column belong together, as the visits of one patient do
     #[arg(long, value_name = "COL", help_heading = "Model")]
     pub group: Option<String>,
     /// Find a threshold on later rows, in the order of this column of numbers or dates
-    #[arg(long, value_name = "COL", conflicts_with = "group", help_heading = "Deciding")]
+    #[arg(long, value_name = "COL", conflicts_with_all = ["group", "like"], requires = "false_positive_rate", help_heading = "Deciding")]
     pub order: Option<String>,
     #[command(flatten)]
     pub training: TrainingOptions,
@@ -197,13 +198,22 @@ pub struct Saved {
     pub reading: ReadingOptions,
 }
 
+/// A saved model, and rows with their labels.
+#[derive(Args)]
+pub struct Labelled {
+    #[command(flatten)]
+    labels: LabelOptions,
+    #[command(flatten)]
+    pub saved: Saved,
+}
+
 #[derive(Args)]
 pub struct Learn {
     /// Learn the rows even if a column seems to be in other units
     #[arg(long)]
     pub force: bool,
     #[command(flatten)]
-    pub saved: Saved,
+    pub rows: Labelled,
 }
 
 #[derive(Args)]
@@ -221,7 +231,7 @@ pub struct Predict {
     #[arg(long)]
     pub log_odds: bool,
     /// Answer each row as soon as it arrives; a bad one gets an empty answer
-    #[arg(long, conflicts_with = "classes")]
+    #[arg(long, conflicts_with_all = ["classes", "one_message"])]
     pub stream: bool,
     #[command(flatten)]
     pub saved: Saved,
@@ -268,7 +278,7 @@ pub struct Evaluate {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub saved: Saved,
+    pub rows: Labelled,
     #[command(flatten)]
     pub deciding: ApplyingOptions,
 }
@@ -301,6 +311,12 @@ pub struct Inspect {
 fn band(text: &str) -> Parsed<(f64, f64)> {
     let (low, high) = text.split_once(',').ok_or("expected two scores, such as 0.5,0.9")?;
     Ok((low.trim().parse()?, high.trim().parse()?))
+}
+
+impl Labelled {
+    pub fn options(&self) -> ReadOptions {
+        self.labels.added_to(self.saved.reading.options())
+    }
 }
 
 impl RankingOptions {

@@ -5,7 +5,7 @@ use linfa_tally::{Cutoff, Result, Rule, input::Class};
 
 use crate::{
     options::{Parsed, set},
-    terminal::say,
+    terminal::{refusal, say},
 };
 
 #[derive(Args)]
@@ -98,6 +98,9 @@ impl FindingOptions {
 impl ApplyingOptions {
     /// `usual` is the model's positive class, if it has two.
     pub fn rule(&self, usual: Option<Class>) -> Result<Rule<Class>> {
+        if usual.is_none() && self.rule.names_positive() {
+            return Err(refusal("--positive", "it is for a model of two classes"));
+        }
         let is_open = usual.is_some() && !self.rule.names_positive();
         let positive = self.rule.positive.as_deref().map(Class::new).or(usual).unwrap_or_default();
         let cutoff = match (self.threshold, self.threshold_log_odds) {

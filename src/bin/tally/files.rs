@@ -83,6 +83,9 @@ impl<'a> Data<'a> {
     fn open(self, options: ReadOptions, bar: &ProgressBar) -> Result<Input<'static>> {
         Ok(match self.file {
             _ if self.is_mail || !self.classes.is_empty() => self.mail()?.input(options),
+            _ if self.is_one_message => {
+                return Err(refusal("--one-message", "it is for mail, and this is a table"));
+            }
             None => {
                 say(
                     "note",

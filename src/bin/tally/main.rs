@@ -3,6 +3,7 @@
 mod arguments;
 mod deciding;
 mod files;
+mod help;
 mod models;
 mod options;
 mod study;
@@ -19,12 +20,8 @@ use clap::{CommandFactory, FromArgMatches};
 use linfa_tally::{NaiveBayesError, classifier::MailFilter};
 
 fn main() -> ExitCode {
-    let command = Arguments::command().mut_subcommand("compare", |compare| {
-        validate::MODEL_OPTIONS
-            .iter()
-            .fold(compare, |compare, id| compare.mut_arg(id, |option| option.hide(true)))
-    });
-    let parsed = command
+    let parsed = Arguments::command()
+        .mut_subcommands(help::arranged)
         .try_get_matches()
         .and_then(|given| Ok((Arguments::from_arg_matches(&given)?, given)));
     let (arguments, given) = match parsed {

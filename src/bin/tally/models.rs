@@ -15,7 +15,7 @@ use linfa_tally::{
 };
 
 use crate::{
-    arguments::{Filter, Inspect, Learn, Merge, Predict, Prune, Saved, Train},
+    arguments::{Filter, Inspect, Labelled, Learn, Merge, Predict, Prune, Saved, Train},
     deciding::note_positive,
     files::{Data, announce, expect_file, load, open, save, write_text},
     options::set,
@@ -98,13 +98,12 @@ pub fn filter(Filter { model, unsure, positive, exit_codes, tempfail }: &Filter)
     }
 }
 
-pub fn learn(Learn { force, saved }: &Learn) -> Result<()> {
-    let options = saved.reading.options().force(*force);
-    update(saved, options, |path, input| ModelFile::learn(path, input))
+pub fn learn(Learn { force, rows }: &Learn) -> Result<()> {
+    update(&rows.saved, rows.options().force(*force), |path, input| ModelFile::learn(path, input))
 }
 
-pub fn forget(saved: &Saved) -> Result<()> {
-    update(saved, saved.reading.options(), |path, input| ModelFile::forget(path, input))
+pub fn forget(rows: &Labelled) -> Result<()> {
+    update(&rows.saved, rows.options(), |path, input| ModelFile::forget(path, input))
 }
 
 fn update(

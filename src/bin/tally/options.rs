@@ -21,7 +21,7 @@ pub fn set<B, T>(builder: B, value: Option<T>, setter: impl FnOnce(B, T) -> B) -
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Reading (COL is a name, or a position from 1)")]
+#[command(next_help_heading = "Reading")]
 pub struct ReadingOptions {
     /// In place of FILE: mail or documents of one class, as an mbox, a folder, a message or - (repeatable)
     #[arg(long = "class", value_name = "NAME=PATH", value_parser = class_and_path)]
@@ -29,21 +29,9 @@ pub struct ReadingOptions {
     /// Mail: each file or stream is one message, even if its body looks like an mbox
     #[arg(long)]
     pub one_message: bool,
-    /// The column of labels, or last [default: one named label, class, target or y; else the first or the last]
-    #[arg(long, value_name = "COL")]
-    label: Option<String>,
     /// A column of messages; those named are the only features (repeatable)
     #[arg(long, value_name = "COL")]
     pub text: Vec<String>,
-    /// Use the other columns beside those of --text
-    #[arg(long)]
-    all_columns: bool,
-    /// A column that says how much each row counts
-    #[arg(long, value_name = "COL")]
-    weight: Option<String>,
-    /// A column that says how many separate cases each row stands for, as in a contingency table
-    #[arg(long, value_name = "COL", conflicts_with = "weight")]
-    cases: Option<String>,
     /// Leave a column out (repeatable)
     #[arg(long, value_name = "COL")]
     ignore: Vec<String>,
@@ -79,11 +67,7 @@ pub struct ReadingOptions {
 impl ReadingOptions {
     pub fn options(&self) -> ReadOptions {
         let options = self.ignore.iter().fold(ReadOptions::new(), ReadOptions::ignore);
-        let options = set(options, self.label.as_ref(), ReadOptions::label);
-        let options =
-            self.text.iter().fold(options, ReadOptions::text).all_columns(self.all_columns);
-        let options = set(options, self.weight.as_ref(), ReadOptions::weight);
-        let options = set(options, self.cases.as_ref(), ReadOptions::cases);
+        let options = self.text.iter().fold(options, ReadOptions::text);
         let options = set(options, self.delimiter, ReadOptions::delimiter);
         let options = set(
             options,
@@ -101,12 +85,40 @@ impl ReadingOptions {
     }
 }
 
+/// For the commands that read labels.
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct LabelOptions {
+    /// The column of labels: its name, its position from 1, or last [default: one named label, class, target or y; else the first or the last]
+    #[arg(long, value_name = "COL")]
+    label: Option<String>,
+    /// A column that says how much each row counts
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// A column that says how many separate cases each row stands for, as in a contingency table
+    #[arg(long, value_name = "COL", conflicts_with = "weight")]
+    cases: Option<String>,
+}
+
+impl LabelOptions {
+    pub fn added_to(&self, options: ReadOptions) -> ReadOptions {
+        let options = set(options, self.label.as_ref(), ReadOptions::label);
+        let options = set(options, self.weight.as_ref(), ReadOptions::weight);
+        set(options, self.cases.as_ref(), ReadOptions::cases)
+    }
+}
+
 #[derive(Args)]
 pub struct TrainingOptions {
     #[command(flatten)]
     pub model: ModelOptions,
     #[command(flatten)]
+    labels: LabelOptions,
+    #[command(flatten)]
     pub reading: ReadingOptions,
+    /// Use the other columns beside those of --text
+    #[arg(long, conflicts_with = "classes")]
+    all_columns: bool,
     /// Set a column to number, binned, date, flag, category, count or text (repeatable)
     #[arg(long = "type", value_name = "COL=TYPE", value_parser = column_type)]
     types: Vec<(String, ColumnType)>,
@@ -117,7 +129,8 @@ pub struct TrainingOptions {
 
 impl TrainingOptions {
     pub fn options(&self) -> ReadOptions {
-        let options = self.reading.options().keep_case(self.keep_case);
+        let options = self.labels.added_to(self.reading.options());
+        let options = options.all_columns(self.all_columns).keep_case(self.keep_case);
         self.types
             .iter()
             .fold(options, |options, (column, kind)| options.column_type(column, *kind))

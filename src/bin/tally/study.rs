@@ -24,9 +24,9 @@ pub struct StudyOptions {
     /// A column that names the rows and is no feature (repeatable)
     #[arg(long, value_name = "COL")]
     pub id: Vec<String>,
-    /// The number of folds, or loo for leave-one-out
-    #[arg(long, value_name = "K|loo", default_value = "10", value_parser = folds, help_heading = "Folds")]
-    folds: Folds,
+    /// The number of folds, or loo for leave-one-out [default: 10]
+    #[arg(long, value_name = "K|loo", value_parser = folds)]
+    folds: Option<Folds>,
     /// How rows are dealt: stratified, interleaved, contiguous, time to train only on earlier rows, or online to score each row and then learn it [default: stratified]
     #[arg(long, help_heading = "Folds")]
     split: Option<Split>,
@@ -36,9 +36,9 @@ pub struct StudyOptions {
     /// Split by time or online, in the order of this column of numbers or dates [default: the file's order]
     #[arg(long, value_name = "COL", conflicts_with = "group", help_heading = "Folds")]
     pub order: Option<String>,
-    /// The seed of the stratified shuffle
-    #[arg(long, default_value_t = 0, help_heading = "Folds")]
-    seed: u64,
+    /// The seed of the stratified shuffle [default: 0]
+    #[arg(long, help_heading = "Folds")]
+    seed: Option<u64>,
     /// How often to repeat the stratified split
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..), help_heading = "Folds")]
     repeats: u16,
@@ -55,13 +55,13 @@ fn folds(text: &str) -> Result<Folds, ParseIntError> {
 }
 
 impl StudyOptions {
+    fn split(&self) -> Split {
+        self.split.unwrap_or(if self.order.is_some() { Split::Time } else { Split::Stratified })
+    }
+
     pub fn folds(&self) -> Folds {
-        let split = self.split.unwrap_or(if self.order.is_some() {
-            Split::Time
-        } else {
-            Split::Stratified
-        });
-        self.folds.split(split).seed(self.seed).repeats(self.repeats.into())
+        let folds = self.folds.unwrap_or(Folds::new(10)).split(self.split());
+        set(folds, self.seed, Folds::seed).repeats(self.repeats.into())
     }
 
     pub fn is_embedded(&self) -> bool {
@@ -69,18 +69,23 @@ impl StudyOptions {
     }
 
     pub fn leaves_one_out(&self) -> bool {
-        self.folds == Folds::leave_one_out() && self.split != Some(Split::Online)
+        self.folds == Some(Folds::leave_one_out())
     }
 
-    /// Fails if the split was named, and is not the one that `--order` is for.
+    /// Fails if an option has no part in the split.
     pub fn options(&self) -> linfa_tally::Result<ReadOptions> {
-        if let (Some(split), Some(_)) =
-            (self.split.filter(|split| !matches!(split, Split::Time | Split::Online)), &self.order)
-        {
+        let split = self.split();
+        if self.order.is_some() && !matches!(split, Split::Time | Split::Online) {
             return Err(refusal(
                 "--order",
                 format!("it is for --split time or online, not {split}"),
             ));
+        }
+        if self.seed.is_some() && (split != Split::Stratified || self.leaves_one_out()) {
+            return Err(refusal("--seed", "only a number of stratified folds is shuffled"));
+        }
+        if self.folds.is_some() && split == Split::Online {
+            return Err(refusal("--folds", "online, every row is a fold of its own"));
         }
         let options = self.id.iter().fold(self.training.options(), ReadOptions::id);
         Ok(set(

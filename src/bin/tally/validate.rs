@@ -13,6 +13,7 @@ use crate::{
     arguments::{Arguments, Compare, Cv, Evaluate, SweepOptions},
     deciding::note_positive,
     files::{Data, load, save, write_text},
+    help::MODEL_OPTIONS,
     options::set,
     study::StudyOptions,
     terminal::{advancing, failed, for_shell, own_command, print_as, refusal, say, validating},
@@ -133,7 +134,8 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
     )
 }
 
-pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result<()> {
+pub fn evaluate(Evaluate { json, deciding, report, rows }: &Evaluate) -> Result<()> {
+    let saved = &rows.saved;
     let data = Data::new(&saved.file, &saved.reading);
     if let Some(path) = report {
         Data::of_model(&saved.model).expect_apart_from(path)?;
@@ -142,7 +144,7 @@ pub fn evaluate(Evaluate { json, deciding, report, saved }: &Evaluate) -> Result
     let classifier = load(&saved.model)?;
     let rule = deciding.rule(classifier.positive_class())?;
     let classifier = classifier.with_rule(&rule)?;
-    let summary = data.read(saved.reading.options(), |input| {
+    let summary = data.read(rows.options(), |input| {
         let Some(output) = &report else { return classifier.evaluate(input) };
         let (summary, page) = classifier.report(input)?;
         write_report(output, page).map(|()| summary)
@@ -183,10 +185,6 @@ pub fn sweep(arguments: &SweepOptions) -> Result<()> {
     }
     print_as(study.json, &tuning, &tuning)
 }
-
-/// The options of `train` that choose or tune one model, by their ids.
-pub const MODEL_OPTIONS: [&str; 5] =
-    ["kind", "alpha", "binarize", "var_smoothing", "shared_variance_floor"];
 
 pub fn compare(
     Compare { study, ranking, report, costs }: &Compare,
@@ -265,7 +263,7 @@ fn train_command(study: &StudyOptions, given: &ArgMatches, winner: &str) -> Stri
     let options =
         command.find_subcommand("train").into_iter().flat_map(|train| train.get_arguments());
     for option in options.filter(|option| is_given(given, option.get_id().as_str())) {
-        let Some(name) = option.get_long() else { continue };
+        let Some(name) = option.get_long().filter(|&name| name != "order") else { continue };
         let values = given.get_raw(option.get_id().as_str()).into_iter().flatten();
         words.extend(values.map(|value| {
             if option.get_action().takes_values() {

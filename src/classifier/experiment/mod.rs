@@ -81,6 +81,7 @@ impl Experiment {
         experiment.rule().check(
             &experiment.rows.classes.iter().map(|name| Class::new(name)).collect::<Vec<_>>(),
         )?;
+        experiment.recipe.rule.expect_use_of_positive(experiment.rows.classes.len())?;
         Ok(experiment)
     }
 

@@ -31,7 +31,7 @@ impl Recipe {
         }
         let mut fields = self.blank_fields(kind, tokens, schema)?;
         let families: Vec<Layout> = fields.iter().map(|field| field.tally.layout.clone()).collect();
-        self.expect_all_used(kind, &families)?;
+        self.expect_all_used(kind, schema, &families)?;
         if let Some(threshold) = self.binarize {
             expect_to_split_flags(threshold, schema, log)?;
         }
@@ -93,7 +93,7 @@ impl Recipe {
         Ok(fields)
     }
 
-    fn expect_all_used(&self, kind: ModelKind, families: &[Layout]) -> Result<()> {
+    fn expect_all_used(&self, kind: ModelKind, schema: &Schema, families: &[Layout]) -> Result<()> {
         let has_alpha = !self.is_refined() && families.iter().any(Layout::has_alpha);
         let has_floor = !self.is_refined() && families.iter().any(Layout::has_variance_floor);
         let name_of_model =
@@ -103,6 +103,7 @@ impl Recipe {
             ("alpha", text(self.alpha), has_alpha),
             ("var_smoothing", text(self.var_smoothing), has_floor),
             ("shared_variance_floor", self.shared_variance_floor.then(|| "true".into()), has_floor),
+            ("pairs", self.no_pairs.then(|| "false".into()), !schema.cells().is_empty()),
             ("binarize", text(self.binarize), kind == ModelKind::Bernoulli),
         ] {
             if let (Some(value), false) = (value, is_used) {

@@ -58,6 +58,7 @@ impl Classifier {
             Self::train_once(reader, recipe, &mut hindsight)
         })?;
         let rule = shard.plain.checked_rule(&recipe.rule)?;
+        rule.expect_use_of_positive(shard.plain.classes().len())?;
         shard.trained_by(recipe, rule, &input.options)
     }
 

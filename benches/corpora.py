@@ -25,6 +25,7 @@ import rivals
 Row = dict[str, float]
 FOLDS = 5
 SHARDS = 8
+TURNS = 5
 
 
 class Tally:
@@ -99,6 +100,18 @@ def measure_pair(tally: Tally, train: Any, test: Any) -> dict[str, Row]:
     return rows
 
 
+def race_to_fit(tally: Tally, train: Any) -> str:
+    """Our processor time over that of the first peer, in turns."""
+    rival = rivals.of(train)[0]
+    ours, theirs = np.zeros((2, TURNS))
+    for turn in range(TURNS):
+        ours[turn] = tally.train(train)["fit, CPU s"]
+        theirs[turn] = seconds(lambda: rival.fit(train), time.process_time)
+    ratios = ours / theirs
+    medians = f"{np.median(ours):.2f} / {np.median(theirs):.2f} s"
+    return f"fit over {rival.name}'s: {ratios.min():.2f}–{ratios.max():.2f} ({medians})"
+
+
 def blanked(table: Any, share: float) -> Any:
     is_blank = np.random.default_rng(0).random(table.shape) < share
     is_blank[:, 0] = False
@@ -161,6 +174,8 @@ def main(program: str, folder: Path) -> None:
                 continue
             results[name] = pd.DataFrame(rows).T
             print(f"\n{name}\n{results[name].round(3).to_string(na_rep='')}", flush=True)
+            if part == "train":
+                print(race_to_fit(tally, rivals.read(path)), flush=True)
     means = pd.concat(results).groupby(level=1, sort=False).mean()
     print(f"\nmean\n{means.round(3).to_string(na_rep='')}")
     if "LightGBM" in means.index:

@@ -37,6 +37,8 @@ THRESHOLD = np.log(0.95 / 0.05)
 FITS = 8
 LEFT_OUT = 3
 
+RUNS = 5
+
 Message = tuple[str, bytes]
 Split = tuple[list[Message], list[Message]]
 
@@ -166,13 +168,15 @@ def in_order(ham: Path) -> list[Message]:
 
 
 def race(name: str, turns: int, *jobs: Callable[[], object]) -> None:
-    times = np.zeros((turns, len(jobs)))
-    for turn, job in np.ndindex(times.shape):
+    """Each run takes the median of some turns."""
+    times = np.zeros((RUNS, turns, len(jobs)))
+    for place in np.ndindex(times.shape):
         start = time.perf_counter()
-        jobs[job]()
-        times[turn, job] = time.perf_counter() - start
-    ours, theirs = np.median(times, axis=0)
-    print(f"| {name} | {1e3 * ours:.1f} | {1e3 * theirs:.1f} | {ours / theirs:.2f} |")
+        jobs[place[-1]]()
+        times[place] = 1e3 * (time.perf_counter() - start)
+    ours, theirs = np.median(times, axis=1).T
+    ratios = f"{min(ours / theirs):.2f}–{max(ours / theirs):.2f}"
+    print(f"| {name} | {np.median(ours):.1f} | {np.median(theirs):.1f} | {ratios} |", flush=True)
 
 
 def speed(tally: str, home: Path, mail: list[Message]) -> None:
@@ -180,11 +184,11 @@ def speed(tally: str, home: Path, mail: list[Message]) -> None:
     model, bogofilter = filters.model, filters.bogofilter
     message = sorted((raw for _, raw in mail), key=len)[len(mail) // 2]
     print("\n| Work | tally, ms | bogofilter, ms | Ratio |\n|---|--:|--:|--:|")
-    race("Train on the corpus", 3, filters.train_ours, filters.train_theirs)
-    race("Classify it", 3, filters.score_ours, filters.score_theirs)
+    race("Train on the corpus", 1, filters.train_ours, filters.train_theirs)
+    race("Classify it", 1, filters.score_ours, filters.score_theirs)
     race(
         "Filter one message",
-        101,
+        41,
         lambda: run(tally, "filter", model, stdin=message),
         lambda: run(*bogofilter, "-p", stdin=message),
     )
@@ -192,13 +196,13 @@ def speed(tally: str, home: Path, mail: list[Message]) -> None:
     new = (message + b"\n%d\n" % number for number in itertools.count())
     race(
         "Learn one message",
-        21,
+        11,
         lambda: run(tally, "learn", model, "--class=spam=-", stdin=next(new)),
         lambda: run(*bogofilter, "-s", stdin=next(new)),
     )
     race(
         "Learn the corpus again, beside their first time",
-        3,
+        1,
         lambda: run(tally, "learn", model, *filters.classes),
         filters.train_theirs,
     )

@@ -1,6 +1,6 @@
 """The peers of the refined model, each with its defaults but for what is set here.
 
-Usage: rivals.py TRAIN TEST prints the seconds that each takes to predict, as JSON.
+Usage: rivals.py TRAIN TEST prints the seconds that each takes to predict in five runs, as JSON.
 BENCH_SKIP lists peers to leave out, such as EBM, which takes minutes to fit.
 """
 
@@ -25,6 +25,7 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
+RUNS = 5
 THREADS = len(os.sched_getaffinity(0))
 
 
@@ -142,14 +143,14 @@ def read(path: Path) -> Any:
 
 def seconds_to_predict(rival: Rival, test: Any) -> float:
     records = rival.records(test)
-    return min(timeit.repeat(lambda: rival.predict(records), number=1, repeat=5))
+    return min(timeit.repeat(lambda: rival.predict(records), number=1, repeat=3))
 
 
 def main(train: Any, test: Any) -> None:
     seconds = {}
     for rival in of(train):
         rival.fit(train)
-        seconds[rival.name] = seconds_to_predict(rival, test)
+        seconds[rival.name] = [seconds_to_predict(rival, test) for _ in range(RUNS)]
     print(json.dumps(seconds))
 
 

@@ -14,7 +14,7 @@ use rand::Rng;
 
 use crate::{
     Outcome, data, python,
-    timing::{head, job, ms, race},
+    timing::{head, job, ms, race, race_for},
 };
 
 const PENGUINS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/penguins.csv");
@@ -111,19 +111,20 @@ fn messages(path: &Path) -> Outcome<DatasetBase<Array1<String>, Array1<String>>>
     Ok(DatasetBase::new(Array1::from(texts), Array1::from(labels)))
 }
 
-/// The seconds that a refined model takes for the labels of a test file, once that is in memory.
-fn refined_seconds(train: &Path, test: &Path, is_text: bool) -> Outcome<f64> {
+/// The seconds that a refined model takes for the labels of a test file, once that is in memory, in
+/// each of five runs.
+fn refined_seconds(train: &Path, test: &Path, is_text: bool) -> Outcome<[f64; 5]> {
     if is_text {
         let params = MultinomialNb::params().on_text(Vectorizer::params()).refined();
         let model = params.fit(&messages(train)?)?;
         let texts = messages(test)?.records;
-        return Ok(race(&[job(|| model.predict(&texts))])[0]);
+        return Ok([(); 5].map(|()| race_for(0.5, &[job(|| model.predict(&texts))])[0]));
     }
     let open = |path| Input::open(path, ReadOptions::new().label("1"));
     let table = open(train)?.read_table()?;
     let model = table.mixed_params().refined().fit(&table.dataset)?;
     let rows = open(test)?.read_table_like(&table)?.dataset.records;
-    Ok(race(&[job(|| model.predict(&rows))])[0])
+    Ok([(); 5].map(|()| race_for(0.5, &[job(|| model.predict(&rows))])[0]))
 }
 
 /// `BENCH_CORPORA` names a folder of pairs, as `benches/corpora.py` takes it.
@@ -147,12 +148,17 @@ pub fn predict() -> Outcome {
         let test = train.with_file_name(format!("{name}.test.{ending}"));
         let printed =
             python::script("rivals.py", &[&train.to_string_lossy(), &test.to_string_lossy()])?;
-        let peers: std::collections::BTreeMap<String, f64> =
+        let peers: std::collections::BTreeMap<String, [f64; 5]> =
             serde_json::from_slice(&printed.ok_or("no Python is set")?)?;
-        let ours = refined_seconds(&train, &test, peers.contains_key("fastText"))?;
-        let leads: Vec<String> =
-            peers.iter().map(|(peer, theirs)| format!("{peer} {:.1}×", theirs / ours)).collect();
-        println!("| {name} | {} | {} |", ms(ours), leads.join(", "));
+        let ours = refined_seconds(&train, &test, peers.contains_key("SVM"))?;
+        let lead = |(peer, theirs): (&String, &[f64; 5])| {
+            let mut leads: Vec<f64> =
+                theirs.iter().zip(ours).map(|(theirs, ours)| theirs / ours).collect();
+            leads.sort_by(f64::total_cmp);
+            format!("{peer} {:.1}–{:.1}×", leads[0], leads[4])
+        };
+        let leads: Vec<String> = peers.iter().map(lead).collect();
+        println!("| {name} | {} | {} |", ms(ours[0]), leads.join(", "));
     }
     Ok(())
 }

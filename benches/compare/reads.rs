@@ -51,7 +51,7 @@ fn family<F: Family, N: Element>(
         let times = runs.iter().map(|run| run[job]);
         (times.clone().fold(f64::INFINITY, f64::min), times.fold(0.0, f64::max))
     });
-    let range = |(least, most): (f64, f64)| format!("{:.1}–{:.1}", least / read.0, most / read.0);
+    let range = |(least, most): (f64, f64)| format!("{:.2}–{:.2}", least / read.0, most / read.0);
     println!("| {name} | {} | {} | {} |", ms(read.0), range(fit), range(predict));
 }
 
@@ -74,11 +74,11 @@ pub fn families() -> Outcome {
             family("binned, tall with noise, so no zeros", BinnedNb::params(), &noisy, &noisy);
         } else {
             family(&named("categorical"), CategoricalNb::params(), &table, &table);
-            let flags = table.clone().with_records(table.records.mapv(|value| value > 0.0));
-            let bytes = flags.clone().with_records(flags.records.mapv(u8::from));
-            family(&named("Bernoulli as bool"), BernoulliNb::params(), &flags, &table);
-            family(&named("Bernoulli as u8"), BernoulliNb::params(), &bytes, &table);
         }
+        let flags = table.clone().with_records(table.records.mapv(|value| value > 0.0));
+        let bytes = flags.clone().with_records(flags.records.mapv(u8::from));
+        family(&named("Bernoulli as bool"), BernoulliNb::params(), &flags, &table);
+        family(&named("Bernoulli as u8"), BernoulliNb::params(), &bytes, &table);
     }
     Ok(())
 }

@@ -111,6 +111,7 @@ pub struct Scratch {
     pub codes: Vec<u32>,
     pub open_cells: Vec<usize>,
     pub words: Vec<(usize, f64)>,
+    pub common_words: Vec<(usize, f64)>,
     /// For a scorer made of others: their input, their output and their own buffers.
     pub inner: Option<Box<(Tile, Vec<f64>, Scratch)>>,
 }

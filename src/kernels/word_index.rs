@@ -29,6 +29,12 @@ fn padded(bytes: &[u8]) -> u64 {
     if length == 0 { 0 } else { placed(0) | placed(length / 2) | placed(length - 1) }
 }
 
+/// A word of up to four bytes, padded with zeros, unless it ends with one.
+#[inline(always)]
+fn tiny_key(word: &str) -> Option<u32> {
+    (word.len() <= 4 && !word.ends_with('\0')).then(|| (padded(word.as_bytes()) >> 32) as u32)
+}
+
 impl Key {
     #[inline(always)]
     fn of(word: &str) -> Self {
@@ -63,27 +69,33 @@ impl KeyedWord {
 
 #[derive(Clone, Debug, Default)]
 pub struct WordIndex {
+    /// Runs of characters are most of what is looked up. With these keys, their table fits the cache.
+    tiny: HashMap<u32, u32>,
     short: HashMap<Key, u32>,
     long: HashMap<Box<str>, u32>,
 }
 
 impl WordIndex {
     pub fn len(&self) -> usize {
-        self.short.len() + self.long.len()
+        self.tiny.len() + self.short.len() + self.long.len()
     }
 
     #[inline(always)]
     pub fn get(&self, word: &str) -> Option<u32> {
-        if word.len() > SHORT { self.long.get(word) } else { self.short.get(&Key::of(word)) }
-            .copied()
+        match tiny_key(word) {
+            Some(key) => self.tiny.get(&key),
+            None if word.len() <= SHORT => self.short.get(&Key::of(word)),
+            None => self.long.get(word),
+        }
+        .copied()
     }
 
     pub fn insert(&mut self, word: &str, number: u32) {
-        if word.len() > SHORT {
-            self.long.insert(word.into(), number);
-        } else {
-            self.short.insert(Key::of(word), number);
-        }
+        match tiny_key(word) {
+            Some(key) => self.tiny.insert(key, number),
+            None if word.len() <= SHORT => self.short.insert(Key::of(word), number),
+            None => self.long.insert(word.into(), number),
+        };
     }
 
     /// The number of a word. A new one gets the next.
@@ -97,14 +109,19 @@ impl WordIndex {
     }
 
     pub fn renumber(&mut self, new: impl Fn(u32) -> u32) {
-        for number in self.short.values_mut().chain(self.long.values_mut()) {
+        for number in
+            self.tiny.values_mut().chain(self.short.values_mut()).chain(self.long.values_mut())
+        {
             *number = new(*number);
         }
     }
 
     /// The words in ascending order, each with its number.
     pub fn into_sorted(self) -> Vec<(KeyedWord, u32)> {
-        let short = self.short.into_iter().map(|(key, own)| (KeyedWord { key, long: None }, own));
+        let widened =
+            |tiny: u32| Key(u64::from(tiny) << 32, (4 - tiny.trailing_zeros() / 8).into());
+        let tiny = self.tiny.into_iter().map(|(key, own)| (widened(key), own));
+        let short = tiny.chain(self.short).map(|(key, own)| (KeyedWord { key, long: None }, own));
         let long = self.long.into_iter();
         let long =
             long.map(|(word, own)| (KeyedWord { key: Key::of(&word), long: Some(word) }, own));

@@ -1,5 +1,7 @@
 //! The term of each word for each class, for scoring texts.
 
+use fearless_simd::{f64x4, prelude::*};
+
 use super::word_blocks::{LANES, Places};
 use crate::math::counts::ByColumn;
 
@@ -21,35 +23,76 @@ impl WordTerms {
     }
 
     /// Overwrites the `sums` of each class over some words, each so many times. Zeros may follow them.
-    pub fn add_up(&self, words: &[(usize, f64)], sums: &mut Vec<f64>) {
+    /// `common` is a buffer.
+    pub fn add_up(
+        &self,
+        words: &[(usize, f64)],
+        common: &mut Vec<(usize, f64)>,
+        sums: &mut Vec<f64>,
+    ) {
         sums.clear();
         sums.resize(self.classes.next_multiple_of(LANES), 0.0);
+        common.clear();
         words.iter().for_each(|&(word, _)| self.places.fetch(word, &self.blocks));
-        vectorized!(_ => add_up(&self.places, &self.blocks, words, sums.as_chunks_mut().0));
+        vectorized!(simd => self.add_each(simd, words, common, sums.as_chunks_mut().0));
+    }
+
+    #[inline(always)]
+    fn add_each<S: Simd>(
+        &self,
+        simd: S,
+        words: &[(usize, f64)],
+        common: &mut Vec<(usize, f64)>,
+        sums: &mut [[f64; LANES]],
+    ) {
+        for &(word, times) in words {
+            let (own, groups) = self.places.of(word);
+            if groups.len() == sums.len() {
+                common.push((own.start, times));
+                continue;
+            }
+            for (terms, &group) in self.blocks[own].iter().zip(groups) {
+                let sums = &mut sums[group as usize];
+                (f64x4::load_array_ref(simd, sums) + widened(simd, terms) * times)
+                    .store_array(sums);
+            }
+        }
+        // The words that have all blocks come last, with the sums of a few groups at a time in registers.
+        let mut first = 0;
+        while first < sums.len() {
+            let blocks = &self.blocks[first.min(self.blocks.len())..];
+            first += match &mut sums[first..] {
+                sums if sums.len() >= 8 => add_panel::<S, 8>(simd, blocks, common, sums),
+                sums if sums.len() >= 3 => add_panel::<S, 3>(simd, blocks, common, sums),
+                sums => add_panel::<S, 1>(simd, blocks, common, sums),
+            };
+        }
     }
 }
 
 #[inline(always)]
-fn add_up(
-    places: &Places,
+fn widened<S: Simd>(simd: S, terms: &[f32; LANES]) -> f64x4<S> {
+    f64x4::load_array_ref(simd, &std::array::from_fn(|lane| terms[lane].into()))
+}
+
+/// Adds to the first `N` sums the blocks from each of some `starts`, so many times. Returns `N`.
+#[inline(always)]
+fn add_panel<S: Simd, const N: usize>(
+    simd: S,
     blocks: &[[f32; LANES]],
-    words: &[(usize, f64)],
+    starts: &[(usize, f64)],
     sums: &mut [[f64; LANES]],
-) {
-    for &(word, times) in words {
-        let (own, groups) = places.of(word);
-        // Many classes side by side fill whole vectors.
-        if groups.len() == sums.len() && sums.len() > 2 {
-            for (sum, &term) in sums.as_flattened_mut().iter_mut().zip(blocks[own].as_flattened()) {
-                *sum += times * f64::from(term);
-            }
-            continue;
-        }
-        for (terms, &group) in blocks[own].iter().zip(groups) {
-            let sums = &mut sums[group as usize];
-            *sums = std::array::from_fn(|lane| sums[lane] + times * f64::from(terms[lane]));
+) -> usize {
+    let mut panel = [f64x4::splat(simd, 0.0); N];
+    for &(start, times) in starts {
+        for (sum, terms) in panel.iter_mut().zip(&blocks[start..start + N]) {
+            *sum += widened(simd, terms) * times;
         }
     }
+    for (sums, own) in sums.iter_mut().zip(panel) {
+        (f64x4::load_array_ref(simd, sums) + own).store_array(sums);
+    }
+    N
 }
 
 #[cfg(test)]
@@ -60,7 +103,7 @@ mod tests {
     #[test]
     fn equals_the_plain_loop() {
         let mut random = SplitMix(1);
-        for classes in [1, 2, 5, 9, 70] {
+        for classes in [1, 2, 5, 9, 70, 81] {
             // From words that no class holds to those that all do.
             let mut table = ByColumn { starts: vec![0], entries: Vec::new() };
             for word in 0..40_u8 {
@@ -79,7 +122,7 @@ mod tests {
                 }
             }
             let mut sums = vec![1.0];
-            WordTerms::new(&table, classes).add_up(&words, &mut sums);
+            WordTerms::new(&table, classes).add_up(&words, &mut Vec::new(), &mut sums);
             assert_eq!(sums[..classes], plain);
         }
     }

@@ -10,6 +10,8 @@ use crate::kernels::{rows::SparseRows, word_index::WordIndex};
 
 /// Less text than this, in bytes, is not worth a thread.
 const CHUNK_BYTES: usize = 1 << 13;
+/// Nor are fewer entries of rows.
+const CHUNK_ENTRIES: usize = 1 << 16;
 
 pub fn as_strs<'a, S: AsRef<str> + ?Sized + 'a>(
     texts: impl IntoIterator<Item = &'a S>,
@@ -36,7 +38,6 @@ fn span(ends: &[usize], item: usize) -> Range<usize> {
 
 /// The words of some messages as numbers, one message after another.
 #[derive(Default)]
-#[cfg_attr(feature = "io", derive(serde::Serialize, serde::Deserialize))]
 struct NumberedTexts {
     words: Vec<u32>,
     ends: Vec<usize>,
@@ -61,54 +62,63 @@ impl NumberedTexts {
         chunk
     }
 
-    /// Sorts the words of each message. With `presence`, it keeps each only once.
-    fn sorted(mut self, presence: bool) -> Self {
+    fn into_bags(mut self, presence: bool) -> Bags {
+        let mut counts = Vec::new();
         let mut start = 0;
         let mut kept = 0;
         for end in &mut self.ends {
-            self.words[start..*end].sort_unstable();
+            let words = &mut self.words[start..*end];
+            words.sort_unstable();
+            if !presence {
+                counts.extend(words.chunk_by(|a, b| a == b).map(|same| same.len() as u32));
+            }
             let mut last = None;
             for at in start..*end {
                 let word = self.words[at];
                 self.words[kept] = word;
-                kept += usize::from(!presence || last.replace(word) != Some(word));
+                kept += usize::from(last.replace(word) != Some(word));
             }
             start = std::mem::replace(end, kept);
         }
         self.words.truncate(kept);
-        self
+        Bags { words: self.words, counts, ends: self.ends }
     }
+}
 
+/// The distinct words of each message, in ascending order.
+#[derive(Default)]
+#[cfg_attr(feature = "io", derive(serde::Serialize, serde::Deserialize))]
+struct Bags {
+    words: Vec<u32>,
+    /// How often each of those occurs. Empty where each counts once.
+    counts: Vec<u32>,
+    ends: Vec<usize>,
+}
+
+impl Bags {
     fn joined(chunks: Vec<Self>) -> Self {
         let append = |mut all: Self, later: Self| {
             all.ends.extend(later.ends.iter().map(|end| all.words.len() + end));
             all.words.extend(later.words);
+            all.counts.extend(later.counts);
             all
         };
         chunks.into_iter().reduce(append).unwrap_or_default()
     }
 
-    /// Some messages, which have been sorted, as rows. A word without a `column` is skipped.
-    fn rows(
-        &self,
-        rows: Range<usize>,
-        width: usize,
-        column: impl Fn(usize) -> Option<usize>,
-    ) -> SparseRows {
-        let most = rows.clone().map(|row| span(&self.ends, row).len()).sum();
-        let mut starts = vec![0];
-        let mut columns = Vec::with_capacity(most);
-        let mut values = Vec::with_capacity(most);
-        for row in rows {
-            for repeats in self.words[span(&self.ends, row)].chunk_by(|a, b| a == b) {
-                if let Some(column) = column(repeats[0] as usize) {
-                    columns.push(column);
-                    values.push(repeats.len() as f64);
-                }
-            }
-            starts.push(columns.len());
-        }
-        SparseRows::new(CsMat::new((starts.len() - 1, width), starts, columns, values))
+    fn count(&self, entry: usize) -> f64 {
+        self.counts.get(entry).map_or(1.0, |&count| count.into())
+    }
+
+    fn rows(&self, width: usize) -> SparseRows {
+        let entries = 0..self.words.len();
+        let entry = |entry: usize| (self.words[entry] as usize, self.count(entry));
+        let (columns, values) = match entries.len() > CHUNK_ENTRIES {
+            true => entries.into_par_iter().map(entry).unzip(),
+            false => entries.map(entry).unzip(),
+        };
+        let starts = [&[0], &self.ends[..]].concat();
+        SparseRows::new(CsMat::new((self.ends.len(), width), starts, columns, values))
     }
 }
 
@@ -128,9 +138,9 @@ fn chunks<'a, 'b>(texts: &'a [&'b str]) -> Vec<&'a [&'b str]> {
     texts.chunks(texts.len().div_ceil(chunks).max(1)).collect()
 }
 
-fn known_words(params: &VectorizerParams, index: &WordIndex, texts: &[&str]) -> NumberedTexts {
-    NumberedTexts::joined(map_each(chunks(texts), |texts| {
-        NumberedTexts::read(params, texts, |word| index.get(word)).sorted(params.presence)
+fn known_words(params: &VectorizerParams, index: &WordIndex, texts: &[&str]) -> Bags {
+    Bags::joined(map_each(chunks(texts), |texts| {
+        NumberedTexts::read(params, texts, |word| index.get(word)).into_bags(params.presence)
     }))
 }
 
@@ -141,17 +151,17 @@ pub fn look_up(
     width: usize,
     texts: &[&str],
 ) -> SparseRows {
-    known_words(params, index, texts).rows(0..texts.len(), width, Some)
+    known_words(params, index, texts).rows(width)
 }
 
-/// Messages that have been cut into words. They take a quarter of the memory of their rows, so a
+/// Messages that have been cut into words. They take at most half of the memory of their rows, so a
 /// fit can keep them, and need not cut them again.
 #[cfg_attr(feature = "io", derive(serde::Serialize, serde::Deserialize))]
 pub struct CutTexts {
     /// The words, one after another, and where each ends.
     letters: String,
     ends: Vec<usize>,
-    texts: NumberedTexts,
+    texts: Bags,
 }
 
 impl CutTexts {
@@ -190,9 +200,9 @@ impl CutTexts {
             for word in &mut chunk.words {
                 *word = columns[*word as usize];
             }
-            chunk.sorted(params.presence)
+            chunk.into_bags(params.presence)
         });
-        Self { letters, ends, texts: NumberedTexts::joined(chunks) }
+        Self { letters, ends, texts: Bags::joined(chunks) }
     }
 
     /// The fixed vocabulary, or else every word of the messages in ascending order.
@@ -202,7 +212,7 @@ impl CutTexts {
 
     /// A row for each message, over [`words`](Self::words).
     pub fn rows(&self) -> SparseRows {
-        self.texts.rows(0..self.texts.ends.len(), self.ends.len(), Some)
+        self.texts.rows(self.ends.len())
     }
 
     /// Some of the rows over `width` other words. `places` has the place there of each of ours.
@@ -212,6 +222,20 @@ impl CutTexts {
         places: &[Option<usize>],
         width: usize,
     ) -> SparseRows {
-        self.texts.rows(rows, width, |word| places[word])
+        let of_row = |row| span(&self.texts.ends, row);
+        let most = rows.clone().map(|row| of_row(row).len()).sum();
+        let mut starts = vec![0];
+        let mut columns = Vec::with_capacity(most);
+        let mut values = Vec::with_capacity(most);
+        for row in rows {
+            for entry in of_row(row) {
+                if let Some(place) = places[self.texts.words[entry] as usize] {
+                    columns.push(place);
+                    values.push(self.texts.count(entry));
+                }
+            }
+            starts.push(columns.len());
+        }
+        SparseRows::new(CsMat::new((starts.len() - 1, width), starts, columns, values))
     }
 }

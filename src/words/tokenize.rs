@@ -133,11 +133,7 @@ impl<'a> Tokenizer<'a> {
         let is_unbroken = params.tokens.are_characters() && params.custom.is_none();
         for length in shortest..=longest {
             for run in tokens.windows(length) {
-                let is_spaced = |pair: &[Range<usize>]| {
-                    normal.as_bytes().get(pair[0].end..pair[1].start) == Some(b" ")
-                };
-                // Most runs stand in the text just as they are written.
-                if prefix.is_empty() && (is_unbroken || run.windows(2).all(is_spaced)) {
+                if prefix.is_empty() && (length == 1 || is_unbroken) {
                     visit(&normal[run[0].start..run[length - 1].end]);
                     continue;
                 }

@@ -10,7 +10,6 @@ use crate::{
 
 /// The batches of a table that are counted while the next ones are read.
 const GROUP: usize = 8;
-const MANY_MESSAGES: usize = 16;
 
 /// Counts the `first` batches and all that the reader has left, as `like` counts. `visit` may take
 /// rows out of each first. A `spool` keeps them.
@@ -53,10 +52,7 @@ pub fn count_all(
     loop {
         let mut counted: Result<()> = Ok(());
         let mut next = None;
-        // Mail takes long to read, and comes in large batches.
-        let is_much = group.batches.len() > 1
-            || schema.is_mail() && group.batches.iter().any(|batch| batch.rows() > MANY_MESSAGES);
-        if matches!(group.has_more, Ok(true)) && is_much {
+        if matches!(group.has_more, Ok(true)) && group.batches.len() > 1 {
             // Both steps have a serial part, which this hides behind the other.
             rayon::in_place_scope(|scope| {
                 scope.spawn(|_| counted = count(&mut group.batches));

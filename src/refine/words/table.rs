@@ -50,11 +50,16 @@ impl WordScorer {
 
     /// Adds what one word gives each class, `times` over.
     pub fn add_word(&self, word: usize, times: f64, scores: &mut [f64]) {
-        self.add_words(&[(word, times)], times, 1.0, &mut Vec::new(), scores);
+        self.add_words(
+            times,
+            1.0,
+            &mut Scratch { words: vec![(word, times)], ..Scratch::default() },
+            scores,
+        );
     }
 
     pub fn add_row(&self, rows: &[Matrix], row: usize, scratch: &mut Scratch, scores: &mut [f64]) {
-        let Scratch { words, cleaned, .. } = scratch;
+        let words = &mut scratch.words;
         words.clear();
         let mut size = 0.0;
         let mut mass = 0.0;
@@ -68,19 +73,13 @@ impl WordScorer {
                 words.push((word, amount));
             },
         );
-        self.add_words(words, size, self.divisor(mass), cleaned, scores);
+        self.add_words(size, self.divisor(mass), scratch, scores);
     }
 
-    /// `size` is the sum of their amounts, and `sums` a buffer.
-    fn add_words(
-        &self,
-        words: &[(usize, f64)],
-        size: f64,
-        divisor: f64,
-        sums: &mut Vec<f64>,
-        scores: &mut [f64],
-    ) {
-        self.terms.add_up(words, sums);
+    /// Adds the `words` of the scratch. `size` is the sum of their amounts.
+    fn add_words(&self, size: f64, divisor: f64, scratch: &mut Scratch, scores: &mut [f64]) {
+        let Scratch { words, common_words, cleaned: sums, .. } = scratch;
+        self.terms.add_up(words, common_words, sums);
         for ((score, sum), common) in scores.iter_mut().zip(&*sums).zip(&self.common) {
             *score += (sum + size * common) / divisor;
         }

@@ -30,24 +30,11 @@ enum Count {
 /// The value and its squared gradients, unless both are 0.
 type Correction = Option<(f32, f32)>;
 
+#[inline]
 fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T> {
     let (value, rest) = postcard::take_from_bytes(bytes).map_err(Error::model)?;
     *bytes = rest;
     Ok(value)
-}
-
-/// [`take`] for a length, which nearly always has one byte.
-#[inline(always)]
-fn take_length(bytes: &mut &[u8]) -> Result<usize> {
-    let [length @ 0..0x80, rest @ ..] = *bytes else { return take(bytes) };
-    *bytes = rest;
-    Ok((*length).into())
-}
-
-#[inline(always)]
-fn take_bytes<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8]> {
-    let length = take_length(bytes)?;
-    bytes.split_off(..length).ok_or_else(|| Error::model("a block ends within a word"))
 }
 
 /// The value is a few numbers.
@@ -142,15 +129,15 @@ impl<'a> BlockReader<'a> {
         Self { bytes, is_bag, word: Vec::with_capacity(64) }
     }
 
-    #[inline(always)]
     pub fn next_body(&mut self) -> Result<Option<&'a [u8]>> {
         if self.bytes.is_empty() {
             return Ok(None);
         }
-        self.word.truncate(take_length(&mut self.bytes)?);
-        self.word.extend(take_bytes(&mut self.bytes)?);
+        let (shared, rest): (usize, &[u8]) = take(&mut self.bytes)?;
+        self.word.truncate(shared);
+        self.word.extend(rest);
         if self.is_bag {
-            return take_bytes(&mut self.bytes).map(Some);
+            return take(&mut self.bytes).map(Some);
         }
         let start = self.bytes;
         let (_documents, classes): (u64, usize) = take(&mut self.bytes)?;

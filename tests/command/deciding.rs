@@ -335,9 +335,12 @@ fn under_a_rule_the_scores_stand_beside_those_of_no_model() {
         assert!(sandbox.read("r.html").contains(expected), "{rule}");
     }
     let cv = "cv offers.csv --label bought --plain --folds 4";
-    sandbox.run(&format!("{cv} --false-positive-rate 0.1 --report r.html")).prints("with no model");
+    let rate = "--false-positive-rate 0.1 --positive YES";
+    sandbox.run(&format!("{cv} {rate} --report r.html")).prints("with no model");
     assert!(sandbox.read("r.html").contains("with false alarms on at most 10% of the others"));
-    sandbox.run(&format!("{cv} --cost yes=100")).notes("does not beat the 0.8000 of always");
+    sandbox
+        .run(&format!("{cv} --cost YES=100 --report r.html"))
+        .notes("does not beat the 0.8000 of always");
     sandbox.run("evaluate m.json offers.csv --threshold 0.99").prints("yes            -  0.0000");
 }
 

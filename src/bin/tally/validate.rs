@@ -105,12 +105,16 @@ pub fn cross_validate(Cv { study, predictions, refinement, deciding, report }: &
         if let Some(output) = predictions {
             output.write(|file| experiment.write_predictions(&evaluation, file))?;
         }
-        let page = report
-            .as_ref()
-            .map(|_| experiment.report(&evaluation.clone().decided_by(&deciding.rule())?))
-            .transpose()?;
+        let page = report.as_ref().map(|_| match deciding.false_positive_rate {
+            Some(_) => {
+                let positive = evaluation.summary().positive.unwrap_or_default();
+                experiment
+                    .report(&evaluation.clone().decided_by(&deciding.rule().positive(positive))?)
+            }
+            None => experiment.report(&evaluation),
+        });
         let cautions = experiment.cautions(&evaluation);
-        Ok((evaluation, cautions, page))
+        Ok((evaluation, cautions, page.transpose()?))
     })?;
     for note in cautions {
         say("note", note);

@@ -380,4 +380,17 @@ fn a_report_shows_whole_labels_no_folder_and_flags_only_at_its_end() {
     assert!(body.contains(&format!("\n{long}\n</text>")) && !page.contains("secret"));
     sandbox.run(&format!("sweep secret/t.csv {options} --report secret/tuning")).ok();
     assert!(!sandbox.read("secret/tuning/report.md").contains("secret"));
+
+    for (name, body) in [("a", "lunch today"), ("b", "cheap pills")] {
+        sandbox.write(&format!("secret/{name}.eml"), format!("Subject: {name}\n\n{body}\n"));
+    }
+    sandbox.write("texts.csv", "label,text\nham,lunch today\nspam,cheap pills\n");
+    sandbox.run("train texts.csv --text text -o text.json").ok();
+    sandbox.run("train --class ham=secret/a.eml --class spam=secret/b.eml -o mail.json").ok();
+    for model in ["text.json", "mail.json"] {
+        let swapped = "--class spam=secret/a.eml --class=ham=secret/b.eml";
+        sandbox.run(&format!("evaluate {model} {swapped} --report r.html")).ok();
+        let page = sandbox.read("r.html");
+        assert!(page.contains("Report on a.eml, b.eml") && !page.contains("secret"), "{model}");
+    }
 }

@@ -74,7 +74,7 @@ impl Report {
         rows: RowNames,
         warnings: &[String],
     ) -> Result<Self> {
-        let (paths, title) = log.paths_and_names(rows.schema.is_mail());
+        let (paths, title) = log.paths_and_names(rows.are_mail());
         let mut report = Self::of_rows(title.join(", "), evaluation, Some(rows))?;
         let without_folders = |note: &str| {
             let named = paths.iter().zip(&title);

@@ -165,15 +165,22 @@ pub struct RowNames<'a> {
 }
 
 impl RowNames<'_> {
+    /// Whether the rows are of mail, which a model of any one text can read. Its id `message` is a path.
+    pub fn are_mail(&self) -> bool {
+        let has_paths = self.ids.iter().any(|id| id == "message");
+        self.schema.is_mail() || (has_paths && self.schema.only_text().is_some())
+    }
+
     /// The ids of a row, its texts and its other cells, cut short.
     fn excerpt(&self, row: usize) -> String {
         let Self { batch, ids, schema } = self;
         let mut parts: Vec<String> =
             batch.carried.iter().take(ids.len()).map(|cells| cells[row].clone()).collect();
-        if schema.is_mail() {
+        if self.are_mail() {
             let names = parts.iter_mut().zip(*ids).filter(|(_, id)| *id == "message");
             names.for_each(|(path, _)| *path = file_name(path).into());
-        } else {
+        }
+        if !schema.is_mail() {
             parts.extend(batch.texts.iter().map(|texts| texts[row].clone()));
         }
         for (column, &value) in

@@ -35,10 +35,10 @@ class Model:
         self.home = home
         self.path = home / "model.tally"
 
-    def source(self, rows: Any) -> list[object]:
+    def source(self, rows: Any, has_labels: bool = True) -> list[object]:
         if "message" not in rows:
             rows.to_csv(self.home / "rows.csv", index=False)
-            return [self.home / "rows.csv", "--header", "--label=1"]
+            return [self.home / "rows.csv", "--header", *(["--label=1"] if has_labels else [])]
         envelope = b"From bench@example.org Mon Jan  1 00:00:00 2024\n"
         for label, own in rows.groupby("label"):
             (self.home / label).write_bytes(b"".join(envelope + raw for raw in own.message))
@@ -65,7 +65,7 @@ class Model:
     def mistakes(self, rows: Any) -> Any:
         # The answers for mail come class by class.
         rows = rows.sort_values("label", kind="stable")
-        printed = mail.run(self.tally, "predict", self.path, *self.source(rows))
+        printed = mail.run(self.tally, "predict", self.path, *self.source(rows, has_labels=False))
         answers = [row["prediction"].lower() for row in csv.DictReader(io.StringIO(printed))]
         return rows[rows.label.str.lower() != answers].sort_index()
 

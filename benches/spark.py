@@ -2,8 +2,8 @@
 
 Usage: spark.py TALLY [FILE...]
 
-Each FILE is a CSV file with a header and the label first, gzipped or not. Without any, it takes those
-of `data`.
+Each FILE is a CSV file with a header and the label first, gzipped or not. Without any, it takes
+those of `data`.
 """
 
 import io

@@ -86,7 +86,7 @@ impl<L: Clone> Summary<L> {
         self.scores.accuracy() > self.majority_accuracy + 1e-12
     }
 
-    /// What a user should know before trusting the model: that it is hardly better than guessing, or
+    /// What a user should know before trusting the model: that it is hardly better than no model, or
     /// that it is far too sure of itself.
     pub fn warnings(&self) -> Vec<String> {
         let own = self.scores.accuracy();

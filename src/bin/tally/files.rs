@@ -208,7 +208,7 @@ pub fn save(output: Option<OutputFile>, make: impl FnOnce() -> Result<Classifier
     };
     let model = output.save(make)?.into();
     announce(output.path(), &model);
-    // The process ends here, which frees its words far sooner than one by one.
+    // The process is about to end, which frees its words far sooner than one by one.
     std::mem::forget(model);
     Ok(())
 }

@@ -60,7 +60,7 @@ fn square(
     })
 }
 
-/// The ROC curve of the larger of two labels, or of up to six classes, each against the rest.
+/// The ROC curve of the positive one of two classes, or of up to six classes, each against the rest.
 ///
 /// # Errors
 ///

@@ -5,10 +5,10 @@ use super::Model;
 use crate::refine::words::BagTerm;
 use crate::{
     error::{Error, Result},
-    kernels::rows::{Matrix, SparseRows, sealed::Rows as _},
+    kernels::rows::Matrix,
     math::counts::find_each,
     refine::{Labelled, Learned, MOST_WORDS, Passes, Refinement},
-    tally::{CutRows, Field, Fields, Label},
+    tally::{CutRows, Encoded, Field, Fields, Label},
     words::{CutTexts, as_strs},
 };
 
@@ -53,15 +53,12 @@ pub fn visit_in_parts(
         let weights = weights.map(|weights| &weights[part.clone()]);
         let has_weight = |&row: &usize| weights.is_none_or(|weights| weights[row] > 0.0);
         let of_texts = texts.iter().zip(&places);
-        let words: Vec<SparseRows> = of_texts
+        let words = of_texts
             .map(|(texts, (places, width))| texts.rows_over(part.clone(), places, *width))
             .collect();
-        let cells = cells.map(|cells| cells.slice(part.clone()).shortened());
+        let cells = cells.map(|cells| cells.slice(part.clone()));
         visit(Labelled {
-            matrices: &cells
-                .into_iter()
-                .chain(words.iter().map(SparseRows::matrix))
-                .collect::<Vec<_>>(),
+            matrices: &Encoded { cells, words }.matrices(),
             rows: &(0..part.len()).filter(has_weight).collect::<Vec<_>>(),
             classes: &classes[part.clone()],
             weights,

@@ -1,7 +1,5 @@
 //! Labelled rows as a refined model reads them.
 
-use std::num::NonZeroU64;
-
 use super::words::{BagTerm, LARGEST_COUNT};
 use crate::{
     error::Result,
@@ -117,7 +115,7 @@ struct BagReader {
     field: usize,
     threshold: Option<f64>,
     /// For each word a digest that is the same in any vocabulary, or none if it does not count.
-    digests: Vec<Option<NonZeroU64>>,
+    digests: Vec<Option<u64>>,
 }
 
 /// Makes examples of rows.
@@ -137,9 +135,7 @@ impl ExampleReader {
                     Some(_) => Digest::of_bytes(field.names()[word].as_bytes()),
                     None => Digest::default().with(word as u64).0,
                 };
-                kept.as_ref()
-                    .is_none_or(|kept| kept[word])
-                    .then(|| NonZeroU64::new(digest).unwrap_or(NonZeroU64::MIN))
+                kept.as_ref().is_none_or(|kept| kept[word]).then_some(digest)
             };
             BagReader {
                 field: bag.field,
@@ -181,7 +177,7 @@ impl ExampleReader {
                 |word, amount| {
                     if let Some(own) = bag.digests[word] {
                         words.push(Entry { word: word as u32, amount: amount as f32 });
-                        sum = sum.wrapping_add(Digest(own.get()).with(amount.to_bits()).0);
+                        sum = sum.wrapping_add(Digest(own).with(amount.to_bits()).0);
                     }
                 },
             );

@@ -25,7 +25,7 @@ pub struct Samples<'a> {
 
 /// The same rows with their texts cut into words, once for each field of words.
 pub struct Encoded<'a> {
-    cells: Option<Matrix<'a>>,
+    pub cells: Option<Matrix<'a>>,
     pub words: Vec<SparseRows>,
 }
 

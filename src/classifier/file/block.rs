@@ -5,8 +5,6 @@
 //! [`Count`]. In a bag of a refined model, each count has a [`Correction`] after it. The body then
 //! has its length before it, and ends with the time at which the word was last learned, unless that is 0.
 
-use std::cmp::Ordering;
-
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -171,17 +169,11 @@ impl Entries {
         let mut reader = BlockReader::new(block, self.is_bag);
         while let Some(body) = reader.next_body()? {
             if let Some(wanted) = &mut wanted {
-                let mut order = Ordering::Less;
-                while let Some(next) = wanted.first()
-                    && order.is_lt()
-                {
-                    order = next.bytes().cmp(reader.word.iter().copied());
-                    *wanted = &wanted[usize::from(order.is_le())..];
-                }
-                match order {
-                    Ordering::Less => break,
-                    Ordering::Greater => continue,
-                    Ordering::Equal => {}
+                *wanted = &wanted
+                    [wanted.iter().take_while(|next| next.as_bytes() < &reader.word[..]).count()..];
+                let Some(next) = wanted.first() else { break };
+                if next.as_bytes() != reader.word {
+                    continue;
                 }
             }
             self.push(&reader.word, body)?;
